@@ -1,0 +1,16 @@
+# Every family of ops. A folder kernels/NAME joins by having a target of the same name.
+
+NOT_FAMILIES = [
+    "simd",
+    "testing",
+]
+
+cc_library(
+    name = "kernels",
+    visibility = ["//visibility:public"],
+    deps = ["//kernels/" + family for family in subpackages(
+        include = ["*"],
+        exclude = NOT_FAMILIES,
+        allow_empty = True,
+    )],
+)
