@@ -1,0 +1,57 @@
+# The ABI: public headers, their implementation, and the two shared libraries.
+
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "headers",
+    hdrs = glob(["include/**/*.h"]),
+    includes = ["include"],
+)
+
+cc_library(
+    name = "api",
+    srcs = glob(["*.cc"]),
+    visibility = ["//visibility:private"],
+    deps = [":headers"],
+    alwayslink = True,
+)
+
+cc_binary(
+    name = "libtensorflow.so.2",
+    additional_linker_inputs = ["exports.lds"],
+    linkopts = [
+        "-Wl,-soname,libtensorflow.so.2",
+        "-Wl,--version-script=$(location exports.lds)",
+        "-Wl,-Bsymbolic",
+        "-Wl,--no-undefined",
+    ],
+    linkshared = True,
+    deps = [
+        ":api",
+        "//kernels",
+    ],
+)
+
+# Empty. Link lines and plug-ins name it, and find its functions in libtensorflow.so.2.
+cc_binary(
+    name = "libtensorflow_framework.so.2",
+    additional_linker_inputs = ["exports.lds"],
+    linkopts = [
+        "-Wl,-soname,libtensorflow_framework.so.2",
+        "-Wl,--version-script=$(location exports.lds)",
+    ],
+    linkshared = True,
+)
+
+# What black-box tests and examples link: Runnel, or with --config=reference, TensorFlow.
+cc_library(
+    name = "library_under_test",
+    srcs = select({
+        "//third_party:use_reference": [],
+        "//conditions:default": [":libtensorflow.so.2"],
+    }),
+    deps = [":headers"] + select({
+        "//third_party:use_reference": ["//third_party:reference_tensorflow"],
+        "//conditions:default": [],
+    }),
+)
