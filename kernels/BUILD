@@ -10,7 +10,7 @@ cc_library(
     visibility = ["//visibility:public"],
     deps = ["//kernels/" + family for family in subpackages(
         include = ["*"],
-        exclude = NOT_FAMILIES,
         allow_empty = True,
+        exclude = NOT_FAMILIES,
     )],
 )

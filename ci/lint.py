@@ -1,0 +1,138 @@
+"""Formats or lints the project's files: clang-format, clang-tidy, buildifier, ruff and mypy."""
+
+import argparse
+import functools
+import hashlib
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "runnel"
+INCLUDE_DIRECTORIES = [".", "c/include", "bazel-bin"]
+INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+
+
+def output_of(*command: str) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+
+
+def git_files(*arguments: str) -> list[Path]:
+    names = output_of("git", *arguments, "-z").split("\0")
+    return [Path(name) for name in names if Path(name).is_file()]
+
+
+def run_on(files: list[Path], *command: str) -> bool:
+    return not files or subprocess.run([*command, *files], check=False).returncode == 0
+
+
+@functools.cache
+def direct_includes(source: Path) -> list[Path]:
+    names = [name.decode() for name in INCLUDE.findall(source.read_bytes())]
+    candidates = [Path(folder, name) for name in names for folder in INCLUDE_DIRECTORIES]
+    return [path for path in candidates if path.is_file()]
+
+
+def with_project_headers(source: Path) -> list[Path]:
+    found, pending = {source}, [source]
+    while pending:
+        new = set(direct_includes(pending.pop())) - found
+        found |= new
+        pending += new
+    return sorted(found)
+
+
+@functools.cache
+def compiler_flags(suffix: str) -> list[str]:
+    tools, libraries = (output_of("tools/prefix", name) for name in ("tools", "libraries"))
+    triple = "x86_64-conda-linux-gnu"
+    return [
+        *(["-std=c11"] if suffix == ".c" else ["-std=c++20", "-include", "cstdint"]),
+        f"--target={triple}",
+        f"--gcc-toolchain={tools}",
+        f"--sysroot={tools}/{triple}/sysroot",
+        f"-isystem{libraries}/include",
+        f"-isystem{libraries}/include/eigen3",
+        f"-isystem{tools}/upb-include",
+        *(f"-I{folder}" for folder in INCLUDE_DIRECTORIES),
+        "-DNDEBUG",
+        "-w",
+    ]
+
+
+def tidy(source: Path) -> bool:
+    """Checks a source and the headers of its folder. A pass is remembered by their contents."""
+    own_headers = rf"^(\./)?{re.escape(str(source.parent))}/[^/]*\.h$"
+    command = ["clang-tidy", "--quiet", f"--header-filter={own_headers}", str(source), "--"]
+    command += compiler_flags(source.suffix)
+    digest = hashlib.sha256(repr((sys.prefix, command)).encode())
+    for path in [Path(".clang-tidy"), *with_project_headers(source)]:
+        digest.update(path.read_bytes())
+    passed = CACHE / "tidy" / digest.hexdigest()
+    if passed.exists():
+        return True
+    result = subprocess.run(command, check=False, capture_output=True, text=True)
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, end="", flush=True)
+        return False
+    passed.parent.mkdir(parents=True, exist_ok=True)
+    passed.touch()
+    return True
+
+
+def tidy_all(sources: list[Path]) -> bool:
+    if not sources:
+        return True
+    bazel = ["tools/dev", "bazel"]
+    query = "attr(generator_function, upb_proto_library, kind(genrule, //...))"
+    generators = output_of(*bazel, "query", "--ui_event_filters=-info", query).split()
+    output_of(*bazel, "build", "--ui_event_filters=-info,-warning", *generators)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return all(list(pool.map(tidy, sources)))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/dev lint", description=__doc__)
+    parser.add_argument("--format", action="store_true", help="rewrite files instead of checking")
+    parser.add_argument("paths", nargs="*", type=Path, help="files or folders")
+    args = parser.parse_args()
+    chosen = [path.resolve() for path in args.paths]
+    if missing := [str(path) for path in chosen if not path.exists()]:
+        parser.error(f"no such file: {', '.join(missing)}")
+    os.chdir(ROOT)
+
+    files = git_files("ls-files", "--others", "--exclude-standard")
+    changed_only = args.format and not chosen
+    files += git_files("diff", "--name-only", "HEAD") if changed_only else git_files("ls-files")
+    if chosen:
+        files = [file for file in files if any((ROOT / file).is_relative_to(c) for c in chosen)]
+    cpp = [file for file in files if file.suffix in (".c", ".cc", ".h", ".cu", ".proto")]
+    python = [file for file in files if file.suffix == ".py"]
+    bazel = [file for file in files if file.suffix == ".bzl" or file.name in ("BUILD", "WORKSPACE")]
+
+    if args.format:
+        results = [
+            run_on(cpp, "clang-format", "-i"),
+            run_on(bazel, "buildifier"),
+            run_on(python, "ruff", "format", "--quiet"),
+        ]
+    else:
+        # Bazel 7 has the C++ rules built in, so they need no load statement.
+        native_rules = "binary import library shared-library test toolchain common info".split()
+        warnings = ",".join(f"-native-cc-{rule}" for rule in native_rules) + ",-native-sh-test"
+        results = [
+            run_on(cpp, "clang-format", "--dry-run", "--Werror"),
+            run_on(bazel, "buildifier", "--mode=check", "--lint=warn", f"--warnings={warnings}"),
+            run_on(python, "ruff", "format", "--quiet", "--diff"),
+            run_on(python, "ruff", "check", "--quiet"),
+            run_on(python, "mypy", "--no-error-summary", f"--cache-dir={CACHE / 'mypy'}"),
+            tidy_all([file for file in cpp if file.suffix in (".c", ".cc")]),
+        ]
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
