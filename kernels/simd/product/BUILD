@@ -1,0 +1,25 @@
+# The float loops of matrix products and convolutions.
+
+load("//kernels/simd:simd.bzl", "simd_library")
+
+simd_library(
+    name = "product",
+    srcs = [
+        "depthwise.cc",
+        "epilogue.h",
+        "multiply.cc",
+        "winograd.cc",
+    ],
+    hdrs = ["loops.h"],
+    visibility = ["//kernels:__subpackages__"],
+)
+
+cc_test(
+    name = "loops_test",
+    size = "small",
+    srcs = ["loops_test.cc"],
+    deps = [
+        ":product",
+        "//third_party:gtest_main",
+    ],
+)

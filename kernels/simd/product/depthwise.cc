@@ -1,0 +1,178 @@
+// Depthwise convolution, in blocks of neighbouring output pixels by one vector of channels.
+#include <algorithm>
+#include <cstdint>
+
+#include "kernels/simd/product/epilogue.h"
+#include "kernels/simd/product/loops.h"
+#include "kernels/simd/vector.h"
+
+namespace runnel::simd {
+namespace {
+
+constexpr int kPixels = 8;
+
+// Up to kPixels neighbours in a row of the output.
+struct Block {
+  const float* input;   // The start of the first input row under the filter.
+  const float* filter;  // The row of the filter that lies over it.
+  int64_t rows;         // How many rows of the filter lie over the input.
+  int64_t column;       // The input column under the first pixel's first tap, perhaps negative.
+  int64_t pixels;
+  float* output;
+};
+
+// For a filter of known width and stride, without dilation: each input is loaded once for all the
+// taps that it meets. Does the whole vectors of channels. kAtEdge makes it mind the image's sides.
+template <int kWidth, int kStride, bool kAtEdge>
+void ConvolveBlock(const Depthwise& convolution, const Epilogue& epilogue, const Block& block) {
+  constexpr int kColumns = (kPixels - 1) * kStride + kWidth;
+  const int64_t channels = convolution.channels;
+  const int64_t row_step = convolution.height.dilation * convolution.width.input * channels;
+  const int64_t first_column = std::max<int64_t>(0, -block.column);
+  const int64_t end_column = convolution.width.input - block.column;
+  const auto [input, filter, rows, column, pixels, output] = block;
+  const Bounds bounds(epilogue);
+  const bool clamps = epilogue.activation == Activation::kClamp;
+
+  for (int64_t c = 0; c + kLanes <= channels; c += kLanes) {
+    Vec sums[kPixels];
+    const Vec bias = LoadBias(epilogue, c, kLanes);
+    RUNNEL_UNROLL
+    for (Vec& sum : sums) sum = bias;
+
+    for (int64_t row = 0; row < rows; ++row) {
+      Vec taps[kWidth];
+      RUNNEL_UNROLL
+      for (int k = 0; k < kWidth; ++k) taps[k] = Load(filter + (row * kWidth + k) * channels + c);
+      int64_t at = row * row_step + column * channels + c;
+      RUNNEL_UNROLL
+      for (int j = 0; j < kColumns; ++j, at += channels) {
+        // Keeps the compiler from working out, and spilling, an address for each column.
+        asm("" : "+r"(at));
+        if (kAtEdge && (j < first_column || j >= end_column)) continue;
+        const Vec x = Load(input + at);
+        RUNNEL_UNROLL
+        for (int p = 0; p < kPixels; ++p) {
+          const int k = j - p * kStride;
+          if (k >= 0 && k < kWidth) sums[p] = MulAdd(x, taps[k], sums[p]);
+        }
+      }
+    }
+
+    RUNNEL_UNROLL
+    for (int p = 0; p < kPixels; ++p) {
+      if (kAtEdge && p >= pixels) break;
+      Store(output + p * channels + c, clamps ? bounds.Apply(sums[p]) : sums[p]);
+    }
+  }
+}
+
+// For any filter, and the channels from `first_channel` on.
+void ConvolveAnyBlock(const Depthwise& convolution, const Epilogue& epilogue, const Block& block,
+                      int64_t first_channel) {
+  const Slide width = convolution.width;
+  const int64_t channels = convolution.channels;
+  const int64_t row_step = convolution.height.dilation * width.input * channels;
+  const Bounds bounds(epilogue);
+
+  for (int64_t c = first_channel; c < channels; c += kLanes) {
+    const int64_t available = channels - c;
+    Vec sums[kPixels];
+    const Vec bias = LoadBias(epilogue, c, available);
+    RUNNEL_UNROLL
+    for (Vec& sum : sums) sum = bias;
+
+    for (int64_t row = 0; row < block.rows; ++row) {
+      const float* input = block.input + row * row_step + c;
+      for (int64_t k = 0; k < width.filter; ++k) {
+        const Vec tap = LoadUpTo(block.filter + (row * width.filter + k) * channels + c, available);
+        int64_t column = block.column + k * width.dilation;
+        RUNNEL_UNROLL
+        for (int p = 0; p < kPixels; ++p, column += width.stride) {
+          if (column < 0 || column >= width.input) continue;
+          sums[p] = MulAdd(LoadUpTo(input + column * channels, available), tap, sums[p]);
+        }
+      }
+    }
+
+    RUNNEL_UNROLL
+    for (int p = 0; p < kPixels; ++p) {
+      if (p >= block.pixels) break;
+      StoreUpTo(block.output + p * channels + c, bounds.Apply(sums[p]), available);
+    }
+  }
+}
+
+using BlockFunction = void (*)(const Depthwise&, const Epilogue&, const Block&);
+
+// Null where only ConvolveAnyBlock will do.
+template <bool kAtEdge>
+BlockFunction ChooseBlockFunction(const Slide& width) {
+  if (width.dilation != 1) return nullptr;
+  if (width.filter == 3 && width.stride == 1) return ConvolveBlock<3, 1, kAtEdge>;
+  if (width.filter == 3 && width.stride == 2) return ConvolveBlock<3, 2, kAtEdge>;
+  if (width.filter == 5 && width.stride == 1) return ConvolveBlock<5, 1, kAtEdge>;
+  if (width.filter == 5 && width.stride == 2) return ConvolveBlock<5, 2, kAtEdge>;
+  if (width.filter == 7 && width.stride == 1) return ConvolveBlock<7, 1, kAtEdge>;
+  return nullptr;
+}
+
+// A block with the rows of the input and filter that make `output_row`.
+Block RowsFor(const Depthwise& convolution, int64_t output_row) {
+  const Slide& height = convolution.height;
+  const int64_t top = output_row * height.stride - height.padding;
+  const auto taps_above = [&](int64_t row) {
+    return std::clamp<int64_t>((row - top + height.dilation - 1) / height.dilation, 0,
+                               height.filter);
+  };
+  const int64_t first_tap = taps_above(0);
+  Block block = {.input = convolution.input,
+                 .filter = convolution.filter,
+                 .rows = taps_above(height.input) - first_tap};
+  if (block.rows > 0) {
+    const int64_t channels = convolution.channels;
+    block.input += (top + first_tap * height.dilation) * convolution.width.input * channels;
+    block.filter += first_tap * convolution.width.filter * channels;
+  }
+  return block;
+}
+
+void ConvolveRow(const Depthwise& convolution, int64_t output_row) {
+  const Slide& width = convolution.width;
+  const int64_t channels = convolution.channels;
+  const BlockFunction inside = ChooseBlockFunction<false>(width);
+  const BlockFunction at_edge = ChooseBlockFunction<true>(width);
+  const int64_t first_left_over = inside == nullptr ? 0 : channels - channels % kLanes;
+
+  // The blocks add the bias and clamp. Anything more is done after them.
+  Epilogue during = convolution.epilogue;
+  Epilogue after = convolution.epilogue;
+  after.bias = nullptr;
+  const bool has_second_pass = NeedsSecondPass(after) || after.residual != nullptr;
+  if (has_second_pass) during.activation = Activation::kNone;
+
+  Block block = RowsFor(convolution, output_row);
+  for (int64_t pixel = 0; pixel < width.output; pixel += kPixels) {
+    const int64_t offset = (output_row * width.output + pixel) * channels;
+    block.column = pixel * width.stride - width.padding;
+    block.pixels = std::min<int64_t>(kPixels, width.output - pixel);
+    block.output = convolution.output + offset;
+    if (inside != nullptr) {
+      const int64_t end = block.column + (kPixels - 1) * width.stride + width.filter;
+      const bool is_inside = block.column >= 0 && end <= width.input && block.pixels == kPixels;
+      (is_inside ? inside : at_edge)(convolution, during, block);
+    }
+    if (first_left_over < channels) ConvolveAnyBlock(convolution, during, block, first_left_over);
+    if (has_second_pass)
+      Finish(after.At(offset, 0), block.output, block.pixels, channels, channels);
+  }
+}
+
+}  // namespace
+
+template <>
+constinit const DepthwiseLoops kLoops<DepthwiseLoops, kThisInstructionSet> = {
+    .convolve_row = ConvolveRow,
+};
+
+}  // namespace runnel::simd

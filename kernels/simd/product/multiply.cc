@@ -1,0 +1,358 @@
+// The matrix product's micro-kernel, with its packing and its epilogues.
+#include <algorithm>
+#include <cstdint>
+
+#include "kernels/simd/product/epilogue.h"
+#include "kernels/simd/product/loops.h"
+#include "kernels/simd/vector.h"
+#include "kernels/simd/vector_math.h"
+
+namespace runnel::simd {
+namespace {
+
+// Packing.
+
+// Transposes kLanes columns of a matrix whose row stride is 1, and returns how many rows it did.
+int64_t PackTransposed(const Matrix& matrix, const float* from, Vec scale, float* to) {
+  int64_t row = 0;
+  for (; row + kLanes <= matrix.rows; row += kLanes) {
+    Eigen::internal::PacketBlock<Vec, kLanes> square;
+    RUNNEL_UNROLL
+    for (int i = 0; i < kLanes; ++i) square.packet[i] = Load(from + i * matrix.column_stride + row);
+    Eigen::internal::ptranspose(square);
+    RUNNEL_UNROLL
+    for (int i = 0; i < kLanes; ++i) Store(to + (row + i) * kPanelWidth, square.packet[i] * scale);
+  }
+  return row;
+}
+
+// Packs up to kLanes columns, from `column` on. `to` has a row stride of kPanelWidth.
+void PackVector(const Matrix& matrix, int64_t column, const float* scales, float* to) {
+  const int64_t count = std::min(matrix.columns - column, kLanes);
+  const Vec scale = scales == nullptr ? Splat(1) : LoadUpTo(scales + column, count);
+  const float* from = matrix.data + column * matrix.column_stride;
+  int64_t row = 0;
+  if (matrix.column_stride == 1) {
+    for (; row < matrix.rows; ++row) {
+      Store(to + row * kPanelWidth, LoadUpTo(from + row * matrix.row_stride, count) * scale);
+    }
+  } else if (matrix.row_stride == 1 && count == kLanes) {
+    row = PackTransposed(matrix, from, scale, to);
+  }
+  for (; row < matrix.rows; ++row) {
+    Store(to + row * kPanelWidth, Vec{});
+    for (int64_t lane = 0; lane < count; ++lane) {
+      to[row * kPanelWidth + lane] =
+          from[row * matrix.row_stride + lane * matrix.column_stride] * scale[lane];
+    }
+  }
+}
+
+void Pack(const Matrix& matrix, const float* scales, float* panels) {
+  // A few rows at a time, so that each line and page of the source is fetched once.
+  constexpr int64_t kBandRows = 16;
+  const int64_t band_rows = matrix.column_stride == 1 ? kBandRows : matrix.rows;
+  for (int64_t row = 0; row < matrix.rows; row += band_rows) {
+    Matrix band = matrix;
+    band.data += row * matrix.row_stride;
+    band.rows = std::min(band_rows, matrix.rows - row);
+    for (int64_t panel = 0; panel < matrix.columns; panel += kPanelWidth) {
+      for (int64_t lane = 0; lane < kPanelWidth; lane += kLanes) {
+        float* to = panels + panel * matrix.rows + row * kPanelWidth + lane;
+        if (panel + lane < matrix.columns) {
+          PackVector(band, panel + lane, scales, to);
+        } else {
+          for (int64_t i = 0; i < band.rows; ++i) Store(to + i * kPanelWidth, Vec{});
+        }
+      }
+    }
+  }
+}
+
+// The micro-kernel.
+
+// Up to kTileRows rows of a product.
+struct Strip {
+  int64_t row;
+  uintptr_t prefetch;       // Moves on by prefetch_step with each row of each panel.
+  uintptr_t prefetch_step;  // In bytes.
+};
+
+// Stores a tile whose rows end in part of a vector.
+[[gnu::noinline]] void StoreRagged(const Product& product, const Vec* sums, int64_t rows,
+                                   int64_t vectors, int64_t offset, int64_t columns) {
+  const Bounds bounds(product.epilogue);
+  const float* residual = product.epilogue.residual;
+  for (int64_t i = 0; i < rows; ++i, offset += product.output_stride) {
+    for (int64_t v = 0; v < vectors; ++v) {
+      const int64_t at = offset + v * kLanes;
+      const int64_t available = columns - v * kLanes;
+      Vec sum = sums[i * vectors + v];
+      if (residual != nullptr) sum += LoadUpTo(residual + at, available);
+      StoreUpTo(product.output + at, bounds.Apply(sum), available);
+    }
+  }
+}
+
+template <int kRows, int kVectors>
+struct Tile {
+  // Adds the product of one column of the left operand and one row of a panel.
+  RUNNEL_INLINE void Update(const float* const* rows, int64_t at, const float* panel) {
+    Vec right[kVectors];
+    RUNNEL_UNROLL
+    for (int v = 0; v < kVectors; ++v) right[v] = Load(panel + v * kLanes);
+    RUNNEL_UNROLL
+    for (int i = 0; i < kRows; ++i) {
+      const Vec left = Splat(rows[i][at]);
+      RUNNEL_UNROLL
+      for (int v = 0; v < kVectors; ++v) sums[i][v] = MulAdd(left, right[v], sums[i][v]);
+    }
+  }
+
+  // Calls visit(sum, row, vector) for each sum.
+  template <typename Visit>
+  RUNNEL_INLINE void ForEach(Visit visit) {
+    RUNNEL_UNROLL
+    for (int i = 0; i < kRows; ++i) {
+      RUNNEL_UNROLL
+      for (int v = 0; v < kVectors; ++v) visit(sums[i][v], i, v);
+    }
+  }
+
+  // Adds the residual, clamps and stores. The tile starts `offset` floats into the output.
+  RUNNEL_INLINE void Write(const Product& product, int64_t offset, int64_t columns) {
+    if (columns < kVectors * kLanes) {
+      Vec spilled[kRows * kVectors];
+      ForEach([&](Vec& sum, int i, int v) { spilled[i * kVectors + v] = sum; });
+      StoreRagged(product, spilled, kRows, kVectors, offset, columns);
+      return;
+    }
+    const Epilogue& epilogue = product.epilogue;
+    const int64_t stride = product.output_stride;
+    if (epilogue.residual != nullptr) {
+      const float* residual = epilogue.residual + offset;
+      ForEach([&](Vec& sum, int i, int v) { sum += Load(residual + i * stride + v * kLanes); });
+    }
+    if (epilogue.activation == Activation::kClamp) {
+      const Vec low = Splat(epilogue.low);
+      const Vec high = Splat(epilogue.high);
+      ForEach([&](Vec& sum, int, int) { sum = Clamp(sum, low, high); });
+    }
+    float* output = product.output + offset;
+    ForEach([&](Vec& sum, int i, int v) { Store(output + i * stride + v * kLanes, sum); });
+  }
+
+  Vec sums[kRows][kVectors];
+};
+
+// Computes columns [begin, end) of a strip, in tiles that are kVectors wide.
+template <int kRows, int kVectors>
+void MultiplyStrip(const Product& product, const Strip& strip, int64_t begin, int64_t end) {
+  // Eight independent sums hide the latency of a multiply-add. A small tile makes up the number
+  // with copies of itself, which take turns.
+  constexpr int kCopies = std::clamp(8 / (kRows * kVectors), 1, 4);
+
+  const LeftOperand& left = product.left;
+  const float* rows[kRows];
+  RUNNEL_UNROLL
+  for (int i = 0; i < kRows; ++i) rows[i] = left.data + left.RowOffset(strip.row + i);
+  const int64_t left_step = left.step;
+  const int64_t right_step = product.right.step;
+  const uintptr_t prefetch_step = strip.prefetch_step;
+  uintptr_t prefetch = strip.prefetch;
+
+  for (int64_t column = begin; column < end; column += kPanelWidth) {
+    Tile<kRows, kVectors> tiles[kCopies] = {};
+    if (product.epilogue.bias != nullptr) {
+      Vec bias[kVectors];
+      RUNNEL_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        const int64_t at = column + v * kLanes;
+        bias[v] = LoadUpTo(product.epilogue.bias + at, v + 1 < kVectors ? kLanes : end - at);
+      }
+      tiles[0].ForEach([&](Vec& sum, int, int v) { sum = bias[v]; });
+    }
+    const float* panel = product.right.data + column / kPanelWidth * product.right.panel_stride;
+    for (int64_t at : left.run_offsets) {
+      int64_t remaining = left.run_length;
+      if constexpr (kCopies > 1) {
+        for (; remaining >= kCopies; remaining -= kCopies) {
+          RUNNEL_UNROLL
+          for (auto& tile : tiles) {
+            tile.Update(rows, at, panel);
+            at += left_step;
+            panel += right_step;
+          }
+        }
+      }
+      for (; remaining > 0; --remaining) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the end of its array.
+        __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
+        prefetch += prefetch_step;
+        tiles[0].Update(rows, at, panel);
+        at += left_step;
+        panel += right_step;
+      }
+    }
+    RUNNEL_UNROLL
+    for (int copy = 1; copy < kCopies; ++copy) {
+      tiles[0].ForEach([&](Vec& sum, int i, int v) { sum += tiles[copy].sums[i][v]; });
+    }
+    tiles[0].Write(product, strip.row * product.output_stride + column, end - column);
+  }
+}
+
+using StripFunction = void (*)(const Product&, const Strip&, int64_t, int64_t);
+
+template <int kVectors = kPanelVectors>
+StripFunction ChooseStripFunction(int64_t rows, int64_t vectors) {
+  if constexpr (kVectors > 1) {
+    if (vectors < kVectors) return ChooseStripFunction<kVectors - 1>(rows, vectors);
+  }
+  static constexpr StripFunction kByRows[kTileRows] = {
+      MultiplyStrip<1, kVectors>, MultiplyStrip<2, kVectors>, MultiplyStrip<3, kVectors>,
+      MultiplyStrip<4, kVectors>, MultiplyStrip<5, kVectors>, MultiplyStrip<6, kVectors>};
+  return kByRows[rows - 1];
+}
+
+void Multiply(const Product& product) {
+  if (product.rows == 0 || product.columns == 0) return;
+  // The last panel gets a narrower tile if it needs fewer vectors.
+  const int64_t vectors = (product.columns + kLanes - 1) / kLanes;
+  const int64_t last_vectors = vectors % kPanelVectors;
+  const int64_t wide_end = std::min(product.columns, (vectors - last_vectors) * kLanes);
+
+  // The rows are shared out evenly, since a strip of one or two would be slow.
+  const int64_t strips = (product.rows + kTileRows - 1) / kTileRows;
+  const int64_t short_rows = product.rows / strips;
+  const int64_t long_strips = product.rows % strips;
+
+  const uintptr_t bytes_per_strip = product.upcoming.size_bytes() / strips;
+  const uintptr_t steps_per_strip =
+      std::max<int64_t>(1, (vectors + kPanelVectors - 1) / kPanelVectors * product.left.depth());
+  const float* upcoming = product.upcoming.empty() ? product.right.data : product.upcoming.data();
+  Strip strip = {.row = 0,
+                 .prefetch = reinterpret_cast<uintptr_t>(upcoming),
+                 .prefetch_step = (bytes_per_strip + steps_per_strip - 1) / steps_per_strip};
+
+  for (int64_t index = 0; index < strips; ++index) {
+    const int64_t rows = short_rows + (index < long_strips ? 1 : 0);
+    if (wide_end > 0) ChooseStripFunction(rows, kPanelVectors)(product, strip, 0, wide_end);
+    if (last_vectors > 0) {
+      ChooseStripFunction(rows, last_vectors)(product, strip, wide_end, product.columns);
+    }
+    if (NeedsSecondPass(product.epilogue)) {
+      Activate(product.epilogue, product.output + strip.row * product.output_stride, rows,
+               product.columns, product.output_stride);
+    }
+    strip.row += rows;
+    strip.prefetch += bytes_per_strip;
+  }
+}
+
+// Loops for operands that are not worth packing.
+
+template <int kRows>
+void DotSomeRows(const Matrix& matrix, int64_t row, const float* vector, float* output) {
+  const float* rows = matrix.data + row * matrix.row_stride;
+  Vec sums[kRows] = {};
+  for (int64_t k = 0; k < matrix.columns; k += kLanes) {
+    const int64_t available = matrix.columns - k;
+    const Vec x = LoadUpTo(vector + k, available);
+    RUNNEL_UNROLL
+    for (int i = 0; i < kRows; ++i) {
+      sums[i] = MulAdd(LoadUpTo(rows + i * matrix.row_stride + k, available), x, sums[i]);
+    }
+  }
+  RUNNEL_UNROLL
+  for (int i = 0; i < kRows; ++i) output[row + i] = SumOfLanes(sums[i]);
+}
+
+void DotRows(const Matrix& matrix, const float* vector, float* output) {
+  constexpr int kRows = 8;
+  int64_t row = 0;
+  for (; row + kRows <= matrix.rows; row += kRows) DotSomeRows<kRows>(matrix, row, vector, output);
+  for (; row < matrix.rows; ++row) DotSomeRows<1>(matrix, row, vector, output);
+}
+
+void Accumulate(const Accumulation& accumulation) {
+  const auto [sums, sums_stride, a, a_stride, b, b_stride, count, width] = accumulation;
+  for (int64_t i = 0; i < count; ++i) {
+    for (int64_t k = 0; k < width; k += kLanes) {
+      const int64_t available = width - k;
+      float* sum = sums + i * sums_stride + k;
+      const Vec factor = b == nullptr ? Splat(1) : LoadUpTo(b + i * b_stride + k, available);
+      const Vec term = LoadUpTo(a + i * a_stride + k, available);
+      StoreUpTo(sum, MulAdd(term, factor, LoadUpTo(sum, available)), available);
+    }
+  }
+}
+
+// Epilogues.
+
+RUNNEL_INLINE Vec Leak(Vec x, Vec slope) { return x < 0.0F ? x * slope : x; }
+
+void ActivateRow(const Epilogue& epilogue, float* row, int64_t count) {
+  const auto map = [&](auto function) { Map(row, row, count, function); };
+  switch (epilogue.activation) {
+    case Activation::kNone:
+      return;
+    case Activation::kClamp:
+      return map([bounds = Bounds(epilogue)](Vec x) { return bounds.Apply(x); });
+    case Activation::kLeakyRelu:
+      return map([slope = Splat(epilogue.slope)](Vec x) { return Leak(x, slope); });
+    case Activation::kPrelu:
+      for (int64_t i = 0; i < count; i += kLanes) {
+        const Vec slope = LoadUpTo(epilogue.slopes + i, count - i);
+        StoreUpTo(row + i, Leak(LoadUpTo(row + i, count - i), slope), count - i);
+      }
+      return;
+    case Activation::kSigmoid:
+      return map([](Vec x) { return Sigmoid(x); });
+    case Activation::kTanh:
+      return map([](Vec x) { return Tanh(x); });
+    case Activation::kSwish:
+      return map([](Vec x) { return Swish(x); });
+    case Activation::kGelu:
+      return map([](Vec x) { return Gelu(x); });
+    case Activation::kApproximateGelu:
+      return map([](Vec x) { return ApproximateGelu(x); });
+  }
+}
+
+}  // namespace
+
+void Activate(const Epilogue& epilogue, float* values, int64_t rows, int64_t columns,
+              int64_t stride) {
+  if (stride == columns && epilogue.activation != Activation::kPrelu) {
+    ActivateRow(epilogue, values, rows * columns);
+    return;
+  }
+  for (int64_t i = 0; i < rows; ++i) ActivateRow(epilogue, values + i * stride, columns);
+}
+
+void Finish(const Epilogue& epilogue, float* sums, int64_t rows, int64_t columns, int64_t stride) {
+  Accumulation addition = {.sums = sums, .sums_stride = stride, .count = rows, .width = columns};
+  if (epilogue.bias != nullptr) {
+    addition.a = epilogue.bias;
+    Accumulate(addition);
+  }
+  if (epilogue.residual != nullptr) {
+    addition.a = epilogue.residual;
+    addition.a_stride = stride;
+    Accumulate(addition);
+  }
+  Activate(epilogue, sums, rows, columns, stride);
+}
+
+template <>
+constinit const MultiplyLoops kLoops<MultiplyLoops, kThisInstructionSet> = {
+    .panel_width = kPanelWidth,
+    .pack = Pack,
+    .multiply = Multiply,
+    .dot_rows = DotRows,
+    .finish = Finish,
+    .accumulate = Accumulate,
+};
+
+}  // namespace runnel::simd

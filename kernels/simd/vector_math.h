@@ -1,0 +1,71 @@
+// Transcendental functions of float vectors, good to a few parts in ten million. NaN gives NaN.
+#pragma once
+
+#include <bit>
+#include <numbers>
+
+#include "kernels/simd/vector.h"
+
+namespace runnel::simd {
+
+// The polynomial with these coefficients, lowest power first.
+template <typename... Higher>
+RUNNEL_INLINE Vec Polynomial([[maybe_unused]] Vec x, float constant, Higher... higher) {
+  if constexpr (sizeof...(higher) == 0) {
+    return Splat(constant);
+  } else {
+    return MulAdd(Polynomial(x, higher...), x, Splat(constant));
+  }
+}
+
+// Results below 2e-38, at the edge of the denormals, are zero.
+RUNNEL_INLINE Vec Exp(Vec x) {
+  // With x = n ln 2 + r, the result is 2^(n - 1) * 2 exp(r); the first factor is a float even where
+  // 2^n is too large. Adding kRounder leaves that factor's exponent field in the low bits.
+  constexpr float kRounder = 0x1.8p23F + 126;
+  constexpr float kLn2High = 0.693359375F;
+  constexpr float kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
+  x = Clamp(x, Splat(-87.5F), Splat(89.0F));
+  const Vec rounded = MulAdd(x, Splat(std::numbers::log2e_v<float>), Splat(kRounder));
+  const Vec n = rounded - kRounder;
+  const Vec r = MulAdd(n, Splat(-kLn2Low), MulAdd(n, Splat(-kLn2High), x));
+  const Vec power = std::bit_cast<Vec>(std::bit_cast<BitsVec>(rounded) << 23);
+  return power *
+         Polynomial(r, 2.0F, 1.99999941F, 0.999982966F, 0.333352752F, 0.0837961982F, 0.0165805674F);
+}
+
+RUNNEL_INLINE Vec Tanh(Vec x) { return Eigen::internal::ptanh(x); }
+
+RUNNEL_INLINE Vec Sigmoid(Vec x) { return 1.0F / (1.0F + Exp(-x)); }
+
+// x * Sigmoid(x).
+RUNNEL_INLINE Vec Swish(Vec x) { return x / (1.0F + Exp(-x)); }
+
+// 1 - erf(x) for x >= 0, to an absolute error of 2e-7: Abramowitz and Stegun's formula 7.1.26.
+RUNNEL_INLINE Vec ErfcOfPositive(Vec x) {
+  const Vec t = 1.0F / MulAdd(x, Splat(0.3275911F), Splat(1.0F));
+  return t * Exp(-x * x) *
+         Polynomial(t, 0.254829592F, -0.284496736F, 1.421413741F, -1.453152027F, 1.061405429F);
+}
+
+RUNNEL_INLINE Vec Erf(Vec x) {
+  const Vec series =
+      x * (2 * std::numbers::inv_sqrtpi_v<float>)*Polynomial(
+              x * x, 1.0F, -1.0F / 3, 1.0F / 10, -1.0F / 42, 1.0F / 216, -1.0F / 1320, 1.0F / 9360);
+  const Vec magnitude = 1.0F - ErfcOfPositive(Abs(x));
+  return Abs(x) < 0.65F ? series : (x < 0.0F ? -magnitude : magnitude);
+}
+
+// x * (1 + erf(x / sqrt(2))) / 2.
+RUNNEL_INLINE Vec Gelu(Vec x) {
+  const Vec tail = 0.5F * ErfcOfPositive(Abs(x) * (1 / std::numbers::sqrt2_v<float>));
+  return x * (x < 0.0F ? tail : 1.0F - tail);
+}
+
+// x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 x^3))) / 2.
+RUNNEL_INLINE Vec ApproximateGelu(Vec x) {
+  constexpr float kScale = -2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
+  return x / (1.0F + Exp(x * Polynomial(x * x, kScale, kScale * 0.044715F)));
+}
+
+}  // namespace runnel::simd
