@@ -1,12 +1,13 @@
 """The BUILD file of a family of ops."""
 
-def kernel_family(name, deps = [], exclude = [], **kwargs):
-    """Makes the library of this folder's ops.
+def kernel_family(name, deps = [], exclude = [], test_data = [], **kwargs):
+    """Makes the library of this folder's ops, and `op_test` from its .optest files.
 
     Args:
       name: the folder's name.
       deps: what the kernels need besides //core/op.
       exclude: files of this folder that belong to other targets.
+      test_data: files that the cases read, by their paths from the workspace root.
       **kwargs: passed to the library.
     """
     native.cc_library(
@@ -18,3 +19,13 @@ def kernel_family(name, deps = [], exclude = [], **kwargs):
         alwayslink = True,  # Nothing refers to an op: it registers through a linker section.
         **kwargs
     )
+
+    cases = native.glob(["*.optest"], allow_empty = True)
+    native.filegroup(name = "op_cases", srcs = cases, visibility = ["//kernels:__pkg__"])
+    if cases:
+        native.cc_test(
+            name = "op_test",
+            args = ["--gtest_brief=1", "$(rootpaths :op_cases)"],
+            data = [":op_cases"] + test_data,
+            deps = ["//kernels/testing:op_test_main"],
+        )

@@ -1,0 +1,204 @@
+// Turns terms into operations, and runs them.
+
+#include "kernels/testing/case_graph.h"
+
+#include <cstdlib>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace runnel::optest {
+namespace {
+
+template <typename T, typename Items, typename Convert>
+std::vector<T> Map(const Items& items, Convert convert) {
+  std::vector<T> converted;
+  converted.reserve(items.size());
+  for (const auto& item : items) converted.push_back(static_cast<T>(convert(item)));
+  return converted;
+}
+
+const int64_t* DimsOf(const StaticShape& shape) { return shape ? shape->data() : nullptr; }
+int RankOf(const StaticShape& shape) { return shape ? static_cast<int>(shape->size()) : -1; }
+
+}  // namespace
+
+CaseGraph::CaseGraph(InputMode mode, std::string temp_folder)
+    : mode_(mode), temp_folder_(std::move(temp_folder)), graph_(TF_NewGraph(), TF_DeleteGraph) {
+  const std::shared_ptr<TF_SessionOptions> options(TF_NewSessionOptions(), TF_DeleteSessionOptions);
+  session_.reset(Checked(TF_NewSession, graph(), options.get()),
+                 [](TF_Session* session) { Checked(TF_DeleteSession, session); });
+}
+
+CaseGraph::Node CaseGraph::Add(const Term& expression) {
+  const auto only = [](TF_Output output) { return Node{output.oper, {output}}; };
+  if (IsLiteral(expression)) return only(AddLiteral(expression));
+  if (expression.kind == Term::Kind::kWord) return names_.at(expression.text);
+  if (expression.kind == Term::Kind::kOutput) {
+    return only(Add(expression.items[0]).outputs.at(std::stoi(expression.text)));
+  }
+  Node node = {.operation = AddCall(expression)};
+  for (int i = 0; i < TF_OperationNumOutputs(node.operation); ++i) {
+    node.outputs.push_back({node.operation, i});
+  }
+  return node;
+}
+
+TF_Output CaseGraph::AddConstant(const Value& value) {
+  const TensorPointer tensor = ToTensor(value);
+  TF_OperationDescription* description = NewOperation("Const");
+  TF_SetAttrType(description, "dtype", value.dtype);
+  Checked(TF_SetAttrTensor, description, "value", tensor.get());
+  return {Checked(TF_FinishOperation, description), 0};
+}
+
+void CaseGraph::Bind(const std::vector<std::string>& names, const Node& node) {
+  for (size_t i = 0; i < names.size(); ++i) {
+    names_[names[i]] = names.size() == 1 ? node : Node{node.operation, {node.outputs.at(i)}};
+  }
+}
+
+bool CaseGraph::IsLiteral(const Term& term) const {
+  if (term.kind == Term::Kind::kWord) return !names_.contains(term.text);
+  return term.kind != Term::Kind::kCall && term.kind != Term::Kind::kOutput;
+}
+
+Value CaseGraph::LiteralValue(const Term& term) {
+  // Through a tensor, so that the numbers are rounded to the dtype.
+  return FromTensor(ToTensor(ToValue(term, ++literal_count_, temp_folder_)).get());
+}
+
+std::vector<Value> CaseGraph::Run(const std::vector<TF_Output>& fetches, TF_Operation* target) {
+  const auto inputs = Map<TF_Output>(feeds_, [](const Feed& feed) { return feed.placeholder; });
+  const auto fed =
+      Map<TensorPointer>(feeds_, [](const Feed& feed) { return ToTensor(feed.value); });
+  const auto fed_pointers = Map<TF_Tensor*>(fed, [](const TensorPointer& t) { return t.get(); });
+  const auto before = Map<Value>(fed_pointers, FromTensor);
+  std::vector<TF_Tensor*> results(fetches.size());
+  Checked(TF_SessionRun, session_.get(), nullptr, inputs.data(), fed_pointers.data(), inputs.size(),
+          fetches.data(), results.data(), fetches.size(), &target, target != nullptr, nullptr);
+  auto values = Map<Value>(results, [](TF_Tensor* result) {
+    return FromTensor(TensorPointer(result, TF_DeleteTensor).get());
+  });
+  for (size_t i = 0; i < fed.size(); ++i) {
+    const std::string difference = Difference(FromTensor(fed_pointers[i]), before[i], 0);
+    if (!difference.empty()) throw std::runtime_error("the run changed a feed: " + difference);
+  }
+  return values;
+}
+
+StaticShape CaseGraph::ShapeOf(TF_Output output) const {
+  const int rank = Checked(TF_GraphGetTensorNumDims, graph(), output);
+  if (rank < 0) return std::nullopt;
+  std::vector<int64_t> dims(rank);
+  Checked(TF_GraphGetTensorShape, graph(), output, dims.data(), rank);
+  return dims;
+}
+
+TF_OperationDescription* CaseGraph::NewOperation(const std::string& op_type) {
+  const std::string name = absl::StrCat("node", ++operation_count_);
+  return TF_NewOperation(graph(), op_type.c_str(), name.c_str());
+}
+
+TF_Output CaseGraph::AddLiteral(const Term& term) {
+  Value value = LiteralValue(term);
+  if (mode_ == InputMode::kConstants || term.is_constant) return AddConstant(value);
+  TF_OperationDescription* description = NewOperation("Placeholder");
+  TF_SetAttrType(description, "dtype", value.dtype);
+  if (mode_ == InputMode::kFedWithShapes) {
+    TF_SetAttrShape(description, "shape", value.dims.data(), value.dims.size());
+  }
+  feeds_.push_back({{Checked(TF_FinishOperation, description), 0}, std::move(value)});
+  return feeds_.back().placeholder;
+}
+
+TF_Operation* CaseGraph::AddCall(const Term& call) {
+  OpSignature signature = SignatureOf(graph(), call.text);
+  has_state_ |= signature.has_state;
+  const auto add_input = [&](const Term& input) { return Add(input).outputs.at(0); };
+
+  // The arguments come first: a description cannot be abandoned if one of them is refused.
+  std::vector<std::vector<TF_Output>> inputs;
+  std::vector<TF_Operation*> control_inputs;
+  for (const Term& argument : call.items) {
+    if (!argument.label.empty()) continue;
+    if (argument.kind == Term::Kind::kControl) {
+      control_inputs.push_back(Add(argument.items[0]).operation);
+      has_state_ = true;
+    } else if (inputs.size() == signature.input_is_list.size()) {
+      throw std::runtime_error(absl::StrCat(call.text, " takes only ", inputs.size(), " inputs"));
+    } else if (!signature.input_is_list[inputs.size()]) {
+      inputs.push_back({add_input(argument)});
+    } else if (argument.kind == Term::Kind::kList) {
+      inputs.push_back(Map<TF_Output>(argument.items, add_input));
+    } else {
+      inputs.push_back(Add(argument).outputs);
+    }
+  }
+
+  TF_OperationDescription* description = NewOperation(call.text);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (signature.input_is_list[i]) {
+      TF_AddInputList(description, inputs[i].data(), inputs[i].size());
+    } else {
+      TF_AddInput(description, inputs[i][0]);
+    }
+  }
+  for (TF_Operation* control : control_inputs) TF_AddControlInput(description, control);
+  for (const Term& attr : call.items) {
+    if (!attr.label.empty()) SetAttr(description, attr, signature.attr_types[attr.label]);
+  }
+  return Checked(TF_FinishOperation, description);
+}
+
+void CaseGraph::SetAttr(TF_OperationDescription* description, const Term& attr,
+                        const std::string& type) {
+  const char* name = attr.label.c_str();
+  const std::vector<Term>& items = attr.items;
+  const int count = items.size();
+  const auto to_string = [&](const Term& term) {
+    if (term.kind != Term::Kind::kString) throw std::runtime_error(attr.label + " needs quotes");
+    return ToValue(term, 0, temp_folder_).strings[0];
+  };
+  if (type.starts_with("list") && attr.kind != Term::Kind::kList) {
+    throw std::runtime_error(attr.label + " needs a list");
+  }
+  if (type == "int") {
+    TF_SetAttrInt(description, name, ToNumber(attr));
+  } else if (type == "float") {
+    TF_SetAttrFloat(description, name, ToNumber(attr));
+  } else if (type == "bool") {
+    TF_SetAttrBool(description, name, ToNumber(attr) != 0);
+  } else if (type == "type") {
+    TF_SetAttrType(description, name, ToDType(attr));
+  } else if (type == "string") {
+    const std::string text = to_string(attr);
+    TF_SetAttrString(description, name, text.data(), text.size());
+  } else if (type == "shape") {
+    const StaticShape shape = ToShape(attr);
+    TF_SetAttrShape(description, name, DimsOf(shape), RankOf(shape));
+  } else if (type == "tensor") {
+    Checked(TF_SetAttrTensor, description, name, ToTensor(LiteralValue(attr)).get());
+  } else if (type == "list(int)") {
+    TF_SetAttrIntList(description, name, Map<int64_t>(items, ToNumber).data(), count);
+  } else if (type == "list(float)") {
+    TF_SetAttrFloatList(description, name, Map<float>(items, ToNumber).data(), count);
+  } else if (type == "list(bool)") {
+    TF_SetAttrBoolList(description, name, Map<unsigned char>(items, ToNumber).data(), count);
+  } else if (type == "list(type)") {
+    TF_SetAttrTypeList(description, name, Map<TF_DataType>(items, ToDType).data(), count);
+  } else if (type == "list(string)") {
+    const auto texts = Map<std::string>(items, to_string);
+    const auto starts = Map<const void*>(texts, [](const auto& text) { return text.data(); });
+    const auto sizes = Map<size_t>(texts, [](const auto& text) { return text.size(); });
+    TF_SetAttrStringList(description, name, starts.data(), sizes.data(), count);
+  } else if (type == "list(shape)") {
+    const auto shapes = Map<StaticShape>(items, ToShape);
+    TF_SetAttrShapeList(description, name, Map<const int64_t*>(shapes, DimsOf).data(),
+                        Map<int>(shapes, RankOf).data(), count);
+  } else {
+    throw std::runtime_error(absl::StrCat("the op has no attr '", name, "' that a case can set"));
+  }
+}
+
+}  // namespace runnel::optest
