@@ -1,0 +1,252 @@
+#include "core/base/thread_pool.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <climits>
+#include <csignal>
+#include <cstdio>
+#include <exception>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "core/base/arithmetic.h"
+#include "core/base/float_mode.h"
+
+namespace runnel {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+// Long enough to bridge the gap between two ops of a model, short enough to idle between runs.
+constexpr auto kSpinTime = std::chrono::microseconds(200);
+
+// Rises in the child at each fork(), where none of the parent's other threads exist.
+constinit std::atomic<int> fork_generation{0};
+
+void WatchForks() {
+  static const int registered = pthread_atfork(nullptr, nullptr, [] { ++fork_generation; });
+  static_cast<void>(registered);
+}
+
+void Pause() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#endif
+}
+
+// Returns whether `done` came true within kSpinTime.
+template <typename Predicate>
+bool SpinUntil(Predicate done) {
+  if (done()) return true;
+  const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+  do {
+    for (int i = 0; i < 64; ++i) {
+      if (done()) return true;
+      Pause();
+    }
+  } while (std::chrono::steady_clock::now() < deadline);
+  return false;
+}
+
+// Futexes, unlike condition variables, keep no state in the process that fork() could strand.
+void SleepWhileEqual(std::atomic<uint32_t>& word, uint32_t value) {
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nullptr, nullptr, 0);
+}
+
+void WakeSleepers(std::atomic<uint32_t>& word) {
+  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
+}
+
+// Reads up to two numbers from a small file; returns how many it found.
+int ReadNumbers(const char* path, double& first, double& second) {
+  FILE* file = fopen(path, "re");
+  if (file == nullptr) return 0;
+  const int found = fscanf(file, "%lf %lf", &first, &second);  // NOLINT(*-string-to-number-*)
+  fclose(file);
+  return found;
+}
+
+int CgroupCpuQuota() {
+  double quota = 0;
+  double period = 0;
+  double unused = 0;
+  if (ReadNumbers("/sys/fs/cgroup/cpu.max", quota, period) != 2) {
+    ReadNumbers("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", quota, unused);
+    ReadNumbers("/sys/fs/cgroup/cpu/cpu.cfs_period_us", period, unused);
+  }
+  if (quota <= 0 || period <= 0) return kMaxThreads;
+  return static_cast<int>(std::min<double>((quota + period - 1) / period, kMaxThreads));
+}
+
+}  // namespace
+
+// Serves one job at a time. Each thread has its own share of the tasks, so that successive ops
+// touch the same part of a tensor on the same core, and takes from the others' when it runs out.
+class ThreadPool::Workers {
+ public:
+  explicit Workers(int num_threads) : shares_(num_threads) { threads_.reserve(num_threads); }
+
+  ~Workers() {
+    if (generation_ != fork_generation) return;
+    stopping_ = true;
+    Announce();
+    for (pthread_t thread : threads_) pthread_join(thread, nullptr);
+  }
+
+  // Returns false, having run nothing, if another job is under way.
+  bool TryRun(int64_t count, TaskBody body) {
+    WatchForks();
+    const int generation = fork_generation;
+    if (owner_generation_.exchange(generation) == generation) return false;
+    if (generation_ != generation) Start(generation);
+
+    const auto num_shares = static_cast<int64_t>(shares_.size());
+    for (int64_t i = 0; i < num_shares; ++i) {
+      shares_[i].next.store(count * i / num_shares, std::memory_order_relaxed);
+      shares_[i].end = count * (i + 1) / num_shares;
+    }
+    job_ = &body;
+    Announce();
+    Work(body, 0);
+    job_ = nullptr;
+    while (!SpinUntil([&] { return busy_workers_ == 0; })) sched_yield();
+
+    const std::exception_ptr error = std::exchange(error_, nullptr);
+    failed_.store(false, std::memory_order_relaxed);
+    owner_generation_.store(kNoOwner, std::memory_order_release);
+    if (error) std::rethrow_exception(error);
+    return true;
+  }
+
+ private:
+  static constexpr int kNoOwner = -1;
+
+  struct alignas(64) Share {
+    std::atomic<int64_t> next{0};
+    int64_t end = 0;
+  };
+
+  // A thread that cannot be started only leaves its share to the others.
+  void Start(int generation) {
+    generation_ = generation;
+    threads_.clear();
+    busy_workers_ = sleepers_ = next_thread_ = 0;
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);  // The host's signals are not ours to receive.
+    const auto serve = [](void* self) -> void* {
+      static_cast<Workers*>(self)->Serve();
+      return nullptr;
+    };
+    for (size_t i = 1; i < shares_.size(); ++i) {
+      if (pthread_t thread; pthread_create(&thread, nullptr, serve, this) == 0) {
+        threads_.push_back(thread);
+      }
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  }
+
+  void Announce() {
+    ++announcements_;
+    if (sleepers_ > 0) WakeSleepers(announcements_);
+  }
+
+  void Serve() {
+    const ScopedFlushDenormals flush;
+    const int thread = ++next_thread_;
+    for (uint32_t seen = announcements_; !stopping_; seen = AwaitAnnouncementAfter(seen)) {
+      ++busy_workers_;
+      if (const TaskBody* job = job_) Work(*job, thread);
+      --busy_workers_;
+    }
+  }
+
+  uint32_t AwaitAnnouncementAfter(uint32_t seen) {
+    if (!SpinUntil([&] { return announcements_ != seen; })) {
+      ++sleepers_;
+      while (announcements_ == seen) SleepWhileEqual(announcements_, seen);
+      --sleepers_;
+    }
+    return announcements_;
+  }
+
+  void Work(TaskBody body, int thread) {
+    try {
+      for (size_t i = 0; i < shares_.size(); ++i) {
+        Share& share = shares_[(thread + i) % shares_.size()];
+        for (int64_t task = share.next++; task < share.end; task = share.next++) body(task, thread);
+      }
+    } catch (...) {
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+  }
+
+  std::vector<Share> shares_;
+  std::vector<pthread_t> threads_;
+  int generation_ = kNoOwner;  // The fork generation in which threads_ were started.
+  // The generation of the running job's caller; one from before a fork owns nothing.
+  std::atomic<int> owner_generation_{kNoOwner};
+  std::atomic<const TaskBody*> job_{nullptr};
+  std::atomic<uint32_t> announcements_{0};
+  std::atomic<int> busy_workers_{0};
+  std::atomic<int> sleepers_{0};
+  std::atomic<int> next_thread_{0};
+  std::atomic<bool> stopping_{false};
+  std::atomic<bool> failed_{false};
+  std::exception_ptr error_;
+};
+
+int AvailableCpus() {
+  cpu_set_t allowed;
+  const int cpus = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
+                       ? CPU_COUNT(&allowed)
+                       : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+  return std::max(1, std::min(cpus, CgroupCpuQuota()));
+}
+
+ThreadPool::ThreadPool(int num_threads)
+    : num_threads_(num_threads > 0 ? std::min(num_threads, kMaxThreads) : AvailableCpus()),
+      workers_(num_threads_ > 1 ? std::make_unique<Workers>(num_threads_) : nullptr) {}
+
+ThreadPool::~ThreadPool() = default;
+
+std::shared_ptr<ThreadPool> ThreadPool::Shared(int num_threads) {
+  auto fresh = std::make_shared<ThreadPool>(num_threads);
+  if (fresh->num_threads() == 1) return fresh;
+
+  static std::mutex mutex;
+  static auto& pools = *new std::vector<std::weak_ptr<ThreadPool>>;
+  const std::scoped_lock lock(mutex);
+  std::erase_if(pools, [](const auto& pool) { return pool.expired(); });
+  for (const auto& candidate : pools) {
+    auto pool = candidate.lock();
+    if (pool && pool->num_threads() == fresh->num_threads()) return pool;
+  }
+  pools.emplace_back(fresh);
+  return fresh;
+}
+
+void ThreadPool::RunTasks(int64_t count, TaskBody body) {
+  if (count > 1 && workers_ && workers_->TryRun(count, body)) return;
+  for (int64_t task = 0; task < count; ++task) body(task, 0);
+}
+
+void ThreadPool::ShareRanges(int64_t count, double cost, RangeBody body) {
+  // A few ranges for each thread even out the load; fewer keep small jobs' overhead low.
+  const double affordable = 2 * static_cast<double>(count) * cost / kMinSharedCost;
+  const auto per_thread = static_cast<int64_t>(std::clamp(affordable / num_threads_, 1.0, 4.0));
+  const int64_t length = CeilDiv(count, per_thread * num_threads_);
+  RunTasks(CeilDiv(count, length), [&](int64_t task, int /*thread*/) {
+    body(task * length, std::min(count, (task + 1) * length));
+  });
+}
+
+}  // namespace runnel
