@@ -1,0 +1,143 @@
+#include "core/tensor/buffer.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <new>
+
+#include "core/base/status.h"
+#include "core/tensor/buffer_pool.h"
+#include "core/tensor/object.h"
+#include "core/tensor/tstring.h"
+
+namespace runnel {
+namespace {
+
+constexpr size_t kMaxBufferSize = size_t{1} << 46;
+constexpr size_t kHugePageSize = size_t{2} << 20;
+// How many classes above its own a request may be served from. Fewer distinct buffers stay in
+// cache.
+constexpr int kLargerClassesTried = 3;
+
+constinit thread_local BufferPool* current_pool = nullptr;
+
+// Capacities rise by 64 bytes to 512, and then in four equal steps to each power of two.
+int SizeClass(size_t size) {
+  const size_t lines = (std::max<size_t>(size, 1) - 1) / kBufferAlignment;
+  const int shift = std::max(0, static_cast<int>(std::bit_width(lines)) - 3);
+  return 4 * shift + static_cast<int>(lines >> shift);
+}
+
+size_t Capacity(int size_class) {
+  const int shift = std::max(0, size_class / 4 - 1);
+  return (static_cast<size_t>(size_class - 4 * shift + 1) << shift) * kBufferAlignment;
+}
+
+// Huge pages make a large buffer's first touch several times cheaper, and spare the TLB.
+void AdviseHugePages(void* data, size_t size) {
+  if (size >= kHugePageSize && std::align(kHugePageSize, kHugePageSize, data, size) != nullptr) {
+    madvise(data, size - size % kHugePageSize, MADV_HUGEPAGE);
+  }
+}
+
+[[noreturn]] void ThrowOutOfMemory(size_t size) {
+  throw StatusException(ResourceExhausted("out of memory when allocating ", size, " bytes"));
+}
+
+}  // namespace
+
+// The Buffer sits at the start of the same block as its data.
+Buffer* Buffer::Allocate(DType type, size_t size) {
+  if (size > kMaxBufferSize) ThrowOutOfMemory(size);
+  const int size_class = SizeClass(size);
+  Buffer* buffer = current_pool != nullptr ? current_pool->Take(size_class) : nullptr;
+  if (buffer == nullptr) {
+    const size_t capacity = Capacity(size_class);
+    size_t space = capacity + kBufferAlignment;
+    void* block = std::malloc(sizeof(Buffer) + space);
+    if (block == nullptr) ThrowOutOfMemory(size);
+    buffer = new (block) Buffer;
+    buffer->size_class_ = size_class;
+    buffer->data_ = buffer + 1;
+    std::align(kBufferAlignment, capacity, buffer->data_, space);
+    AdviseHugePages(buffer->data_, size);
+  }
+  buffer->size_ = size;
+  if (!IsPlain(type)) {
+    buffer->element_type_ = type;
+    std::memset(buffer->data_, 0, size);
+  }
+  return buffer;
+}
+
+Buffer* Buffer::Adopt(void* data, size_t size, Deallocator deallocator, void* argument) {
+  auto* buffer = new Buffer;
+  buffer->exposed_ = true;
+  buffer->data_ = data;
+  buffer->size_ = size;
+  buffer->deallocator_ = deallocator;
+  buffer->deallocator_argument_ = argument;
+  return buffer;
+}
+
+void Buffer::Destroy() noexcept {
+  if (size_class_ < 0) [[unlikely]] {
+    if (deallocator_ != nullptr) deallocator_(data_, size_, deallocator_argument_);
+    delete this;
+    return;
+  }
+  if (element_type_ != DType::kInvalid) [[unlikely]] {
+    if (element_type_ == DType::kString) {
+      std::destroy_n(static_cast<TString*>(data_), size_ / sizeof(TString));
+    } else {
+      std::destroy_n(static_cast<Handle*>(data_), size_ / sizeof(Handle));
+    }
+    element_type_ = DType::kInvalid;
+  }
+  if (BufferPool* pool = current_pool) {
+    references_.store(1, std::memory_order_relaxed);
+    exposed_ = false;
+    pool->Put(this);
+  } else {
+    std::free(this);
+  }
+}
+
+BufferPool::Scope::Scope(BufferPool* pool) : outer_(std::exchange(current_pool, pool)) {}
+BufferPool::Scope::~Scope() { current_pool = outer_; }
+
+BufferPool::~BufferPool() {
+  Trim();
+  Trim();
+}
+
+void BufferPool::Trim() {
+  for (FreeList& list : lists_) {
+    for (; list.shortest_length > 0; --list.shortest_length, --list.length) {
+      std::free(std::exchange(list.head, list.head->next_free_));
+    }
+    list.shortest_length = list.length;
+  }
+}
+
+Buffer* BufferPool::Take(int size_class) {
+  for (int i = size_class; i <= size_class + kLargerClassesTried; ++i) {
+    FreeList& list = lists_[i];
+    if (list.head == nullptr) continue;
+    list.shortest_length = std::min(list.shortest_length, --list.length);
+    return std::exchange(list.head, list.head->next_free_);
+  }
+  return nullptr;
+}
+
+void BufferPool::Put(Buffer* buffer) {
+  FreeList& list = lists_[buffer->size_class_];
+  buffer->next_free_ = std::exchange(list.head, buffer);
+  ++list.length;
+}
+
+}  // namespace runnel

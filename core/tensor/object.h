@@ -1,0 +1,20 @@
+// What the elements of resource and variant tensors point to.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+namespace runnel {
+
+// A subclass declares `static constexpr std::string_view kKind` and returns it from kind().
+class Object {
+ public:
+  virtual ~Object() = default;
+  // A noun for messages: "variable", "tensor list".
+  virtual std::string_view kind() const = 0;
+};
+
+// The element of a resource or variant tensor. May be null.
+using Handle = std::shared_ptr<Object>;
+
+}  // namespace runnel
