@@ -1,0 +1,124 @@
+#include "core/op/bind_kernel.h"
+
+#include <algorithm>
+
+#include "core/base/float_mode.h"
+#include "core/op/resource.h"
+
+namespace runnel {
+namespace {
+
+DType Widened(DType type) { return kHalfTypes.contains(type) ? DType::kFloat : type; }
+
+// Gives kHalfThroughFloat its meaning.
+class WideningKernel final : public Kernel {
+ public:
+  explicit WideningKernel(std::unique_ptr<BoundKernel> wide) : wide_(std::move(wide)) {}
+
+  Status Run(KernelContext& context) const override {
+    const int num_inputs = context.num_inputs();
+    std::vector<Tensor> slots(num_inputs + context.num_outputs());
+    for (int i = 0; i < num_inputs; ++i) {
+      slots[i] = Converted(context.input(i), Widened(context.input(i).dtype()));
+    }
+    RN_RETURN_IF_ERROR(RunKernel(*wide_, slots, context.environment()));
+    for (int i = 0; i < context.num_outputs(); ++i) {
+      context.set_output(i, Converted(slots[num_inputs + i], context.output_type(i)));
+    }
+    return OkStatus();
+  }
+
+ private:
+  std::unique_ptr<BoundKernel> wide_;
+};
+
+// Empty if no type attr is half or bfloat16.
+std::optional<AttrMap> WidenedAttrs(const AttrMap& attrs) {
+  std::optional<AttrMap> widened;
+  for (const auto& [name, value] : attrs) {
+    if (value.kind() != AttrKind::kType || !kHalfTypes.contains(value.AsType())) continue;
+    if (!widened) widened = attrs;
+    widened->Set(name, DType::kFloat);
+  }
+  return widened;
+}
+
+Status CheckHasKernel(const Op& op, const AttrMap& attrs) {
+  if (op.entry == nullptr || op.entry->kernel == nullptr) {
+    return NotFound("No OpKernel was registered for the op ", op.name(),
+                    ": it is known, but not implemented");
+  }
+  const AttrSpec* main_type = MainTypeAttr(op.signature);
+  if (main_type == nullptr || op.entry->dtypes.empty()) return OkStatus();
+  const DType type = attrs[main_type->name].AsType();
+  const DType computed = op.Has(kHalfThroughFloat) ? Widened(type) : type;
+  RN_REQUIRE(op.entry->dtypes.contains(computed), "No OpKernel was registered for the op ",
+             op.name(), " with ", main_type->name, "=", type, "; there are kernels for ",
+             op.entry->dtypes);
+  return OkStatus();
+}
+
+}  // namespace
+
+StatusOr<std::unique_ptr<BoundKernel>> BindKernel(const Op& op, const KernelSetup& setup) {
+  RN_RETURN_IF_ERROR(CheckHasKernel(op, setup.attrs));
+  auto bound = std::make_unique<BoundKernel>();
+  bound->attrs = setup.attrs;
+  bound->shape_rule = op.entry->shape;
+  RN_ASSIGN_OR_RETURN(bound->output_types, ExpandTypes(op.signature.outputs, setup.attrs));
+  std::ranges::replace_if(bound->output_types, IsRef, DType::kResource);
+
+  const auto setup_with = [&](const AttrMap& attrs) {
+    return KernelSetup{attrs, setup.node_name, setup.node_path, setup.resources};
+  };
+  if (const auto widened = op.Has(kHalfThroughFloat) ? WidenedAttrs(setup.attrs) : std::nullopt) {
+    RN_ASSIGN_OR_RETURN(auto wide, BindKernel(op, setup_with(*widened)));
+    bound->kernel = std::make_unique<WideningKernel>(std::move(wide));
+  } else {
+    bound->kernel = op.entry->kernel();
+    RN_RETURN_IF_ERROR(bound->kernel->Init(setup_with(bound->attrs)));
+  }
+  return bound;
+}
+
+Status RunKernel(const BoundKernel& bound, std::span<Tensor> slots,
+                 const RunEnvironment& environment) {
+  return CatchExceptions([&] {
+    constexpr size_t kFewOperands = 8;
+    Operand few[kFewOperands];
+    std::vector<Operand> many(slots.size() > kFewOperands ? slots.size() : 0);
+    Operand* operands = many.empty() ? few : many.data();
+    const size_t num_inputs = slots.size() - bound.output_types.size();
+    for (uint32_t i = 0; i < slots.size(); ++i)
+      operands[i] = {.slot = i, .is_final = i < num_inputs};
+
+    KernelContext context(bound, slots.data(), operands, static_cast<int>(num_inputs), environment);
+    RN_RETURN_IF_ERROR(bound.kernel->Run(context));
+    for (int i = 0; i < context.num_outputs(); ++i) {
+      const DType given = context.output(i).dtype();
+      if (given != context.output_type(i)) return WrongOutputType(i, given, context.output_type(i));
+    }
+    return OkStatus();
+  });
+}
+
+StatusOr<std::vector<Tensor>> EvaluateOp(const Op& op, const AttrMap& attrs,
+                                         std::vector<Tensor> inputs) {
+  ResourceManager no_resources;
+  ThreadPool this_thread(1);
+  const ScopedFlushDenormals flush;
+  RN_ASSIGN_OR_RETURN(const auto bound,
+                      BindKernel(op, {attrs, op.name(), op.name(), no_resources}));
+  const auto num_inputs = std::ssize(inputs);
+  inputs.resize(num_inputs + bound->output_types.size());
+  RN_RETURN_IF_ERROR(RunKernel(*bound, inputs, {.threads = &this_thread}));
+  inputs.erase(inputs.begin(), inputs.begin() + num_inputs);
+  return inputs;
+}
+
+Status WrongOutputType(int index, DType given, DType declared) {
+  if (given == DType::kInvalid) return Internal("the kernel did not set output ", index);
+  return InvalidArgument("output ", index, " is ", given, ", but was declared as ", declared);
+}
+
+}  // namespace runnel

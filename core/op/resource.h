@@ -1,0 +1,59 @@
+// State that outlives a run, and access to the objects behind handles.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "core/base/function_ref.h"
+#include "core/op/kernel.h"
+#include "core/tensor/object.h"
+
+namespace runnel {
+
+// As a `shared_name`, asks for a new resource on every run, which lives as long as its handles.
+inline constexpr std::string_view kAnonymousResourceName = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
+
+// The named objects of a session or an eager context. Handles point straight at an object, so it
+// stays here for good, and "destroying" one only empties it. Thread-safe.
+class ResourceManager {
+ public:
+  // The T under `key`, made by `make` (which returns a std::shared_ptr<T>) if there is none. Each
+  // T::kKind has its own keys. `make` must not use this manager.
+  template <typename T, typename Make>
+  std::shared_ptr<T> GetOrCreate(std::string_view key, const Make& make) {
+    return std::static_pointer_cast<T>(
+        GetOrCreateObject(T::kKind, key, [&]() -> Handle { return make(); }));
+  }
+
+ private:
+  Handle GetOrCreateObject(std::string_view kind, std::string_view key, FunctionRef<Handle()> make);
+
+  std::mutex mutex_;
+  std::map<std::string, Handle> objects_;
+};
+
+// The key that a node's attrs `container` and `shared_name` give. Without a shared name it is the
+// node's name if `use_node_name_sharing` is set, and otherwise private to the node.
+std::string ResourceKey(const KernelSetup& setup);
+
+[[gnu::cold]] Status WrongObject(const Tensor& handle, std::string_view wanted_kind);
+
+// The T that a resource or variant tensor of one element points to, alive as long as the tensor.
+// INVALID_ARGUMENT if it holds anything else.
+template <typename T>
+StatusOr<T*> ObjectIn(const Tensor& handle) {
+  if (kHandleTypes.contains(handle.dtype()) && handle.num_elements() == 1) {
+    Object* object = handle.scalar<Handle>().get();
+    if constexpr (std::is_final_v<T>) {
+      if (object != nullptr && typeid(*object) == typeid(T)) return static_cast<T*>(object);
+    } else if (auto* typed = dynamic_cast<T*>(object)) {
+      return typed;
+    }
+  }
+  return WrongObject(handle, T::kKind);
+}
+
+}  // namespace runnel
