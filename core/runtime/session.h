@@ -1,0 +1,79 @@
+// Runs parts of a graph, and owns the state that they share.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/graph/graph.h"
+
+namespace runnel {
+
+struct SessionOptions {
+  // Threads for one op, the caller's included. Zero means one for each available CPU.
+  int num_threads = 0;
+  // Whether a node that asks for a device that is not there runs on the CPU instead of failing.
+  bool allow_soft_placement = false;
+  // For each run that has no timeout of its own. Zero means none.
+  int64_t timeout_ms = 0;
+  // False compiles without simplifying, rewriting or hoisting.
+  bool optimize = true;
+};
+
+// What one run should take, give and do. Any of it may be invalid; Run checks.
+struct Request {
+  std::span<const Output> feeds;
+  std::span<const Output> fetches;
+  std::span<Node* const> targets;
+};
+
+// One executed step of a traced run.
+struct StepRecord {
+  std::string node_name;
+  std::string op_name;
+  int64_t start_ns = 0;  // Since the Unix epoch.
+  int64_t duration_ns = 0;
+};
+
+struct RunSettings {
+  int64_t timeout_ms = 0;
+  // If set, receives a record of each step.
+  std::vector<StepRecord>* trace = nullptr;
+};
+
+// The name of the one CPU device.
+inline constexpr std::string_view kCpuDeviceName = "/job:localhost/replica:0/task:0/device:CPU:0";
+
+// One request, fed and fetched over several calls. Each node runs at most once. Thread-safe.
+class PartialRun {
+ public:
+  virtual ~PartialRun() = default;
+  // Like Session::Run, for a part of the request that was set up. Each feed and fetch may be used
+  // once, and a fetch needs all of the feeds that it depends on.
+  virtual Status Continue(const Request& part, std::span<const Tensor* const> feed_values,
+                          std::span<Tensor> fetched) = 0;
+};
+
+// Thread-safe. It takes the graph's mutex while it compiles, so callers must not hold that.
+class Session {
+ public:
+  static std::unique_ptr<Session> Create(std::shared_ptr<const Graph> graph,
+                                         const SessionOptions& options);
+  // No run may be under way.
+  virtual ~Session() = default;
+
+  // Takes one value for each feed, and never writes or keeps it. Fills `fetched` with tensors that
+  // share memory with nothing, or leaves them all without a value if it fails. Never throws.
+  virtual Status Run(const Request& request, std::span<const Tensor* const> feed_values,
+                     std::span<Tensor> fetched, const RunSettings& settings) = 0;
+
+  // The result must not outlive the session.
+  virtual StatusOr<std::unique_ptr<PartialRun>> StartPartialRun(const Request& request) = 0;
+
+  // Cancels the runs under way and waits for them. Later runs fail.
+  virtual void Close() = 0;
+};
+
+}  // namespace runnel
