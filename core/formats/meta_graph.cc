@@ -1,0 +1,178 @@
+// Chooses a MetaGraph by its tags, and reads what loading it takes.
+#include "core/formats/meta_graph.h"
+
+#include <set>
+#include <utility>
+
+#include "core/base/files.h"
+#include "core/formats/git_lfs.h"
+#include "core/formats/graph_messages.h"
+#include "core/formats/proto/saved_model.upb.h"
+#include "core/formats/text_format.h"
+
+namespace runnel {
+namespace {
+
+using MetaGraphDef = runnel_pb_MetaGraphDef;
+using TagSet = std::set<std::string_view>;
+
+constexpr const char* kInitSignature = "__saved_model_init_op";
+constexpr const char* kMainOpCollection = "saved_model_main_op";
+constexpr const char* kLegacyInitCollection = "legacy_init_op";
+constexpr const char* kAssetsCollection = "saved_model_assets";
+
+std::string Braced(const TagSet& tags) { return StrCat("{", StrJoin(tags), "}"); }
+
+// Returns a part of `saved_model`.
+StatusOr<std::string_view> ChooseMetaGraph(std::string_view saved_model, const TagSet& wanted) {
+  Arena arena;
+  RN_ASSIGN_OR_RETURN(const auto* outline, arena.Decode<runnel_pb_SavedModelOutline>(
+                                               saved_model, &runnel__pb__SavedModelOutline_msg_init,
+                                               /*type_name=*/"SavedModel"));
+  std::vector<std::string> available;
+  for (const upb_StringView bytes : Repeated(runnel_pb_SavedModelOutline_meta_graphs, outline)) {
+    RN_ASSIGN_OR_RETURN(const auto* meta_graph, PARSE_PROTO(arena, MetaGraphOutline, View(bytes)));
+    const auto* info = runnel_pb_MetaGraphOutline_meta_info_def(meta_graph);
+    TagSet tags;
+    for (const upb_StringView tag : Repeated(runnel_pb_MetaGraphOutline_MetaInfo_tags, info)) {
+      tags.insert(View(tag));
+    }
+    if (tags == wanted) return View(bytes);
+    available.push_back(Braced(tags));
+  }
+  if (available.empty()) return NotFound("it has no MetaGraph: it is empty, or not a SavedModel");
+  return NotFound("no MetaGraph has the tags ", Braced(wanted), "; there are ", StrJoin(available));
+}
+
+StatusOr<std::string> ReadMetaGraphFrom(const std::string& path, const TagSet& tags) {
+  RN_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
+  RN_REQUIRE(!IsGitLfsPointer(bytes), kGitLfsAdvice);
+  if (path.ends_with(".pbtxt")) {
+    RN_ASSIGN_OR_RETURN(bytes, TextToBinary("SavedModel", bytes));
+  }
+  RN_ASSIGN_OR_RETURN(const std::string_view chosen, ChooseMetaGraph(bytes, tags));
+  // Trimmed in place, since the file may hold all of the weights.
+  if (!chosen.empty()) bytes.erase(0, chosen.data() - bytes.data());
+  bytes.resize(chosen.size());
+  return bytes;
+}
+
+Status ReadTensorInfos(std::span<const runnel_pb_SignatureDef_TensorEntry* const> entries,
+                       std::map<std::string, TensorInfo>& infos) {
+  for (const auto* entry : entries) {
+    TensorInfo& info = infos[String(runnel_pb_SignatureDef_TensorEntry_key(entry))];
+    const auto* proto = runnel_pb_SignatureDef_TensorEntry_value(entry);
+    if (proto == nullptr) continue;
+    info.name = String(runnel_pb_TensorInfo_name(proto));
+    info.dtype = static_cast<DType>(runnel_pb_TensorInfo_dtype(proto));
+    if (const auto* shape = runnel_pb_TensorInfo_tensor_shape(proto)) {
+      RN_ASSIGN_OR_RETURN(info.shape, ReadPartialShape(shape));
+    }
+  }
+  return OkStatus();
+}
+
+Status ReadSignatures(const MetaGraphDef* proto, std::map<std::string, SignatureDef>& signatures) {
+  for (const auto* entry : Repeated(runnel_pb_MetaGraphDef_signature_def, proto)) {
+    SignatureDef& signature = signatures[String(runnel_pb_MetaGraphDef_SignatureEntry_key(entry))];
+    const auto* value = runnel_pb_MetaGraphDef_SignatureEntry_value(entry);
+    if (value == nullptr) continue;
+    signature.method_name = String(runnel_pb_SignatureDef_method_name(value));
+    RN_RETURN_IF_ERROR(
+        ReadTensorInfos(Repeated(runnel_pb_SignatureDef_inputs, value), signature.inputs));
+    RN_RETURN_IF_ERROR(
+        ReadTensorInfos(Repeated(runnel_pb_SignatureDef_outputs, value), signature.outputs));
+  }
+  return OkStatus();
+}
+
+const runnel_pb_CollectionDef* FindCollection(const MetaGraphDef* proto, std::string_view key) {
+  for (const auto* entry : Repeated(runnel_pb_MetaGraphDef_collection_def, proto)) {
+    if (View(runnel_pb_MetaGraphDef_CollectionEntry_key(entry)) == key) {
+      return runnel_pb_MetaGraphDef_CollectionEntry_value(entry);
+    }
+  }
+  return nullptr;
+}
+
+// TensorFlow 2 names the op in a signature, and TensorFlow 1 in one of two collections.
+StatusOr<std::string> FindInitOp(const MetaGraphDef* proto,
+                                 const std::map<std::string, SignatureDef>& signatures) {
+  if (const auto signature = signatures.find(kInitSignature); signature != signatures.end()) {
+    const auto output = signature->second.outputs.find(kInitSignature);
+    if (output != signature->second.outputs.end()) return output->second.name;
+    return FailedPrecondition("the signature ", kInitSignature, " has no output of that name");
+  }
+  for (const char* key : {kMainOpCollection, kLegacyInitCollection}) {
+    const auto* collection = FindCollection(proto, key);
+    if (collection == nullptr) continue;
+    const auto ops = Repeated(runnel_pb_CollectionDef_NodeList_value,
+                              runnel_pb_CollectionDef_node_list(collection));
+    if (ops.size() == 1) return String(ops.front());
+    return FailedPrecondition("the collection ", key, " must name one op, not ", ops.size());
+  }
+  return std::string();
+}
+
+AssetFile ReadAsset(const runnel_pb_AssetFileDef* proto) {
+  const auto* tensor = runnel_pb_AssetFileDef_tensor_info(proto);
+  return {tensor != nullptr ? String(runnel_pb_TensorInfo_name(tensor)) : "",
+          String(runnel_pb_AssetFileDef_filename(proto))};
+}
+
+// Older models list their assets in a collection.
+Status ReadAssets(const MetaGraphDef* proto, Arena& arena, std::vector<AssetFile>& assets) {
+  for (const auto* asset : Repeated(runnel_pb_MetaGraphDef_asset_file_def, proto)) {
+    assets.push_back(ReadAsset(asset));
+  }
+  const auto* collection = FindCollection(proto, kAssetsCollection);
+  if (!assets.empty() || collection == nullptr) return OkStatus();
+  for (const auto* any : Repeated(runnel_pb_CollectionDef_AnyList_value,
+                                  runnel_pb_CollectionDef_any_list(collection))) {
+    RN_ASSIGN_OR_RETURN(const auto* asset,
+                        PARSE_PROTO(arena, AssetFileDef, View(runnel_pb_Any_value(any))));
+    assets.push_back(ReadAsset(asset));
+  }
+  return OkStatus();
+}
+
+}  // namespace
+
+StatusOr<std::string> ReadMetaGraphBytes(const std::string& directory,
+                                         std::span<const std::string> tags) {
+  for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
+    const std::string path = JoinPath(directory, name);
+    if (!PathExists(path)) continue;
+    StatusOr<std::string> bytes = ReadMetaGraphFrom(path, TagSet(tags.begin(), tags.end()));
+    if (bytes.ok()) return bytes;
+    const bool damaged = bytes.status().code() == StatusCode::kInvalidArgument;
+    return WithContext(damaged ? DataLoss(bytes.status().message()) : bytes.status(),
+                       "cannot load '", path, "'");
+  }
+  const char* reason = "it has no saved_model.pb or saved_model.pbtxt";
+  if (!IsDirectory(directory)) {
+    reason = PathExists(directory) ? "it is a file, and a SavedModel is a directory"
+                                   : "there is no such directory";
+  }
+  return NotFound("Could not find SavedModel at '", directory, "': ", reason);
+}
+
+StatusOr<MetaGraph> ParseMetaGraph(std::string_view bytes) {
+  Arena arena;
+  RN_ASSIGN_OR_RETURN(const auto* proto, PARSE_PROTO(arena, MetaGraphDef, bytes));
+  MetaGraph meta_graph;
+  if (const auto* graph = runnel_pb_MetaGraphDef_graph_def(proto)) {
+    RN_ASSIGN_OR_RETURN(meta_graph.graph, ReadGraph(graph));
+  }
+  if (const auto* saver = runnel_pb_MetaGraphDef_saver_def(proto)) {
+    meta_graph.saver = {String(runnel_pb_SaverDef_filename_tensor_name(saver)),
+                        String(runnel_pb_SaverDef_save_tensor_name(saver)),
+                        String(runnel_pb_SaverDef_restore_op_name(saver))};
+  }
+  RN_RETURN_IF_ERROR(ReadSignatures(proto, meta_graph.signatures));
+  RN_RETURN_IF_ERROR(ReadAssets(proto, arena, meta_graph.assets));
+  RN_ASSIGN_OR_RETURN(meta_graph.init_op, FindInitOp(proto, meta_graph.signatures));
+  return meta_graph;
+}
+
+}  // namespace runnel

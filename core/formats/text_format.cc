@@ -1,0 +1,307 @@
+// A recursive-descent parser that writes the wire format as it reads, guided by upb's reflection.
+#include "core/formats/text_format.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <limits>
+#include <new>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
+#include "core/formats/proto/catalog.upbdefs.h"
+#include "core/formats/proto/checkpoint.upbdefs.h"
+#include "core/formats/proto/config.upbdefs.h"
+#include "core/formats/proto/example.upbdefs.h"
+#include "core/formats/proto/saved_model.upbdefs.h"
+#include "core/formats/upb_support.h"
+#include "core/formats/wire.h"
+#include "upb/text/encode.h"
+
+namespace runnel {
+namespace {
+
+// The definitions of all of our messages.
+class Schema {
+ public:
+  Schema() {
+    // Asking for one message loads its file and that file's imports.
+    if (!pool_ || !runnel_pb_ApiDefs_getmsgdef(pool_.get()) ||
+        !runnel_pb_SavedSlice_getmsgdef(pool_.get()) ||
+        !runnel_pb_ConfigProto_getmsgdef(pool_.get()) ||
+        !runnel_pb_Example_getmsgdef(pool_.get()) || !runnel_pb_SavedModel_getmsgdef(pool_.get())) {
+      throw std::bad_alloc();
+    }
+  }
+
+  // Null if there is no such message.
+  const upb_MessageDef* Find(std::string_view name) const {
+    const std::string full_name = "runnel.pb." + std::string(name);
+    return upb_DefPool_FindMessageByNameWithSize(pool_.get(), full_name.data(), full_name.size());
+  }
+
+ private:
+  std::unique_ptr<upb_DefPool, decltype(&upb_DefPool_Free)> pool_{upb_DefPool_New(),
+                                                                  upb_DefPool_Free};
+};
+
+// Decimal, octal or hexadecimal, as in C. A negative result is in two's complement.
+bool ParseInteger(std::string_view word, bool is_signed, int bits, uint64_t& value) {
+  const bool negative = word.starts_with('-');
+  word.remove_prefix(negative ? 1 : 0);
+  int base = word.starts_with('0') ? 8 : 10;
+  if (word.starts_with("0x") || word.starts_with("0X")) {
+    base = 16;
+    word.remove_prefix(2);
+  }
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), value, base);
+  if (error != std::errc() || end != word.end() || (negative && !is_signed)) return false;
+  const uint64_t largest = std::numeric_limits<uint64_t>::max() >> (64 - bits + is_signed);
+  if (value > largest + negative) return false;
+  if (negative) value = 0 - value;
+  return true;
+}
+
+bool ParseReal(std::string_view word, double& value) {
+  if (absl::SimpleAtod(word, &value)) return true;
+  const bool has_suffix = word.ends_with('f') || word.ends_with('F');
+  return has_suffix && absl::SimpleAtod(word.substr(0, word.size() - 1), &value);
+}
+
+bool ParseVarintValue(const upb_FieldDef* field, std::string_view word, uint64_t& value) {
+  switch (upb_FieldDef_CType(field)) {
+    case kUpb_CType_Bool:
+      value = word == "true" || word == "True" || word == "t" || word == "1";
+      return value != 0 || word == "false" || word == "False" || word == "f" || word == "0";
+    case kUpb_CType_Enum:
+      if (const upb_EnumValueDef* named = upb_EnumDef_FindValueByNameWithSize(
+              upb_FieldDef_EnumSubDef(field), word.data(), word.size())) {
+        value = static_cast<int64_t>(upb_EnumValueDef_Number(named));
+        return true;
+      }
+      [[fallthrough]];
+    case kUpb_CType_Int32:
+      return ParseInteger(word, /*is_signed=*/true, 32, value);
+    case kUpb_CType_Int64:
+      return ParseInteger(word, /*is_signed=*/true, 64, value);
+    case kUpb_CType_UInt32:
+      return ParseInteger(word, /*is_signed=*/false, 32, value);
+    default:
+      return ParseInteger(word, /*is_signed=*/false, 64, value);
+  }
+}
+
+// Appends a field of a numeric, Boolean or enum type. False if `word` is not of that type.
+bool AppendScalar(const upb_FieldDef* field, std::string_view word, std::string& output) {
+  const uint32_t number = upb_FieldDef_Number(field);
+  double real = 0;
+  uint64_t integer = 0;
+  switch (upb_FieldDef_Type(field)) {
+    case kUpb_FieldType_Float:
+      if (!ParseReal(word, real)) return false;
+      wire::AppendTag(output, number, wire::Type::kFixed32);
+      wire::AppendFixed(output, static_cast<float>(real));
+      return true;
+    case kUpb_FieldType_Double:
+      if (!ParseReal(word, real)) return false;
+      wire::AppendTag(output, number, wire::Type::kFixed64);
+      wire::AppendFixed(output, real);
+      return true;
+    case kUpb_FieldType_Fixed32:
+      if (!ParseInteger(word, /*is_signed=*/false, 32, integer)) return false;
+      wire::AppendTag(output, number, wire::Type::kFixed32);
+      wire::AppendFixed(output, static_cast<uint32_t>(integer));
+      return true;
+    default:
+      if (!ParseVarintValue(field, word, integer)) return false;
+      wire::AppendTag(output, number, wire::Type::kVarint);
+      wire::AppendVarint(output, integer);
+      return true;
+  }
+}
+
+// Between calls, `rest_` starts at a token. Where a message or field definition is null, the text
+// is of unknown meaning: it is checked for syntax and dropped.
+class TextParser {
+ public:
+  TextParser(const Schema& schema, std::string_view text)
+      : schema_(schema), text_(text), rest_(text) {
+    constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+    Advance(rest_.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  }
+
+  Status ParseFile(const upb_MessageDef* message, std::string& output) {
+    while (!rest_.empty()) RN_RETURN_IF_ERROR(ParseField(message, output));
+    return OkStatus();
+  }
+
+ private:
+  // Consumes `count` characters, and the white space and comments after them.
+  void Advance(size_t count) {
+    rest_.remove_prefix(count);
+    while (!rest_.empty()) {
+      if (rest_.front() == '#') {
+        rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
+      } else if (absl::ascii_isspace(rest_.front())) {
+        rest_.remove_prefix(1);
+      } else {
+        break;
+      }
+    }
+  }
+
+  bool Take(char symbol) {
+    if (!rest_.starts_with(symbol)) return false;
+    Advance(1);
+    return true;
+  }
+
+  // The name, number or type URL that comes next, if any.
+  std::string_view PeekWord() const {
+    const auto in_word = [](char c) {
+      return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '-' || c == '+' || c == '/';
+    };
+    return {rest_.begin(), std::find_if_not(rest_.begin(), rest_.end(), in_word)};
+  }
+
+  bool AtString() const { return rest_.starts_with('"') || rest_.starts_with('\''); }
+  bool AtMessage() const { return rest_.starts_with('{') || rest_.starts_with('<'); }
+
+  Status Expected(std::string_view what) const {
+    const std::string_view before = text_.substr(0, text_.size() - rest_.size());
+    const std::string_view next = rest_.substr(0, std::clamp<size_t>(PeekWord().size(), 1, 40));
+    const std::string found =
+        next.empty() ? "the end of the text" : "'" + absl::CHexEscape(next) + "'";
+    return InvalidArgument("line ", std::ranges::count(before, '\n') + 1, ", column ",
+                           before.size() - before.rfind('\n'), ": expected ", what, ", found ",
+                           found);
+  }
+
+  Status ParseField(const upb_MessageDef* message, std::string& output) {
+    if (Take('[')) {
+      RN_RETURN_IF_ERROR(ParseBracketedField(message, output));
+    } else {
+      const std::string_view name = PeekWord();
+      if (name.empty()) return Expected("a field name");
+      Advance(name.size());
+      const upb_FieldDef* field =
+          message ? upb_MessageDef_FindFieldByNameWithSize(message, name.data(), name.size())
+                  : nullptr;
+      if (!Take(':') && !AtMessage() && !rest_.starts_with('[')) return Expected("':' or '{'");
+      const bool is_list = (!field || upb_FieldDef_IsRepeated(field)) && Take('[');
+      RN_RETURN_IF_ERROR(is_list ? ParseList(field, output) : ParseValue(field, output));
+    }
+    if (!Take(',')) Take(';');
+    return OkStatus();
+  }
+
+  // `[host/package.Type] { ... }` spells out the content of an Any. Otherwise it is an extension.
+  Status ParseBracketedField(const upb_MessageDef* message, std::string& output) {
+    constexpr uint32_t kTypeUrlField = 1;
+    constexpr uint32_t kValueField = 2;
+    const std::string_view url = PeekWord();
+    Advance(url.size());
+    if (!Take(']')) return Expected("']'");
+    Take(':');
+    const upb_MessageDef* content = schema_.Find(url.substr(url.rfind('.') + 1));
+    if (message != schema_.Find("Any") || !content) return ParseValue(nullptr, output);
+    wire::AppendDelimitedField(output, kTypeUrlField, url);
+    return ParseMessage(content, kValueField, output);
+  }
+
+  Status ParseList(const upb_FieldDef* field, std::string& output) {
+    if (Take(']')) return OkStatus();
+    RN_RETURN_IF_ERROR(ParseValue(field, output));
+    while (Take(',')) RN_RETURN_IF_ERROR(ParseValue(field, output));
+    return Take(']') ? OkStatus() : Expected("',' or ']'");
+  }
+
+  Status ParseValue(const upb_FieldDef* field, std::string& output) {
+    const uint32_t number = field ? upb_FieldDef_Number(field) : 0;
+    if (field ? upb_FieldDef_IsSubMessage(field) : AtMessage()) {
+      return ParseMessage(field ? upb_FieldDef_MessageSubDef(field) : nullptr, number, output);
+    }
+    if (field ? upb_FieldDef_IsString(field) : AtString()) {
+      RN_ASSIGN_OR_RETURN(const std::string value, ParseString());
+      if (field) wire::AppendDelimitedField(output, number, value);
+      return OkStatus();
+    }
+    const std::string_view word = PeekWord();
+    if (word.empty()) return Expected("a value");
+    if (field && !AppendScalar(field, word, output)) {
+      return Expected(std::string("a value that suits the field ") + upb_FieldDef_Name(field));
+    }
+    Advance(word.size());
+    return OkStatus();
+  }
+
+  Status ParseMessage(const upb_MessageDef* message, uint32_t number, std::string& output) {
+    if (!AtMessage()) return Expected("'{'");
+    if (++depth_ > kMaxMessageDepth) {
+      return Expected("messages nested at most " + std::to_string(kMaxMessageDepth) + " deep");
+    }
+    const char closer = rest_.front() == '{' ? '}' : '>';
+    Advance(1);
+    std::string fields;
+    while (!Take(closer)) RN_RETURN_IF_ERROR(ParseField(message, fields));
+    --depth_;
+    if (message) wire::AppendDelimitedField(output, number, fields);
+    return OkStatus();
+  }
+
+  // Adjacent literals are one string.
+  StatusOr<std::string> ParseString() {
+    if (!AtString()) return Expected("a quoted string");
+    std::string value;
+    while (AtString()) {
+      size_t end = 1;
+      while (end < rest_.size() && rest_[end] != rest_.front() && rest_[end] != '\n') {
+        end += rest_[end] == '\\' ? 2 : 1;
+      }
+      if (end >= rest_.size() || rest_[end] == '\n') {
+        return Expected("a string that ends on its line");
+      }
+      std::string literal;
+      if (!absl::CUnescape(rest_.substr(1, end - 1), &literal)) {
+        return Expected("a string with valid escapes");
+      }
+      value += literal;
+      Advance(end + 1);
+    }
+    return value;
+  }
+
+  const Schema& schema_;
+  const std::string_view text_;
+  std::string_view rest_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+StatusOr<std::string> TextToBinary(std::string_view message, std::string_view text) {
+  const Schema schema;
+  const upb_MessageDef* definition = schema.Find(message);
+  if (!definition) return NotFound("there is no message type named ", message);
+  std::string bytes;
+  RN_RETURN_IF_ERROR(TextParser(schema, text).ParseFile(definition, bytes));
+  return bytes;
+}
+
+StatusOr<std::string> BinaryToText(std::string_view message, std::string_view bytes) {
+  const Schema schema;
+  const upb_MessageDef* definition = schema.Find(message);
+  if (!definition) return NotFound("there is no message type named ", message);
+  Arena arena;
+  RN_ASSIGN_OR_RETURN(const upb_Message* parsed,
+                      arena.Decode(bytes, upb_MessageDef_MiniTable(definition), message));
+  const auto print = [&](char* buffer, size_t size) {
+    return upb_TextEncode(parsed, definition, nullptr, UPB_TXTENC_SKIPUNKNOWN, buffer, size);
+  };
+  std::string text(print(nullptr, 0), '\0');
+  print(text.data(), text.size() + 1);  // It writes a terminator too.
+  return text;
+}
+
+}  // namespace runnel

@@ -1,0 +1,20 @@
+// Converts between the text form of Protocol Buffers (.pbtxt) and their binary form.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/base/status.h"
+
+namespace runnel {
+
+// `message` names a message of core/formats/proto, such as "GraphDef".
+
+// Returns the binary form. Fields that Runnel's definitions lack are skipped. Mistakes are
+// INVALID_ARGUMENT, with their line and column.
+StatusOr<std::string> TextToBinary(std::string_view message, std::string_view text);
+
+// Returns the text form, for people to read. Fields that Runnel's definitions lack are left out.
+StatusOr<std::string> BinaryToText(std::string_view message, std::string_view bytes);
+
+}  // namespace runnel
