@@ -1,0 +1,200 @@
+// Ops that save and restore checkpoints.
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/base/files.h"
+#include "core/formats/bundle_index.h"
+#include "core/formats/checkpoint_reader.h"
+#include "core/formats/checkpoint_writer.h"
+#include "core/op/op.h"
+
+namespace runnel {
+namespace {
+
+// All of these ops take a path, the tensors' names, perhaps their slices, and perhaps their values.
+constexpr int kPathInput = 0;
+constexpr int kNamesInput = 1;
+constexpr int kSlicesInput = 2;
+
+// Checks that input `index` is `count` strings of the given rank.
+Status CheckStrings(const ShapeContext& context, int index, int rank, int count) {
+  RN_ASSIGN_OR_RETURN(const PartialShape shape, context.InputOfRank(index, rank));
+  RN_REQUIRE(!shape.IsFullyKnown() || shape.num_elements() == count, "there are ",
+             shape.num_elements(), index == kNamesInput ? " names" : " slices", " for ", count,
+             " tensors");
+  return OkStatus();
+}
+
+std::string PathIn(const KernelContext& context, int index = kPathInput) {
+  return std::string(context.input(index).scalar<TString>().view());
+}
+
+StatusOr<std::optional<TensorSlice>> SliceAt(const Tensor* slices, int64_t index) {
+  return TensorSlice::Parse(slices != nullptr ? slices->data<TString>()[index].view() : "");
+}
+
+template <bool kSliced>
+constexpr int kFirstValueInput = kSliced ? kSlicesInput + 1 : kSlicesInput;
+
+template <bool kSliced>
+Status SaveShape(ShapeContext& context) {
+  const int count = context.num_inputs() - kFirstValueInput<kSliced>;
+  RN_RETURN_IF_ERROR(context.InputOfRank(kPathInput, 0).status());
+  RN_RETURN_IF_ERROR(CheckStrings(context, kNamesInput, 1, count));
+  return kSliced ? CheckStrings(context, kSlicesInput, 1, count) : OkStatus();
+}
+
+template <bool kSliced, Status (*kWrite)(const std::string&, std::span<const TensorToSave>)>
+Status Save(KernelContext& context) {
+  RN_RETURN_IF_ERROR(context.RunShapeRule().status());
+  const Tensor* slices = kSliced ? &context.input(kSlicesInput) : nullptr;
+  std::vector<TensorToSave> tensors;
+  for (const TString& name : context.input(kNamesInput).flat<TString>()) {
+    const int index = static_cast<int>(tensors.size());
+    RN_ASSIGN_OR_RETURN(std::optional<TensorSlice> slice, SliceAt(slices, index));
+    tensors.push_back({std::string(name.view()), context.input(kFirstValueInput<kSliced> + index),
+                       std::move(slice)});
+  }
+  return kWrite(PathIn(context), tensors);
+}
+
+// RestoreV2 takes vectors of names and slices, and the older ops take scalars.
+template <int kRank>
+Status RestoreShape(ShapeContext& context) {
+  const int count = context.num_outputs();
+  RN_RETURN_IF_ERROR(context.InputOfRank(kPathInput, 0).status());
+  RN_RETURN_IF_ERROR(CheckStrings(context, kNamesInput, kRank, count));
+  if (context.num_inputs() <= kSlicesInput) return OkStatus();
+  RN_RETURN_IF_ERROR(CheckStrings(context, kSlicesInput, kRank, count));
+  const Tensor* slices = context.input_value(kSlicesInput);
+  if (slices == nullptr || slices->num_elements() != count) return OkStatus();
+  for (int i = 0; i < count; ++i) {
+    RN_ASSIGN_OR_RETURN(const std::optional<TensorSlice> slice, SliceAt(slices, i));
+    if (slice) context.set_output(i, slice->shape());
+  }
+  return OkStatus();
+}
+
+Status RestoreOutput(const CheckpointReader& reader, KernelContext& context, int index) {
+  const std::string_view name = context.input(kNamesInput).data<TString>()[index];
+  const bool sliced = context.num_inputs() > kSlicesInput;
+  RN_ASSIGN_OR_RETURN(const std::optional<TensorSlice> slice,
+                      SliceAt(sliced ? &context.input(kSlicesInput) : nullptr, index));
+  RN_ASSIGN_OR_RETURN(context.output(index), slice ? reader.Read(name, *slice) : reader.Read(name));
+  return OkStatus();
+}
+
+Status Restore(KernelContext& context) {
+  RN_RETURN_IF_ERROR(context.RunShapeRule().status());
+  RN_ASSIGN_OR_RETURN(const auto reader, CheckpointReader::Open(PathIn(context)));
+  const int count = context.num_outputs();
+  double elements = 0;
+  for (int i = 0; i < count; ++i) {
+    const std::string_view name = context.input(kNamesInput).data<TString>()[i];
+    RN_ASSIGN_OR_RETURN(const SavedTensor* saved, reader->Find(name));
+    RN_REQUIRE(saved->dtype == context.output_type(i), "'", name, "' is of type ", saved->dtype,
+               " in the checkpoint, not ", context.output_type(i));
+    elements += static_cast<double>(saved->shape.num_elements());
+  }
+  // Low, since this is often a process's first work, and must then pay for starting the threads.
+  constexpr double kCostPerElement = 0.1;
+  std::vector<Status> results(count);
+  context.threads().ParallelFor(count, kCostPerElement * elements / count,
+                                [&](int64_t begin, int64_t end) {
+                                  for (auto i = static_cast<int>(begin); i < end; ++i) {
+                                    results[i] = RestoreOutput(*reader, context, i);
+                                  }
+                                });
+  for (const Status& result : results) RN_RETURN_IF_ERROR(result);
+  return OkStatus();
+}
+
+Status MergeShape(ShapeContext& context) {
+  RN_RETURN_IF_ERROR(context.InputOfRank(0, 1).status());
+  return context.InputOfRank(1, 0).status();
+}
+
+Status MergeV2Checkpoints(KernelContext& context) {
+  RN_RETURN_IF_ERROR(context.RunShapeRule().status());
+  std::vector<std::string> prefixes;
+  for (const std::string_view prefix : context.input(0).flat<TString>()) {
+    if (PathExists(BundleIndexPath(prefix))) {
+      prefixes.emplace_back(prefix);
+    } else {
+      RN_REQUIRE(context.attrs()["allow_missing_files"].AsBool(), "there is no checkpoint at '",
+                 prefix, "' to merge");
+    }
+  }
+  const std::string merged = PathIn(context, 1);
+  RN_RETURN_IF_ERROR(MergeBundles(prefixes, merged));
+  if (!context.attrs()["delete_old_dirs"].AsBool()) return OkStatus();
+  for (const std::string& prefix : prefixes) {
+    // A directory that holds anything else stays.
+    DeleteEmptyDirectory(std::string(Dirname(prefix))).IgnoreError();
+  }
+  return OkStatus();
+}
+
+constexpr OpEntry kOps[] = {
+    {.name = "SaveV2",
+     .inputs = "prefix: string; tensor_names: string; shape_and_slices: string; tensors: dtypes",
+     .attrs = "dtypes: list(type) >= 1",
+     .traits = kStateful,
+     .effect = Effect::kOtherState,
+     .shape = SaveShape<true>,
+     .kernel = KernelFrom<Save<true, WriteBundle>>},
+    {.name = "SaveSlices",
+     .inputs = "filename: string; tensor_names: string; shapes_and_slices: string; data: T",
+     .attrs = "T: list(type) >= 1",
+     .traits = kStateful,
+     .effect = Effect::kOtherState,
+     .shape = SaveShape<true>,
+     .kernel = KernelFrom<Save<true, WriteSliceFile>>},
+    {.name = "Save",
+     .inputs = "filename: string; tensor_names: string; data: T",
+     .attrs = "T: list(type) >= 1",
+     .traits = kStateful,
+     .effect = Effect::kOtherState,
+     .shape = SaveShape<false>,
+     .kernel = KernelFrom<Save<false, WriteSliceFile>>},
+    {.name = "RestoreV2",
+     .inputs = "prefix: string; tensor_names: string; shape_and_slices: string",
+     .outputs = "tensors: dtypes",
+     .attrs = "dtypes: list(type) >= 1",
+     .traits = kStateful,
+     .effect = Effect::kOtherState,
+     .shape = RestoreShape<1>,
+     .kernel = KernelFrom<Restore>,
+     .gradient = NoGradient},
+    {.name = "RestoreSlice",
+     .inputs = "file_pattern: string; tensor_name: string; shape_and_slice: string",
+     .outputs = "tensor: dt",
+     .attrs = "dt: type; preferred_shard: int = -1",
+     .traits = kStateful,
+     .effect = Effect::kOtherState,
+     .shape = RestoreShape<0>,
+     .kernel = KernelFrom<Restore>,
+     .gradient = NoGradient},
+    {.name = "Restore",
+     .inputs = "file_pattern: string; tensor_name: string",
+     .outputs = "tensor: dt",
+     .attrs = "dt: type; preferred_shard: int = -1",
+     .traits = kStateful,
+     .effect = Effect::kOtherState,
+     .shape = RestoreShape<0>,
+     .kernel = KernelFrom<Restore>,
+     .gradient = NoGradient},
+    {.name = "MergeV2Checkpoints",
+     .inputs = "checkpoint_prefixes: string; destination_prefix: string",
+     .attrs = "delete_old_dirs: bool = true; allow_missing_files: bool = false",
+     .traits = kStateful,
+     .effect = Effect::kOtherState,
+     .shape = MergeShape,
+     .kernel = KernelFrom<MergeV2Checkpoints>},
+};
+RN_REGISTER_OPS(kOps);
+
+}  // namespace
+}  // namespace runnel
