@@ -87,7 +87,9 @@ def tidy_all(sources: list[Path]) -> bool:
     if not sources:
         return True
     bazel = ["tools/dev", "bazel"]
-    query = "attr(generator_function, upb_proto_library, kind(genrule, //...))"
+    query = (
+        "kind(genrule, attr(generator_function, upb_proto_library, //...) + //kernels/known:all)"
+    )
     generators = output_of(*bazel, "query", "--ui_event_filters=-info", query).split()
     output_of(*bazel, "build", "--ui_event_filters=-info,-warning", *generators)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
