@@ -1,0 +1,24 @@
+load("//kernels:family.bzl", "kernel_family")
+
+cc_library(
+    name = "variant_value",
+    srcs = [
+        "accumulate.cc",
+        "variant_value.cc",
+    ],
+    hdrs = [
+        "accumulate.h",
+        "variant_value.h",
+    ],
+    visibility = ["//kernels:__subpackages__"],
+    deps = ["//core/tensor"],
+)
+
+kernel_family(
+    name = "list",
+    exclude = [
+        "accumulate.*",
+        "variant_value.*",
+    ],
+    deps = [":variant_value"],
+)

@@ -1,0 +1,68 @@
+// Element-wise arithmetic on tensors of variant values.
+#include "kernels/list/variant_value.h"
+
+#include <algorithm>
+#include <typeinfo>
+
+#include "kernels/list/accumulate.h"
+
+namespace runnel {
+namespace {
+
+StatusOr<const VariantValue*> ValueOf(const Handle& handle) {
+  const auto* value = dynamic_cast<const VariantValue*>(handle.get());
+  RN_REQUIRE(value != nullptr, "expected a ", VariantValue::kKind, ", but the variant holds ",
+             handle != nullptr ? StrCat("a ", handle->kind()) : "nothing");
+  return value;
+}
+
+StatusOr<Handle> AddHandles(const Handle& a, const Handle& b) {
+  if (a == nullptr && b == nullptr) return Handle();
+  RN_ASSIGN_OR_RETURN(const VariantValue* left, ValueOf(a));
+  RN_ASSIGN_OR_RETURN(const VariantValue* right, ValueOf(b));
+  RN_REQUIRE(typeid(*left) == typeid(*right),
+             "cannot add variants of different kinds: ", left->kind(), " and ", right->kind());
+  return left->Plus(*right);
+}
+
+}  // namespace
+
+Status VariantValue::NoteVariants(const Tensor& variants) {
+  for (const Handle& handle : variants.flat<Handle>()) {
+    const auto* inner = dynamic_cast<const VariantValue*>(handle.get());
+    if (inner == nullptr) continue;
+    RN_REQUIRE(inner->nesting_ < kMaxNesting, "lists and optionals may be nested at most ",
+               kMaxNesting, " deep");
+    nesting_ = std::max(nesting_, inner->nesting_ + 1);
+  }
+  return OkStatus();
+}
+
+StatusOr<Tensor> AddValues(const Tensor& a, const Tensor& b) {
+  RN_REQUIRE(a.dtype() == b.dtype() && a.shape() == b.shape(), "cannot add ", a, " and ", b);
+  if (a.dtype() != DType::kVariant) {
+    RN_REQUIRE(kNumberTypes.contains(a.dtype()), "cannot add tensors of type ", a.dtype());
+    Tensor sum = a.Clone();
+    RN_RETURN_IF_ERROR(AddTo(sum, b));
+    return sum;
+  }
+  Tensor sum(DType::kVariant, a.shape());
+  for (int64_t i = 0; i < sum.num_elements(); ++i) {
+    RN_ASSIGN_OR_RETURN(sum.data<Handle>()[i],
+                        AddHandles(a.data<Handle>()[i], b.data<Handle>()[i]));
+  }
+  return sum;
+}
+
+StatusOr<Tensor> ZeroValues(const Tensor& like) {
+  Tensor zeros = Tensor::Zeros(like.dtype(), like.shape());
+  if (like.dtype() != DType::kVariant) return zeros;
+  for (int64_t i = 0; i < zeros.num_elements(); ++i) {
+    if (like.data<Handle>()[i] == nullptr) continue;
+    RN_ASSIGN_OR_RETURN(const VariantValue* value, ValueOf(like.data<Handle>()[i]));
+    RN_ASSIGN_OR_RETURN(zeros.data<Handle>()[i], value->Zeroed());
+  }
+  return zeros;
+}
+
+}  // namespace runnel

@@ -1,0 +1,38 @@
+// Variant values that hold tensors, and the arithmetic that their gradients need.
+#pragma once
+
+#include <string_view>
+
+#include "core/tensor/tensor.h"
+
+namespace runnel {
+
+// A tensor list or an optional. It never changes while more than one handle points to it.
+class VariantValue : public Object {
+ public:
+  static constexpr std::string_view kKind = "tensor list or optional";
+  // Adding, zeroing and destroying recurse through values that hold each other.
+  static constexpr int kMaxNesting = 100;
+
+  // `other` is of the same class.
+  virtual StatusOr<Handle> Plus(const VariantValue& other) const = 0;
+  virtual StatusOr<Handle> Zeroed() const = 0;
+
+ protected:
+  // Call before holding `tensor`. INVALID_ARGUMENT if that would nest values too deeply.
+  Status NoteNesting(const Tensor& tensor) {
+    return tensor.dtype() == DType::kVariant ? NoteVariants(tensor) : OkStatus();
+  }
+
+ private:
+  Status NoteVariants(const Tensor& variants);
+
+  int nesting_ = 1;
+};
+
+// The sum of two tensors of one type and shape, which hold numbers or variant values.
+StatusOr<Tensor> AddValues(const Tensor& a, const Tensor& b);
+// Zeros of the same type and shape. Variant values keep their structure.
+StatusOr<Tensor> ZeroValues(const Tensor& like);
+
+}  // namespace runnel

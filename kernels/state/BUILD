@@ -1,0 +1,6 @@
+load("//kernels:family.bzl", "kernel_family")
+
+kernel_family(
+    name = "state",
+    deps = ["//kernels/list:variant_value"],
+)
