@@ -56,6 +56,17 @@ struct LeftOperand {
   int64_t depth() const { return static_cast<int64_t>(run_offsets.size()) * run_length; }
   int64_t RowOffset(int64_t i) const { return row_offsets ? row_offsets[i] : i * row_stride; }
 
+  // The operand without its first `count` rows.
+  LeftOperand From(int64_t count) const {
+    LeftOperand rest = *this;
+    if (row_offsets != nullptr) {
+      rest.row_offsets += count;
+    } else {
+      rest.data += count * row_stride;
+    }
+    return rest;
+  }
+
   static constexpr int64_t kOneRun[] = {0};
 };
 
@@ -114,8 +125,10 @@ struct MultiplyLoops {
   // Sweeps all of the right operand for each few rows, so that should fit in the cache.
   void (*multiply)(const Product& product);
 
-  // output[i] is the dot product of `vector` and row i of `matrix`, whose column stride is 1.
-  void (*dot_rows)(const Matrix& matrix, const float* vector, float* output);
+  // For a product too narrow to fill a vector: output[i * output_stride] is the dot product of
+  // `vector` and row i of `left`, whose step must be 1.
+  void (*dot_rows)(const LeftOperand& left, int64_t rows, const float* vector, float* output,
+                   int64_t output_stride);
 
   // Applies an epilogue in place to rows of sums that are `stride` apart, and not its residual.
   void (*finish)(const Epilogue& epilogue, float* sums, int64_t rows, int64_t columns,

@@ -157,13 +157,15 @@ TEST_P(LoopsTest, MultipliesPackedOperands) {
 TEST_P(LoopsTest, TakesDotProductsOfRows) {
   for (int trial = 0; trial < 50; ++trial) {
     const int64_t rows = Between(1, 20);
-    const int64_t depth = Between(0, 50);
+    const int64_t depth = 2 * Between(0, 40);
     const Floats matrix = Random(rows * depth);
     const Floats vector = Random(depth);
     Floats expected(rows);
     for (int64_t i = 0; i < rows * depth; ++i) expected[i / depth] += matrix[i] * vector[i % depth];
     Floats output(rows);
-    loops().dot_rows({matrix.data(), rows, depth, depth}, vector.data(), output.data());
+    const std::vector<int64_t> runs = {0, depth / 2};
+    const LeftOperand left = {matrix.data(), depth, nullptr, runs, depth / 2};
+    loops().dot_rows(left, rows, vector.data(), output.data(), 1);
     ASSERT_THAT(output, Pointwise(NanSensitiveFloatNear(1e-5), expected)) << "trial " << trial;
   }
 }

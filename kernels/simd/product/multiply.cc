@@ -253,26 +253,38 @@ void Multiply(const Product& product) {
 // Loops for operands that are not worth packing.
 
 template <int kRows>
-void DotSomeRows(const Matrix& matrix, int64_t row, const float* vector, float* output) {
-  const float* rows = matrix.data + row * matrix.row_stride;
+void DotSomeRows(const LeftOperand& left, int64_t row, const float* vector, float* output,
+                 int64_t output_stride) {
+  const float* rows[kRows];
+  RUNNEL_UNROLL
+  for (int i = 0; i < kRows; ++i) rows[i] = left.data + left.RowOffset(row + i);
+  const int64_t length = left.run_length;
   Vec sums[kRows] = {};
-  for (int64_t k = 0; k < matrix.columns; k += kLanes) {
-    const int64_t available = matrix.columns - k;
-    const Vec x = LoadUpTo(vector + k, available);
-    RUNNEL_UNROLL
-    for (int i = 0; i < kRows; ++i) {
-      sums[i] = MulAdd(LoadUpTo(rows + i * matrix.row_stride + k, available), x, sums[i]);
-    }
+  for (const int64_t run : left.run_offsets) {
+    const auto update = [&](int64_t k, int64_t available) {
+      const Vec x = LoadUpTo(vector + k, available);
+      RUNNEL_UNROLL
+      for (int i = 0; i < kRows; ++i) {
+        sums[i] = MulAdd(LoadUpTo(rows[i] + run + k, available), x, sums[i]);
+      }
+    };
+    int64_t k = 0;
+    for (; k + kLanes <= length; k += kLanes) update(k, kLanes);
+    if (k < length) update(k, length - k);
+    vector += length;
   }
   RUNNEL_UNROLL
-  for (int i = 0; i < kRows; ++i) output[row + i] = SumOfLanes(sums[i]);
+  for (int i = 0; i < kRows; ++i) output[(row + i) * output_stride] = SumOfLanes(sums[i]);
 }
 
-void DotRows(const Matrix& matrix, const float* vector, float* output) {
+void DotRows(const LeftOperand& left, int64_t rows, const float* vector, float* output,
+             int64_t output_stride) {
   constexpr int kRows = 8;
   int64_t row = 0;
-  for (; row + kRows <= matrix.rows; row += kRows) DotSomeRows<kRows>(matrix, row, vector, output);
-  for (; row < matrix.rows; ++row) DotSomeRows<1>(matrix, row, vector, output);
+  for (; row + kRows <= rows; row += kRows) {
+    DotSomeRows<kRows>(left, row, vector, output, output_stride);
+  }
+  for (; row < rows; ++row) DotSomeRows<1>(left, row, vector, output, output_stride);
 }
 
 void Accumulate(const Accumulation& accumulation) {

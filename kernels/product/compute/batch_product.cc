@@ -1,0 +1,106 @@
+// Walks a batch of products. Float goes to the tuned loops, the other types to a plain one.
+#include "kernels/product/compute/batch_product.h"
+
+#include <algorithm>
+
+#include "kernels/product/compute/float_product.h"
+#include "kernels/product/compute/working_type.h"
+
+namespace runnel {
+namespace {
+
+// Where one matrix starts in each tensor.
+struct Offsets {
+  int64_t left = 0;
+  int64_t right = 0;
+  int64_t output = 0;
+};
+
+Offsets OffsetsOf(const BatchProduct& product, int64_t index) {
+  Offsets offsets;
+  for (int axis = product.batch.rank() - 1; axis >= 0; --axis) {
+    const int64_t position = index % product.batch[axis];
+    index /= product.batch[axis];
+    offsets.left += position * product.left.batch_strides[axis];
+    offsets.right += position * product.right.batch_strides[axis];
+    offsets.output += position * product.output.batch_strides[axis];
+  }
+  return offsets;
+}
+
+// Turns the inner batch axes into more rows, as long as they share the right operand.
+BatchProduct WithBatchesAsRows(BatchProduct product) {
+  while (!product.batch.empty()) {
+    const int axis = product.batch.rank() - 1;
+    const auto continues_rows = [&](const MatrixLayout& layout) {
+      return layout.batch_strides[axis] == product.rows * layout.row_stride;
+    };
+    const bool merges = product.right.batch_strides[axis] == 0 && continues_rows(product.left) &&
+                        continues_rows(product.output);
+    if (!merges && product.batch[axis] != 1) break;
+    product.rows *= product.batch[axis];
+    product.batch.pop_back();
+  }
+  return product;
+}
+
+void MultiplyOne(const BatchProduct& product, const float* left, const float* right, float* output,
+                 ThreadPool& pool) {
+  Multiply({.rows = product.rows,
+            .left = {.data = left,
+                     .row_stride = product.left.row_stride,
+                     .run_length = product.depth,
+                     .step = product.left.column_stride},
+            .right = {right, product.depth, product.columns, product.right.row_stride,
+                      product.right.column_stride},
+            .output = output,
+            .output_stride = product.output.row_stride},
+           pool);
+}
+
+template <typename T>
+void MultiplyOne(const BatchProduct& product, const T* left, const T* right, T* output,
+                 ThreadPool& pool) {
+  const int64_t columns = product.columns;
+  const int64_t step = product.right.column_stride;
+  const double cost = static_cast<double>(product.depth) * static_cast<double>(columns);
+  pool.ParallelFor(product.rows, cost, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      T* sums = output + i * product.output.row_stride;
+      std::fill_n(sums, columns, T{});
+      for (int64_t k = 0; k < product.depth; ++k) {
+        const T factor = left[i * product.left.row_stride + k * product.left.column_stride];
+        const T* terms = right + k * product.right.row_stride;
+        for (int64_t j = 0; j < columns; ++j) sums[j] += factor * terms[j * step];
+      }
+    }
+  });
+}
+
+}  // namespace
+
+StatusOr<Tensor> Multiply(const BatchProduct& product, const Tensor& left, const Tensor& right,
+                          DType type, const Shape& shape, ThreadPool& pool) {
+  if (shape.num_elements() == 0 || product.depth == 0) return Tensor::Zeros(type, shape);
+  const DType working_type = WorkingType(type);
+  const Tensor a = Converted(left, working_type);
+  const Tensor b = Converted(right, working_type);
+  Tensor output(working_type, shape);
+  const BatchProduct merged = WithBatchesAsRows(product);
+  RN_RETURN_IF_ERROR(Dispatch<kWorkingTypes>(working_type, [&]<typename T>() {
+    const auto multiply = [&](int64_t begin, int64_t end) {
+      for (int64_t index = begin; index < end; ++index) {
+        const Offsets at = OffsetsOf(merged, index);
+        MultiplyOne(merged, a.data<T>() + at.left, b.data<T>() + at.right,
+                    output.data<T>() + at.output, pool);
+      }
+    };
+    // With fewer matrices than threads, the threads share each product instead.
+    const int64_t count = merged.batch.num_elements();
+    if (count < pool.num_threads()) return multiply(0, count);
+    pool.ParallelFor(count, ProductCost(merged.rows, merged.depth, merged.columns), multiply);
+  }));
+  return Converted(output, type);
+}
+
+}  // namespace runnel

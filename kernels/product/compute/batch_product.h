@@ -1,0 +1,32 @@
+// Products of batches of matrices with any strides, in any number type.
+#pragma once
+
+#include <cstdint>
+
+#include "core/base/thread_pool.h"
+#include "core/tensor/tensor.h"
+
+namespace runnel {
+
+// Where the elements of a batch of matrices lie in a tensor.
+struct MatrixLayout {
+  Shape batch_strides;  // Zero along an axis that is broadcast.
+  int64_t row_stride = 0;
+  int64_t column_stride = 1;
+};
+
+struct BatchProduct {
+  Shape batch;
+  int64_t rows = 0;
+  int64_t depth = 0;
+  int64_t columns = 0;
+  MatrixLayout left;
+  MatrixLayout right;
+  MatrixLayout output;  // Its column stride is 1, and it covers the whole result.
+};
+
+// The result has this `type` and `shape`. The operands are converted as that requires.
+StatusOr<Tensor> Multiply(const BatchProduct& product, const Tensor& left, const Tensor& right,
+                          DType type, const Shape& shape, ThreadPool& pool);
+
+}  // namespace runnel

@@ -1,0 +1,125 @@
+// Chooses how to convolve: depthwise, by Winograd's method, or as a product of windows and filter.
+#include "kernels/product/compute/convolution.h"
+
+#include <algorithm>
+
+#include "kernels/product/compute/float_product.h"
+#include "kernels/product/compute/plain_convolution.h"
+#include "kernels/product/compute/windows.h"
+#include "kernels/product/compute/winograd.h"
+
+namespace runnel {
+namespace {
+
+// The input with each channel repeated for each output that it feeds.
+Tensor RepeatChannels(const Convolution& convolution, const float* input) {
+  const int64_t count = convolution.batch * convolution.input_pixels() * convolution.inputs;
+  const int64_t repeats = convolution.group_outputs();
+  Tensor repeated(DType::kFloat, {count, repeats});
+  for (int64_t i = 0; i < count; ++i) {
+    std::fill_n(repeated.data<float>() + i * repeats, repeats, input[i]);
+  }
+  return repeated;
+}
+
+void ConvolveDepthwise(const Convolution& convolution, const float* input, const Weights& filter,
+                       const simd::Epilogue& epilogue, float* output, ThreadPool& pool) {
+  Tensor repeated;
+  if (convolution.group_outputs() > 1) {
+    repeated = RepeatChannels(convolution, input);
+    input = repeated.data<float>();
+  }
+  const int64_t channels = convolution.outputs;
+  const int64_t rows = convolution.height.output;
+  const float* taps = filter.Rows();
+  const auto convolve_row = simd::Loops<simd::DepthwiseLoops>().convolve_row;
+  const double cost =
+      static_cast<double>(convolution.width.output) * TermsPerPixel(convolution) / 6;
+  pool.ParallelFor(convolution.batch * rows, cost, [&](int64_t begin, int64_t end) {
+    for (int64_t line = begin; line < end; ++line) {
+      const int64_t image = line / rows;
+      const int64_t offset = image * convolution.output_pixels() * channels;
+      convolve_row({.height = convolution.height,
+                    .width = convolution.width,
+                    .channels = channels,
+                    .input = input + image * convolution.input_pixels() * channels,
+                    .filter = taps,
+                    .output = output + offset,
+                    .epilogue = epilogue.At(offset, 0)},
+                   line % rows);
+    }
+  });
+}
+
+// `windows` are the rows of the first group's product.
+void MultiplyGroups(const Convolution& convolution, const simd::LeftOperand& windows,
+                    const Weights& filter, const simd::Epilogue& epilogue, float* output,
+                    ThreadPool& pool) {
+  for (int64_t group = 0; group < convolution.groups; ++group) {
+    const int64_t column = group * convolution.group_outputs();
+    FloatProduct product = {.rows = convolution.batch * convolution.output_pixels(),
+                            .left = windows,
+                            .output = output + column,
+                            .output_stride = convolution.outputs,
+                            .epilogue = epilogue.At(column, column)};
+    product.left.data += group * convolution.group_inputs();
+    filter.Supply(product, group, convolution.groups);
+    Multiply(product, pool);
+  }
+}
+
+bool IsPointwise(const simd::Slide& slide) {
+  return slide.filter == 1 && slide.stride == 1 && slide.input == slide.output &&
+         slide.padding == 0;
+}
+
+void ConvolveWindows(const Convolution& convolution, const float* input, const Weights& filter,
+                     const simd::Epilogue& epilogue, float* output, ThreadPool& pool) {
+  const Windows windows(convolution, input, pool);
+  // A line of taps is one run where nothing lies between them, which matters with few channels.
+  const bool taps_touch = convolution.groups == 1 && convolution.width.dilation == 1;
+  const int64_t taps_per_run = taps_touch ? convolution.width.filter : 1;
+  const Tensor row_offsets = windows.WindowOffsets(1);
+  const Tensor run_offsets = windows.TapOffsets(taps_per_run);
+  MultiplyGroups(convolution,
+                 {.data = windows.data(),
+                  .row_offsets = row_offsets.data<int64_t>(),
+                  .run_offsets = run_offsets.flat<int64_t>(),
+                  .run_length = taps_per_run * convolution.group_inputs()},
+                 filter, epilogue, output, pool);
+}
+
+}  // namespace
+
+void Convolve(const Convolution& convolution, const float* input, const Weights& filter,
+              const simd::Epilogue& epilogue, float* output, ThreadPool& pool) {
+  const auto& [batch, depth, height, width, inputs, outputs, groups] = convolution;
+  if (groups > 1 && groups == inputs && convolution.is_flat()) {
+    ConvolveDepthwise(convolution, input, filter, epilogue, output, pool);
+  } else if (IsPointwise(depth) && IsPointwise(height) && IsPointwise(width)) {
+    MultiplyGroups(convolution,
+                   {.data = input, .row_stride = inputs, .run_length = convolution.group_inputs()},
+                   filter, epilogue, output, pool);
+  } else if (const auto* transforms = ChooseWinograd(convolution, filter.reused())) {
+    ConvolveByWinograd(convolution, *transforms, input, filter, epilogue, output, pool);
+  } else if (Windows::AreAffordable(convolution)) {
+    ConvolveWindows(convolution, input, filter, epilogue, output, pool);
+  } else {
+    ConvolvePlainly(convolution, input, filter.Rows(), output, pool);
+    MultiplyLoops().finish(epilogue, output, batch * convolution.output_pixels(), outputs, outputs);
+  }
+}
+
+Status Convolve(const Convolution& convolution, const Tensor& input, const Tensor& filter,
+                Tensor& output, ThreadPool& pool) {
+  if (output.dtype() == DType::kFloat) {
+    Convolve(convolution, input.data<float>(), Weights(filter, {.columns = convolution.outputs}),
+             {}, output.data<float>(), pool);
+    return OkStatus();
+  }
+  return Dispatch<DTypeSet{DType::kDouble, DType::kUInt64}>(output.dtype(), [&]<typename T>() {
+    ConvolvePlainly(convolution, input.data<T>(), filter.data<T>(), output.data<T>(), pool);
+  });
+}
+
+}  // namespace runnel

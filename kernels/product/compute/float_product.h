@@ -1,0 +1,36 @@
+// The product of two float matrices, blocked for the caches and shared among threads.
+#pragma once
+
+#include <cstdint>
+
+#include "core/base/thread_pool.h"
+#include "kernels/simd/product/loops.h"
+
+namespace runnel {
+
+// output = epilogue(left * right). The epilogue's residual must not be the output.
+struct FloatProduct {
+  int64_t rows = 0;
+  simd::LeftOperand left;
+  simd::Matrix right;
+  const float* packed_right = nullptr;  // If not null, this is read instead of right.data.
+  float* output = nullptr;
+  int64_t output_stride = 0;
+  simd::Epilogue epilogue;
+};
+
+void Multiply(const FloatProduct& product, ThreadPool& pool);
+
+inline const simd::MultiplyLoops& MultiplyLoops() { return simd::Loops<simd::MultiplyLoops>(); }
+
+// How many floats a matrix takes once packed.
+int64_t PackedSize(int64_t rows, int64_t columns);
+
+// Whether a product this narrow is fastest with a right operand that is not packed, and whose
+// columns are each contiguous.
+bool PrefersColumns(const simd::LeftOperand& left, int64_t columns);
+
+// About how many cycles a product takes on one thread.
+double ProductCost(int64_t rows, int64_t depth, int64_t columns);
+
+}  // namespace runnel

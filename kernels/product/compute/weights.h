@@ -1,0 +1,73 @@
+// The right operand of float products, or the filter of convolutions, in the forms that loops read.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <string_view>
+
+#include "core/base/function_ref.h"
+#include "core/tensor/object.h"
+#include "core/tensor/tensor.h"
+#include "kernels/product/compute/float_product.h"
+
+namespace runnel {
+
+// Which form is best depends on the shape of the other operand, so each is made when it is first
+// needed, and then kept. Thread-safe.
+class Weights : public Object {
+ public:
+  static constexpr std::string_view kKind = "set of weights";
+
+  struct Options {
+    // The values are a matrix with this many columns, and their leading axes are its rows.
+    int64_t columns = 0;
+    // The values are that matrix's transpose instead.
+    bool transposed = false;
+    // A float factor for each column, or no value.
+    Tensor scales;
+    // Whether many runs will use the weights, so that the time to make a form does not count.
+    bool reused = false;
+  };
+
+  Weights(Tensor values, Options options);
+
+  std::string_view kind() const override { return kKind; }
+  const Shape& shape() const { return values_.shape(); }
+  int64_t rows() const { return matrix_.rows; }
+  int64_t columns() const { return matrix_.columns; }
+  bool reused() const { return options_.reused; }
+
+  // Makes one of `groups` equal ranges of columns the right operand of `product`, whose left
+  // operand is set. All calls on one object must give the same `groups`.
+  void Supply(FloatProduct& product, int64_t group, int64_t groups) const;
+
+  // The scaled values, row by row.
+  const float* Rows() const;
+
+  // The packed points of a 3x3 filter, which are PackedSize(inputs, columns()) apart.
+  const float* WinogradPoints(const simd::WinogradTransforms& transforms) const;
+
+ private:
+  struct Form {
+    std::atomic<bool> ready = false;
+    Tensor floats;
+  };
+
+  const float* Get(Form& form, int64_t size, FunctionRef<void(float*)> make) const;
+  const float* scales() const;
+  void CopyScaled(float* to, int64_t row_stride, int64_t column_stride) const;
+
+  Tensor values_;
+  Options options_;
+  simd::Matrix matrix_;
+
+  mutable std::mutex making_;
+  mutable Form rows_;
+  mutable Form columns_;
+  mutable Form panels_;
+  mutable Form two_by_two_;
+  mutable Form four_by_four_;
+};
+
+}  // namespace runnel

@@ -1,0 +1,247 @@
+// Convolutions of two and three dimensions, and the ops that compute their gradients.
+#include <string>
+
+#include "core/op/op.h"
+#include "kernels/product/compute/convolution.h"
+#include "kernels/product/compute/strided_copy.h"
+#include "kernels/product/compute/working_type.h"
+#include "kernels/product/convolution_spec.h"
+
+namespace runnel {
+namespace {
+
+using enum ConvolutionKind;
+
+// The three tensors of a convolution. Each op computes one from the other two. It has all three as
+// inputs, in this order, unless it computes the output; the one that it computes is given only by
+// its shape.
+enum Role : uint8_t { kInput, kFilter, kOutput };
+
+// Whether that shape comes as a vector of sizes or as a tensor that has it.
+enum class Given : uint8_t { kAsSizes, kByExample };
+
+// Conv2DBackpropInput may be given just a height and a width.
+PartialShape CompleteInputSizes(const ConvolutionSpec& spec, const PartialShape& sizes,
+                                const PartialShape& filter, const PartialShape& output) {
+  if (sizes.rank() != 2 || spec.image_rank() != 4) return sizes;
+  PartialShape shape = PartialShape::OfRank(4);
+  shape.dims()[0] = output.dim(0);
+  shape.dims()[spec.channel_axis()] = filter.dim(-2);
+  for (int i = 0; i < 2; ++i) shape.dims()[spec.spatial_axis(i)] = sizes.dim(i);
+  return shape;
+}
+
+template <ConvolutionKind kKind>
+Status OutputShape(ShapeContext& context) {
+  RN_ASSIGN_OR_RETURN(const ConvolutionSpec spec, ConvolutionSpec::Read(context.attrs(), kKind));
+  RN_ASSIGN_OR_RETURN(ConvolutionSizes sizes, spec.Measure(context.input(0), context.input(1)));
+  context.set_output(0, std::move(sizes.output));
+  return OkStatus();
+}
+
+template <ConvolutionKind kKind, Role kResult, Given kGiven>
+Status GradientShape(ShapeContext& context) {
+  RN_ASSIGN_OR_RETURN(const ConvolutionSpec spec, ConvolutionSpec::Read(context.attrs(), kKind));
+  PartialShape shape = context.input(kResult);
+  if (kGiven == Given::kAsSizes) {
+    RN_ASSIGN_OR_RETURN(shape, context.InputAsShape(kResult));
+  }
+  const int rank = spec.image_rank();
+  if (kResult == kInput) {
+    shape = CompleteInputSizes(spec, shape, context.input(kFilter), context.input(kOutput));
+  }
+  RN_REQUIRE(!shape.has_rank() || shape.rank() == rank, "the result must have rank ", rank,
+             ", but is asked to have shape ", shape);
+  if (!shape.has_rank()) shape = PartialShape::OfRank(rank);
+  if (kResult == kInput && shape.dim(0) < 0) shape.dims()[0] = context.input(kOutput).dim(0);
+  context.set_output(0, std::move(shape));
+  return OkStatus();
+}
+
+// Transposes the matrices of `rows` by `columns` elements that a tensor consists of, in a copy of
+// the same shape.
+Tensor TransposeBlocks(const Tensor& tensor, int64_t rows, int64_t columns) {
+  Tensor result(tensor.dtype(), tensor.shape());
+  const Shape shape = {tensor.num_elements() / (rows * columns), columns, rows};
+  CopyStrided(shape, tensor, {rows * columns, 1, columns}, result, shape.Strides());
+  return result;
+}
+
+class ConvolutionKernel : public Kernel {
+ public:
+  ConvolutionKernel(ConvolutionKind kind, Role result, Given given)
+      : kind_(kind), result_(result), given_(given) {}
+
+  Status Init(const KernelSetup& setup) override {
+    RN_ASSIGN_OR_RETURN(spec_, ConvolutionSpec::Read(setup.attrs, kind_));
+    const bool is_conv2d = kind_ == k2D && result_ == kOutput;
+    return spec_.CheckSlidesOnlyInSpace(is_conv2d ? StatusCode::kUnimplemented
+                                                  : StatusCode::kInvalidArgument);
+  }
+
+  Status Run(KernelContext& context) const override {
+    std::array<Shape, 3> shapes;
+    for (int i = 0; i < context.num_inputs(); ++i) shapes[i] = context.input(i).shape();
+    if (given_ == Given::kAsSizes) {
+      RN_ASSIGN_OR_RETURN(shapes[result_], ReadSizes(context.input(result_), shapes));
+    }
+    RN_ASSIGN_OR_RETURN(const ConvolutionSizes sizes,
+                        spec_.Measure(shapes[kInput], shapes[kFilter]));
+    if (result_ == kOutput) shapes[kOutput] = sizes.output.dims();
+    RN_REQUIRE(shapes[kOutput] == sizes.output.dims(), "out_backprop has shape ", shapes[kOutput],
+               ", but convolving ", shapes[kInput], " with ", shapes[kFilter], " gives ",
+               sizes.output);
+    if (std::ranges::any_of(shapes, [](const Shape& shape) { return shape.num_elements() == 0; })) {
+      context.AllocateZeros(0, shapes[result_]);
+      return OkStatus();
+    }
+
+    const DType type = WorkingType(context.output_type(0));
+    std::array<Tensor, 3> tensors;
+    for (const Role role : {kInput, kFilter, kOutput}) {
+      tensors[role] = role == result_
+                          ? Tensor(type, shapes[role])
+                          : WithChannelsLast(Converted(context.input(role), type), role);
+    }
+    RN_RETURN_IF_ERROR(Compute(sizes.convolution, tensors, context.threads()));
+    context.set_output(0,
+                       Converted(InOwnFormat(tensors[result_], result_), context.output_type(0)));
+    return OkStatus();
+  }
+
+ private:
+  StatusOr<Shape> ReadSizes(const Tensor& sizes, const std::array<Shape, 3>& shapes) const {
+    RN_REQUIRE(sizes.rank() == 1, "the sizes of the result must be a vector, but are ", sizes);
+    Shape shape = IntsAsShape(sizes);
+    if (result_ == kInput) {
+      shape = CompleteInputSizes(spec_, shape, shapes[kFilter], shapes[kOutput]).dims();
+    }
+    RN_RETURN_IF_ERROR(CountElements(shape).status());
+    return shape;
+  }
+
+  // These two move the elements of an image, and leave its nominal shape alone.
+  Tensor WithChannelsLast(const Tensor& tensor, Role role) const {
+    if (!spec_.channels_first() || role == kFilter) return tensor;
+    const int axis = spec_.channel_axis();
+    return TransposeBlocks(tensor, tensor.dim(axis), tensor.shape().Product(axis + 1));
+  }
+
+  Tensor InOwnFormat(const Tensor& tensor, Role role) const {
+    if (!spec_.channels_first() || role == kFilter) return tensor;
+    const int axis = spec_.channel_axis();
+    return TransposeBlocks(tensor, tensor.shape().Product(axis + 1), tensor.dim(axis));
+  }
+
+  Status Compute(const Convolution& convolution, std::array<Tensor, 3>& tensors,
+                 ThreadPool& pool) const {
+    auto& [input, filter, output] = tensors;
+    if (result_ == kInput) return InputGradient(convolution, filter, output, input, pool);
+    if (result_ == kFilter) return FilterGradient(convolution, input, output, filter, pool);
+    return Convolve(convolution, input, filter, output, pool);
+  }
+
+  ConvolutionKind kind_;
+  Role result_;
+  Given given_;
+  ConvolutionSpec spec_;
+};
+
+// The op of this kind that computes `result` from `tensors`, where the result's own place holds a
+// tensor of its shape.
+Value ApplyConvolution(ConvolutionKind kind, Role result, std::array<Value, 3> tensors,
+                       const AttrMap& attrs) {
+  const std::string name = kind == kDepthwise ? "DepthwiseConv2dNative"
+                           : kind == k3D      ? "Conv3D"
+                                              : "Conv2D";
+  if (result == kOutput) return Apply(name, {tensors[kInput], tensors[kFilter]}, attrs);
+  tensors[result] = ShapeVector(tensors[result]);
+  return Apply(
+      StrCat(name, result == kInput ? "BackpropInput" : "BackpropFilter", kind == k3D ? "V2" : ""),
+      {tensors.begin(), tensors.end()}, attrs);
+}
+
+// The three ops are the partial derivatives of one form, which is linear in each tensor. So the
+// gradient for an operand is the op that computes it, with the incoming gradient as the result.
+template <ConvolutionKind kKind, Role kResult>
+void ConvolutionGradient(GradientContext& context) {
+  const AttrMap attrs = context.attrs().Subset(
+      {"strides", "padding", "explicit_paddings", "data_format", "dilations"});
+  std::array<Value, 3> tensors;
+  for (const Role role : {kInput, kFilter, kOutput}) {
+    tensors[role] = role == kResult ? context.gradient() : context.input(role);
+  }
+  for (const Role role : {kInput, kFilter, kOutput}) {
+    if (role == kResult || !context.wants(role)) continue;
+    context.Set(role, ApplyConvolution(kKind, role, tensors, attrs));
+  }
+}
+
+template <ConvolutionKind kKind, Role kResult, Given kGiven = Given::kByExample>
+constexpr OpEntry ConvolutionOp(std::string_view name, std::string_view inputs,
+                                std::string_view attrs) {
+  return {.name = name,
+          .inputs = inputs,
+          .outputs = "output: T",
+          .attrs = attrs,
+          .shape = kResult == kOutput ? OutputShape<kKind> : GradientShape<kKind, kResult, kGiven>,
+          .kernel = []() -> std::unique_ptr<Kernel> {
+            return std::make_unique<ConvolutionKernel>(kKind, kResult, kGiven);
+          },
+          .gradient = kKind == kAnyRank ? nullptr : ConvolutionGradient<kKind, kResult>};
+}
+
+#define RN_FLOATS "T: {half, bfloat16, float, double}; "
+#define RN_FLOATS_AND_INT "T: {half, bfloat16, float, double, int32}; "
+#define RN_PADDING "padding: {'SAME', 'VALID', 'EXPLICIT'}; explicit_paddings: list(int) = []; "
+#define RN_LAYOUT_2D "data_format: {'NHWC', 'NCHW'} = 'NHWC'; dilations: list(int) = [1, 1, 1, 1]"
+#define RN_WINDOW_2D "strides: list(int); use_cudnn_on_gpu: bool = true; " RN_PADDING RN_LAYOUT_2D
+#define RN_WINDOW_3D                                                                        \
+  "strides: list(int) >= 5; padding: {'SAME', 'VALID'}; data_format: {'NDHWC', 'NCDHW'} = " \
+  "'NDHWC'; dilations: list(int) = [1, 1, 1, 1, 1]"
+
+constexpr std::string_view kDepthwiseAttrs =
+    RN_FLOATS "strides: list(int); " RN_PADDING RN_LAYOUT_2D;
+constexpr std::string_view kOld3DAttrs =
+    "T: {half, float, double}; strides: list(int) >= 5; padding: {'SAME', 'VALID'}; "
+    "dilations: list(int) = [1, 1, 1, 1, 1]";
+
+constexpr std::string_view kOperands = "input: T; filter: T";
+constexpr std::string_view kAllThree = "input: T; filter: T; out_backprop: T";
+constexpr std::string_view kInputSizes = "input_sizes: int32; filter: T; out_backprop: T";
+constexpr std::string_view kFilterSizes = "input: T; filter_sizes: int32; out_backprop: T";
+
+constexpr OpEntry kOps[] = {
+    ConvolutionOp<k2D, kOutput>("Conv2D", kOperands, RN_FLOATS_AND_INT RN_WINDOW_2D),
+    ConvolutionOp<k2D, kInput, Given::kAsSizes>("Conv2DBackpropInput", kInputSizes,
+                                                RN_FLOATS_AND_INT RN_WINDOW_2D),
+    ConvolutionOp<k2D, kInput>("Conv2DBackpropInputV2", kAllThree, RN_FLOATS_AND_INT RN_WINDOW_2D),
+    ConvolutionOp<k2D, kFilter, Given::kAsSizes>("Conv2DBackpropFilter", kFilterSizes,
+                                                 RN_FLOATS RN_WINDOW_2D),
+    ConvolutionOp<k2D, kFilter>("Conv2DBackpropFilterV2", kAllThree, RN_FLOATS RN_WINDOW_2D),
+
+    ConvolutionOp<k3D, kOutput>("Conv3D", kOperands, RN_FLOATS RN_WINDOW_3D),
+    ConvolutionOp<k3D, kInput>("Conv3DBackpropInput", kAllThree, kOld3DAttrs),
+    ConvolutionOp<k3D, kInput, Given::kAsSizes>(
+        "Conv3DBackpropInputV2", "input_sizes: Tshape; filter: T; out_backprop: T",
+        RN_FLOATS RN_WINDOW_3D "; Tshape: {int32, int64} = DT_INT32"),
+    ConvolutionOp<k3D, kFilter>("Conv3DBackpropFilter", kAllThree, kOld3DAttrs),
+    ConvolutionOp<k3D, kFilter, Given::kAsSizes>("Conv3DBackpropFilterV2", kFilterSizes,
+                                                 RN_FLOATS RN_WINDOW_3D),
+
+    ConvolutionOp<kDepthwise, kOutput>("DepthwiseConv2dNative", kOperands, kDepthwiseAttrs),
+    ConvolutionOp<kDepthwise, kInput, Given::kAsSizes>("DepthwiseConv2dNativeBackpropInput",
+                                                       kInputSizes, kDepthwiseAttrs),
+    ConvolutionOp<kDepthwise, kFilter, Given::kAsSizes>("DepthwiseConv2dNativeBackpropFilter",
+                                                        kFilterSizes, kDepthwiseAttrs),
+
+    ConvolutionOp<kAnyRank, kOutput>(
+        "Conv", kOperands,
+        RN_FLOATS_AND_INT "strides: list(int); " RN_PADDING
+                          "data_format: {'CHANNELS_FIRST', 'CHANNELS_LAST'} = 'CHANNELS_LAST'; "
+                          "dilations: list(int) = []; batch_dims: int = 1; groups: int = 1"),
+};
+RN_REGISTER_OPS(kOps);
+
+}  // namespace
+}  // namespace runnel
