@@ -9,7 +9,7 @@ cc_library(
     ) + PRIVATE_HEADERS,
     hdrs = glob(
         ["*.h"],
-        exclude = PRIVATE_HEADERS,
+        exclude = PRIVATE_HEADERS + ["testing.h"],
     ),
     visibility = ["//visibility:public"],
     deps = [
@@ -18,4 +18,21 @@ cc_library(
         "//third_party:absl",
         "//third_party:upb",
     ],
+)
+
+cc_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    visibility = ["//core:__subpackages__"],
+    deps = [
+        ":formats",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "formats_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [":testing"],
 )
