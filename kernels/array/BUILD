@@ -1,0 +1,27 @@
+load("//kernels:family.bzl", "kernel_family")
+
+MOVEMENT_SRCS = [
+    "gather.cc",
+    "strided_copy.cc",
+]
+
+MOVEMENT_HDRS = [
+    "gather.h",
+    "run_copier.h",
+    "strided_copy.h",
+]
+
+# Transposing, slicing, padding and gathering, for the kernels of any family.
+cc_library(
+    name = "movement",
+    srcs = MOVEMENT_SRCS,
+    hdrs = MOVEMENT_HDRS,
+    visibility = ["//visibility:public"],
+    deps = ["//core/tensor"],
+)
+
+kernel_family(
+    name = "array",
+    exclude = MOVEMENT_SRCS + MOVEMENT_HDRS,
+    deps = [":movement"],
+)
