@@ -2,10 +2,83 @@ package(default_visibility = ["//visibility:public"])
 
 cc_library(
     name = "graph",
-    srcs = glob(
-        ["*.cc"],
-        exclude = ["*_test.cc"],
-    ),
-    hdrs = glob(["*.h"]),
+    srcs = [
+        "function.cc",
+        "function_body.cc",
+        "graph.cc",
+        "node_order.cc",
+    ],
+    hdrs = [
+        "function.h",
+        "function_body.h",
+        "graph.h",
+        "node_order.h",
+    ],
     deps = ["//core/op"],
+)
+
+cc_library(
+    name = "names",
+    srcs = ["node_names.cc"],
+    hdrs = [
+        "control_flow.h",
+        "node_names.h",
+    ],
+    deps = [":graph"],
+)
+
+cc_library(
+    name = "shape_refiner",
+    srcs = [
+        "constant_evaluator.cc",
+        "shape_refiner.cc",
+    ],
+    hdrs = [
+        "constant_evaluator.h",
+        "shape_refiner.h",
+        "transaction.h",
+    ],
+    deps = [
+        ":graph",
+        ":names",
+    ],
+)
+
+cc_library(
+    name = "import",
+    srcs = [
+        "export.cc",
+        "import.cc",
+    ],
+    hdrs = [
+        "export.h",
+        "import.h",
+    ],
+    deps = [
+        ":graph",
+        ":names",
+        ":shape_refiner",
+    ],
+)
+
+cc_library(
+    name = "graph_to_function",
+    srcs = ["graph_to_function.cc"],
+    hdrs = ["graph_to_function.h"],
+    deps = [
+        ":graph",
+        ":names",
+    ],
+)
+
+cc_library(
+    name = "while_loop",
+    srcs = ["while_loop.cc"],
+    hdrs = ["while_loop.h"],
+    deps = [
+        ":graph",
+        ":import",
+        ":names",
+        ":shape_refiner",
+    ],
 )

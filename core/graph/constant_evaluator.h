@@ -1,0 +1,57 @@
+// Computes the values that follow from a graph's constants and static shapes alone.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "core/graph/graph.h"
+
+namespace runnel {
+
+class ShapeRefiner;
+
+// Evaluates pure ancestors on demand, each once. It also follows single elements through the
+// arithmetic on shape vectors, so that [batch, h * w] is half known even if the batch size is not.
+// Not thread-safe.
+class ConstantEvaluator {
+ public:
+  // Runs no op that is known to read or write more than `max_elements` in one tensor.
+  ConstantEvaluator(ShapeRefiner& shapes, int64_t max_elements)
+      : shapes_(shapes), max_elements_(max_elements) {}
+
+  // Null unless wholly known, which it is not if computing it fails. Valid until Truncate.
+  const Tensor* ValueOf(Output output);
+  // Empty unless `output` is an integer vector of known length.
+  std::optional<std::vector<std::optional<int64_t>>> ElementsOf(Output output);
+
+  // Forgets the nodes from position `count` on.
+  void Truncate(int count) { nodes_.erase(nodes_.lower_bound(count), nodes_.end()); }
+
+ private:
+  struct Knowledge {
+    // Without a value if nothing is known. Unknown elements are 1, which no kernel objects to.
+    Tensor value;
+    // Like `value`, with 1 for each known element and 0 for the others; without a value if all are
+    // known.
+    Tensor mask;
+
+    bool is_complete() const { return value.has_value() && !mask.has_value(); }
+  };
+
+  const Knowledge& Evaluate(Output output);
+  // These take nodes and outputs whose inputs, as far as they matter, have been visited.
+  const Knowledge& Known(Output output) const { return nodes_.at(output.node->id())[output.index]; }
+  bool NeedsInputs(Node& node);
+  bool Suffices(const Node& node, int input_index) const;
+  void Compute(const Node& node, std::vector<Knowledge>& outputs) const;
+  void ComputeFromShapes(const Node& node, std::vector<Knowledge>& outputs);
+  Knowledge NothingBut(Output output);
+
+  ShapeRefiner& shapes_;
+  int64_t max_elements_;
+  std::map<int, std::vector<Knowledge>> nodes_;  // By id, once visited.
+};
+
+}  // namespace runnel
