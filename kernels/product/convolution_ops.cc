@@ -2,8 +2,8 @@
 #include <string>
 
 #include "core/op/op.h"
+#include "kernels/array/strided_copy.h"
 #include "kernels/product/compute/convolution.h"
-#include "kernels/product/compute/strided_copy.h"
 #include "kernels/product/compute/working_type.h"
 #include "kernels/product/convolution_spec.h"
 
@@ -58,13 +58,11 @@ Status GradientShape(ShapeContext& context) {
   return OkStatus();
 }
 
-// Transposes the matrices of `rows` by `columns` elements that a tensor consists of, in a copy of
-// the same shape.
-Tensor TransposeBlocks(const Tensor& tensor, int64_t rows, int64_t columns) {
-  Tensor result(tensor.dtype(), tensor.shape());
-  const Shape shape = {tensor.num_elements() / (rows * columns), columns, rows};
-  CopyStrided(shape, tensor, {rows * columns, 1, columns}, result, shape.Strides());
-  return result;
+// Transposes the matrices of `rows` by `columns` elements that a tensor consists of, and leaves its
+// nominal shape alone.
+Tensor TransposeBlocks(const Tensor& tensor, int64_t rows, int64_t columns, ThreadPool& pool) {
+  const Shape blocks = {tensor.num_elements() / (rows * columns), rows, columns};
+  return Transposed(tensor.Reshaped(blocks), {0, 2, 1}, pool).Reshaped(tensor.shape());
 }
 
 class ConvolutionKernel : public Kernel {
@@ -97,15 +95,16 @@ class ConvolutionKernel : public Kernel {
     }
 
     const DType type = WorkingType(context.output_type(0));
+    ThreadPool& pool = context.threads();
     std::array<Tensor, 3> tensors;
     for (const Role role : {kInput, kFilter, kOutput}) {
       tensors[role] = role == result_
                           ? Tensor(type, shapes[role])
-                          : WithChannelsLast(Converted(context.input(role), type), role);
+                          : WithChannelsLast(Converted(context.input(role), type), role, pool);
     }
-    RN_RETURN_IF_ERROR(Compute(sizes.convolution, tensors, context.threads()));
-    context.set_output(0,
-                       Converted(InOwnFormat(tensors[result_], result_), context.output_type(0)));
+    RN_RETURN_IF_ERROR(Compute(sizes.convolution, tensors, pool));
+    context.set_output(
+        0, Converted(InOwnFormat(tensors[result_], result_, pool), context.output_type(0)));
     return OkStatus();
   }
 
@@ -120,17 +119,16 @@ class ConvolutionKernel : public Kernel {
     return shape;
   }
 
-  // These two move the elements of an image, and leave its nominal shape alone.
-  Tensor WithChannelsLast(const Tensor& tensor, Role role) const {
+  Tensor WithChannelsLast(const Tensor& tensor, Role role, ThreadPool& pool) const {
     if (!spec_.channels_first() || role == kFilter) return tensor;
     const int axis = spec_.channel_axis();
-    return TransposeBlocks(tensor, tensor.dim(axis), tensor.shape().Product(axis + 1));
+    return TransposeBlocks(tensor, tensor.dim(axis), tensor.shape().Product(axis + 1), pool);
   }
 
-  Tensor InOwnFormat(const Tensor& tensor, Role role) const {
+  Tensor InOwnFormat(const Tensor& tensor, Role role, ThreadPool& pool) const {
     if (!spec_.channels_first() || role == kFilter) return tensor;
     const int axis = spec_.channel_axis();
-    return TransposeBlocks(tensor, tensor.shape().Product(axis + 1), tensor.dim(axis));
+    return TransposeBlocks(tensor, tensor.shape().Product(axis + 1), tensor.dim(axis), pool);
   }
 
   Status Compute(const Convolution& convolution, std::array<Tensor, 3>& tensors,

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "core/op/op.h"
+#include "kernels/array/strided_copy.h"
 #include "kernels/product/compute/batch_product.h"
-#include "kernels/product/compute/strided_copy.h"
 #include "kernels/product/einsum_equation.h"
 
 namespace runnel {
@@ -36,9 +36,9 @@ Shape Joined(Shape first, const Shape& second, const Shape& third) {
 
 // Where a tensor's elements lie: a stride for each label, which is 0 if the tensor does not vary
 // along it. A label that a tensor has twice walks its diagonal.
-class Layout {
+class LabelStrides {
  public:
-  Layout(const Shape& labels, const Shape& shape, int num_labels)
+  LabelStrides(const Shape& labels, const Shape& shape, int num_labels)
       : strides_(Shape::Filled(num_labels, 0)) {
     const Shape strides = shape.Strides();
     for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -72,7 +72,7 @@ class Layout {
 
 struct Term {
   Tensor tensor;
-  Layout layout;
+  LabelStrides layout;
 };
 
 // The work of one run, on inputs that are not empty.
@@ -97,35 +97,34 @@ class Contraction {
   }
 
  private:
-  Layout DenseLayout(const Shape& labels) const {
+  LabelStrides DenseLayout(const Shape& labels) const {
     return {labels, equation_.SizesOf(labels), equation_.sizes.rank()};
   }
 
-  // A copy whose axes are `labels`.
+  // The term as a dense tensor whose axes are `labels`.
   Term Rearranged(const Term& term, const Shape& labels) const {
     const Shape shape = equation_.SizesOf(labels);
-    Term copy = {Tensor(type_, shape), DenseLayout(labels)};
-    CopyStrided(shape, term.tensor, term.layout.StridesOf(labels), copy.tensor, shape.Strides());
-    return copy;
+    return {BoxOf(term.tensor, {0, term.layout.StridesOf(labels)}, shape, pool_),
+            DenseLayout(labels)};
   }
 
   // `term` has the output's labels, in any layout.
   Tensor AsOutput(const Term& term) const {
     const Shape shape = equation_.SizesOf(equation_.output);
     const Shape& labels = output_.labels();
-    const Shape from = term.layout.StridesOf(labels);
-    const Shape to = output_.StridesOf(labels);
-    if (term.tensor.num_elements() == shape.num_elements() && from == to &&
-        to == equation_.SizesOf(labels).Strides()) {
-      return term.tensor.Reshaped(shape);
+    const Shape extent = equation_.SizesOf(labels);
+    const Layout source = {0, term.layout.StridesOf(labels)};
+    if (extent.num_elements() == shape.num_elements()) {
+      return BoxOf(term.tensor, source, extent, pool_).Reshaped(shape);
     }
+    // A label that the output has twice fills only its diagonal.
     Tensor output = Tensor::Zeros(type_, shape);
-    CopyStrided(equation_.SizesOf(labels), term.tensor, from, output, to);
+    CopyBox(extent, term.tensor, source, output, {0, output_.StridesOf(labels)}, pool_);
     return output;
   }
 
   // Sums over the labels that neither the output nor `other` has, as a product with ones.
-  StatusOr<Term> SumUnshared(const Term& term, const Layout& other) const {
+  StatusOr<Term> SumUnshared(const Term& term, const LabelStrides& other) const {
     const auto is_shared = [&](int64_t label) { return output_.Has(label) || other.Has(label); };
     const Shape summed = Unique(term.layout.labels(), std::not_fn(is_shared));
     if (summed.empty()) return term;
@@ -135,7 +134,7 @@ class Contraction {
                     Unique(term.layout.labels(), is_shared));
   }
 
-  std::optional<MatrixLayout> AsMatrices(const Layout& layout, const Shape& batch,
+  std::optional<MatrixLayout> AsMatrices(const LabelStrides& layout, const Shape& batch,
                                          const Shape& rows, const Shape& columns) const {
     const auto row_stride = layout.MergedStride(rows, equation_.sizes);
     const auto column_stride = layout.MergedStride(columns, equation_.sizes);
@@ -180,7 +179,7 @@ class Contraction {
   const LabeledEquation& equation_;
   DType type_;
   ThreadPool& pool_;
-  Layout output_;
+  LabelStrides output_;
 };
 
 StatusOr<EinsumEquation> ReadEquation(const AttrMap& attrs) {
@@ -209,7 +208,7 @@ class Einsum : public Kernel {
     }
     const auto term = [&](int i) {
       const Tensor& input = context.input(i);
-      return Term{input, Layout(equation.inputs[i], input.shape(), equation.sizes.rank())};
+      return Term{input, LabelStrides(equation.inputs[i], input.shape(), equation.sizes.rank())};
     };
     const Contraction contraction(equation, first.dtype(), context.threads());
     RN_ASSIGN_OR_RETURN(context.output(0),

@@ -15,7 +15,7 @@ namespace runnel {
 
 // Which form is best depends on the shape of the other operand, so each is made when it is first
 // needed, and then kept. Thread-safe.
-class Weights : public Object {
+class Weights final : public Object {
  public:
   static constexpr std::string_view kKind = "set of weights";
 
@@ -36,6 +36,7 @@ class Weights : public Object {
   const Shape& shape() const { return values_.shape(); }
   int64_t rows() const { return matrix_.rows; }
   int64_t columns() const { return matrix_.columns; }
+  bool transposed() const { return options_.transposed; }
   bool reused() const { return options_.reused; }
 
   // Makes one of `groups` equal ranges of columns the right operand of `product`, whose left

@@ -1,0 +1,316 @@
+// Rewrites by which a fused product or convolution takes in the op after it: a scale or a shift of
+// each column, a residual, or an activation.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "core/op/rewrite.h"
+#include "kernels/product/fused_ops.h"
+
+namespace runnel {
+namespace {
+
+using simd::Activation;
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+// A fused op without other users, perhaps seen through an op that only changes its shape. Each
+// method that returns true has changed the fusion; Commit then puts it in the program.
+class Absorber {
+ public:
+  // False unless `value` is such an op and has exactly `uses` uses.
+  Absorber(Rewriter& rewriter, Value value, int uses = 1) : rewriter_(rewriter) {
+    if (value.type() != DType::kFloat || rewriter.UseCount(value) != uses) return;
+    shape_ = value.shape();
+    if (Application view = rewriter.Producer(value);
+        view.op == "Reshape" || view.op == "Squeeze" || view.op == "ExpandDims") {
+      value = view.inputs[0];
+      view_ = std::move(view);
+      if (rewriter.UseCount(value) != 1) return;
+    }
+    fusion_ = Fusion::Of(rewriter, value);
+    fused_shape_ = value.shape();
+    for (int axis = shape_.rank() - 1; fusion_ && axis >= 0 && shape_.dim(axis) > 0; --axis) {
+      if (shape_.dims().Product(axis) != fusion_.columns) continue;
+      column_shape_ = shape_.dims().Slice(axis);
+      break;
+    }
+  }
+
+  explicit operator bool() const { return static_cast<bool>(fusion_); }
+  int rank() const { return shape_.rank(); }
+  int64_t last_dim() const { return shape_.dim(-1); }
+
+  // Whether `operand` is broadcast alike to every row, and adds no axes.
+  bool IsPerColumn(Value operand) const {
+    const PartialShape shape = operand.shape();
+    if (column_shape_.empty() || !shape.IsFullyKnown() || shape.rank() > rank()) return false;
+    for (int i = 1; i <= shape.rank(); ++i) {
+      const bool is_column = i <= column_shape_.rank() && shape.dim(-i) == shape_.dim(-i);
+      if (shape.dim(-i) != 1 && !is_column) return false;
+    }
+    return true;
+  }
+
+  bool IsInvariantPerColumn(Value operand) const {
+    return IsPerColumn(operand) && rewriter_.IsInvariant(operand);
+  }
+
+  bool CanScale() const {
+    return !fusion_.has_activation() && !fusion_.residual && rewriter_.IsInvariant(fusion_.weights);
+  }
+
+  // Needs CanScale() and IsInvariantPerColumn(factor).
+  void Scale(Value factor) {
+    const Value row = AsRow(factor);
+    fusion_.scales = fusion_.scales ? fusion_.scales * row : row;
+    if (fusion_.bias) fusion_.bias = fusion_.bias * row;
+  }
+
+  bool Add(Value term) {
+    if (fusion_.has_activation()) return false;
+    const bool is_invariant = IsInvariantPerColumn(term);
+    if (!is_invariant && !fusion_.residual && FitsAsResidual(term)) {
+      fusion_.residual = view_ ? Reshaped(term, fused_shape_.dims()) : term;
+      return true;
+    }
+    if (!IsPerColumn(term) || (fusion_.bias && !is_invariant)) return false;
+    fusion_.bias = fusion_.bias ? fusion_.bias + AsRow(term) : AsRow(term);
+    return true;
+  }
+
+  // A clamp can also narrow an earlier one.
+  bool Activate(simd::Epilogue epilogue) {
+    if (fusion_.has_activation()) {
+      const simd::Epilogue& earlier = fusion_.epilogue;
+      if (earlier.activation != Activation::kClamp || epilogue.activation != Activation::kClamp) {
+        return false;
+      }
+      epilogue.low = std::max(epilogue.low, earlier.low);
+      epilogue.high = std::min(epilogue.high, earlier.high);
+      if (epilogue.low > epilogue.high) return false;
+    }
+    fusion_.epilogue = epilogue;
+    return true;
+  }
+
+  // The slopes are `scale` times the product of `factors`.
+  bool ActivateWithSlopes(double scale, const std::vector<Value>& factors) {
+    const auto fits = [&](Value factor) { return IsInvariantPerColumn(factor); };
+    if (column_shape_.empty() || !std::ranges::all_of(factors, fits) ||
+        !Activate({.activation = Activation::kPrelu})) {
+      return false;
+    }
+    Value slopes = rewriter_.Scalar(DType::kFloat, scale);
+    for (const Value factor : factors) slopes = slopes * factor;
+    fusion_.slopes = AsRow(slopes);
+    return true;
+  }
+
+  void Commit(const Application& root) {
+    Value result = fusion_.Apply(rewriter_);
+    if (view_) {
+      view_.inputs[0] = result;
+      result = rewriter_.Apply(view_.op, view_.inputs, *view_.attrs);
+    }
+    rewriter_.Replace(root.outputs[0], result);
+  }
+
+ private:
+  Value Reshaped(Value value, const Shape& shape) const {
+    if (value.shape() == PartialShape(shape)) return value;
+    return rewriter_.Apply("Reshape", {value, rewriter_.Ints(shape, DType::kInt64)});
+  }
+
+  // A per-column operand as a vector with an element for each column.
+  Value AsRow(Value operand) const {
+    if (operand.shape().num_elements() != fusion_.columns) {
+      Shape shape = Shape::Filled(rank() - column_shape_.rank(), 1);
+      shape.append(column_shape_);
+      operand = rewriter_.Apply("BroadcastTo", {operand, rewriter_.Ints(shape, DType::kInt64)});
+    }
+    return Reshaped(operand, {fusion_.columns});
+  }
+
+  // Whether nothing known says that the sum broadcasts. If it does after all, the kernel copes,
+  // though not through a view.
+  bool FitsAsResidual(Value term) const {
+    const PartialShape shape = term.shape();
+    if (column_shape_.empty() || !shape.has_rank() || shape.rank() > rank()) return false;
+    for (int i = 1; i <= rank(); ++i) {
+      const int64_t own = shape_.dim(-i);
+      const int64_t other = i <= shape.rank() ? shape.dim(-i) : 1;
+      const bool may_differ =
+          i > column_shape_.rank() && own != 1 && other != 1 && (own < 0 || other < 0);
+      if (own != other && !may_differ) return false;
+    }
+    return !view_ || (shape.IsFullyKnown() && shape_.IsFullyKnown() && fused_shape_.IsFullyKnown());
+  }
+
+  Rewriter& rewriter_;
+  Application view_;
+  Fusion fusion_;
+  PartialShape fused_shape_;
+  PartialShape shape_;  // As the root sees it.
+  Shape column_shape_;  // The last axes of that, if some are exactly the columns.
+};
+
+void AbsorbAddition(Rewriter& rewriter, const Application& root) {
+  // The later operand is the more likely to be just computed, and its input to be in the cache.
+  for (const int i : {1, 0}) {
+    Absorber absorber(rewriter, root.inputs[i]);
+    if (absorber && absorber.Add(root.inputs[1 - i])) return absorber.Commit(root);
+  }
+}
+
+void AbsorbBias(Rewriter& rewriter, const Application& root) {
+  Absorber absorber(rewriter, root.inputs[0]);
+  if (!absorber || absorber.rank() < 2 || absorber.last_dim() < 0) return;
+  const bool is_last = root.attr("data_format").AsString() != "NCHW" || absorber.rank() == 2;
+  const bool fits = root.inputs[1].shape() == PartialShape{absorber.last_dim()};
+  if (is_last && fits && absorber.Add(root.inputs[1])) absorber.Commit(root);
+}
+
+void AbsorbSubtraction(Rewriter& rewriter, const Application& root) {
+  Absorber absorber(rewriter, root.inputs[0]);
+  if (absorber && absorber.IsInvariantPerColumn(root.inputs[1]) && absorber.Add(-root.inputs[1])) {
+    absorber.Commit(root);
+  }
+}
+
+void AbsorbScale(Rewriter& rewriter, const Application& root) {
+  const bool divides = root.op != "Mul";
+  for (int i = 0; i < (divides ? 1 : 2); ++i) {
+    Absorber absorber(rewriter, root.inputs[i]);
+    const Value operand = root.inputs[1 - i];
+    if (!absorber || !absorber.CanScale() || !absorber.IsInvariantPerColumn(operand)) continue;
+    absorber.Scale(divides ? 1.0 / operand : operand);
+    return absorber.Commit(root);
+  }
+}
+
+void AbsorbBatchNorm(Rewriter& rewriter, const Application& root) {
+  if (root.attr("is_training").AsBool() || root.attr("data_format").AsString() != "NHWC") return;
+  Absorber absorber(rewriter, root.inputs[0]);
+  if (!absorber || absorber.rank() != 4 || !absorber.CanScale()) return;
+  const auto is_unused = [&](Value output) { return rewriter.UseCount(output) == 0; };
+  const auto fits = [&](Value input) {
+    return input.shape() == PartialShape{absorber.last_dim()} &&
+           absorber.IsInvariantPerColumn(input);
+  };
+  if (!std::all_of(root.outputs.begin() + 1, root.outputs.end(), is_unused) ||
+      !std::all_of(root.inputs.begin() + 1, root.inputs.end(), fits)) {
+    return;
+  }
+  const Value gain = root.inputs[1];
+  const Value offset = root.inputs[2];
+  const Value mean = root.inputs[3];
+  const Value variance = root.inputs[4];
+  const Value factor = gain * Apply("Rsqrt", {variance + root.attr("epsilon").AsFloat()});
+  absorber.Scale(factor);
+  if (absorber.Add(offset - mean * factor)) absorber.Commit(root);
+}
+
+std::optional<float> ConstantScalar(Value value) {
+  const std::optional<Tensor> tensor = value.constant();
+  if (!tensor || tensor->dtype() != DType::kFloat || tensor->rank() != 0) return std::nullopt;
+  return tensor->scalar<float>();
+}
+
+std::optional<simd::Epilogue> ActivationOf(const Application& root) {
+  const auto clamp = [](float low, float high) {
+    return simd::Epilogue{.activation = Activation::kClamp, .low = low, .high = high};
+  };
+  const auto plain = [](Activation activation) { return simd::Epilogue{.activation = activation}; };
+  if (root.op == "Relu") return clamp(0, kInfinity);
+  if (root.op == "Relu6") return clamp(0, 6);
+  if (root.op == "Sigmoid") return plain(Activation::kSigmoid);
+  if (root.op == "Tanh") return plain(Activation::kTanh);
+  if (root.op == "_Swish") return plain(Activation::kSwish);
+  if (root.op == "_Gelu") {
+    return plain(root.attr("approximate").AsBool() ? Activation::kApproximateGelu
+                                                   : Activation::kGelu);
+  }
+  if (root.op == "LeakyRelu") {
+    return simd::Epilogue{.activation = Activation::kLeakyRelu,
+                          .slope = root.attr("alpha").AsFloat()};
+  }
+  const std::optional<float> bound = ConstantScalar(root.inputs[1]);
+  if (!bound || std::isnan(*bound)) return std::nullopt;
+  return root.op == "Maximum" ? clamp(*bound, kInfinity) : clamp(-kInfinity, *bound);
+}
+
+void AbsorbActivation(Rewriter& rewriter, const Application& root) {
+  Absorber absorber(rewriter, root.inputs[0]);
+  if (!absorber) return;
+  const std::optional<simd::Epilogue> activation = ActivationOf(root);
+  if (activation && absorber.Activate(*activation)) absorber.Commit(root);
+}
+
+// An expression that is scale * factors * min(x, 0).
+struct NegativePart {
+  double scale = 1;
+  std::vector<Value> factors;
+  int uses_of_x = 1;
+};
+
+// Knows the spellings -Relu(-x), (x - Abs(x)) / 2 and Minimum(x, 0).
+std::optional<NegativePart> MatchNegativePart(Rewriter& rewriter, Value value, Value x) {
+  constexpr int kMaxSteps = 6;
+  const auto is_applied_to_x = [&](Value operand, std::string_view op) {
+    const Application unary = rewriter.MatchSoleUse(operand, op);
+    return unary && unary.inputs[0] == x;
+  };
+  NegativePart part;
+  for (int step = 0; step < kMaxSteps && rewriter.UseCount(value) == 1; ++step) {
+    const Application producer = rewriter.Producer(value);
+    const std::vector<Value>& inputs = producer.inputs;
+    if (producer.op == "Neg") {
+      part.scale = -part.scale;
+      value = inputs[0];
+    } else if (producer.op == "Mul") {
+      const int factor = rewriter.IsInvariant(inputs[0]) ? 0 : 1;
+      part.factors.push_back(inputs[factor]);
+      value = inputs[1 - factor];
+    } else if (producer.op == "Relu" && is_applied_to_x(inputs[0], "Neg")) {
+      return NegativePart{-part.scale, part.factors};
+    } else if (producer.op == "Sub" && inputs[0] == x && is_applied_to_x(inputs[1], "Abs")) {
+      return NegativePart{2 * part.scale, part.factors, 2};
+    } else if (producer.op == "Minimum" && inputs[0] == x && ConstantScalar(inputs[1]) == 0.0F) {
+      return part;
+    } else {
+      break;
+    }
+  }
+  return std::nullopt;
+}
+
+// Relu(x) plus or minus a multiple of its negative part.
+void AbsorbPrelu(Rewriter& rewriter, const Application& root) {
+  const Application relu = rewriter.MatchSoleUse(root.inputs[0], "Relu");
+  if (!relu) return;
+  const std::optional<NegativePart> part =
+      MatchNegativePart(rewriter, root.inputs[1], relu.inputs[0]);
+  if (!part) return;
+  Absorber absorber(rewriter, relu.inputs[0], 1 + part->uses_of_x);
+  const double scale = root.op == "Sub" ? -part->scale : part->scale;
+  if (absorber && absorber.ActivateWithSlopes(scale, part->factors)) absorber.Commit(root);
+}
+
+constexpr RewriteEntry kRewrites[] = {
+    {"absorb_activation", RewritePhase::kFuse,
+     "Relu Relu6 LeakyRelu Sigmoid Tanh _Swish _Gelu Maximum Minimum", AbsorbActivation},
+    {"absorb_addition", RewritePhase::kFuse, "Add AddV2", AbsorbAddition},
+    {"absorb_batch_norm", RewritePhase::kFuse, "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3",
+     AbsorbBatchNorm},
+    {"absorb_bias", RewritePhase::kFuse, "BiasAdd BiasAddV1", AbsorbBias},
+    {"absorb_prelu", RewritePhase::kFuse, "Add AddV2 Sub", AbsorbPrelu},
+    {"absorb_scale", RewritePhase::kFuse, "Mul RealDiv", AbsorbScale},
+    {"absorb_subtraction", RewritePhase::kFuse, "Sub", AbsorbSubtraction},
+};
+RN_REGISTER_REWRITES(kRewrites);
+
+}  // namespace
+}  // namespace runnel

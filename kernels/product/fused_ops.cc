@@ -1,0 +1,367 @@
+// The kernels of fused products and convolutions, and how their parts map to inputs and attrs.
+#include "kernels/product/fused_ops.h"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "core/op/resource.h"
+#include "kernels/array/strided_copy.h"
+#include "kernels/product/compute/convolution.h"
+#include "kernels/product/compute/weights.h"
+#include "kernels/product/convolution_spec.h"
+
+namespace runnel {
+namespace {
+
+using simd::Activation;
+
+// In the order of Activation.
+constexpr std::array<std::string_view, 9> kActivationNames = {
+    "none", "clamp", "leaky_relu", "prelu", "sigmoid", "tanh", "swish", "gelu", "approximate_gelu"};
+
+simd::Epilogue ReadEpilogue(const AttrMap& attrs) {
+  const auto* name = std::ranges::find(kActivationNames, attrs["activation"].AsString());
+  return {.activation = static_cast<Activation>(name - kActivationNames.begin()),
+          .low = attrs["low"].AsFloat(),
+          .high = attrs["high"].AsFloat(),
+          .slope = attrs["slope"].AsFloat()};
+}
+
+// Which input each of the extras is, or 0 if there is none.
+struct Extras {
+  Extras() = default;
+  explicit Extras(const AttrMap& attrs) {
+    if (attrs["has_bias"].AsBool()) bias = num_inputs++;
+    if (attrs["has_residual"].AsBool()) residual = num_inputs++;
+    if (ReadEpilogue(attrs).activation == Activation::kPrelu) slopes = num_inputs++;
+  }
+
+  Status Check(int64_t num_extras) const {
+    RN_REQUIRE(num_extras + 2 == num_inputs, "the attrs call for ", num_inputs - 2,
+               " extra inputs, but there are ", num_extras);
+    return OkStatus();
+  }
+
+  int bias = 0;
+  int residual = 0;
+  int slopes = 0;
+  int num_inputs = 2;
+};
+
+class PrepareWeights : public Kernel {
+ public:
+  Status Init(const KernelSetup& setup) override {
+    options_ = {.columns = setup.attrs["columns"].AsInt(),
+                .transposed = setup.attrs["transposed"].AsBool(),
+                .reused = setup.attrs["reused"].AsBool()};
+    return OkStatus();
+  }
+
+  Status Run(KernelContext& context) const override {
+    const Tensor& values = context.input(0);
+    RN_REQUIRE(values.num_elements() > 0 && values.num_elements() % options_.columns == 0,
+               "the weights ", values, " are no matrix of ", options_.columns, " columns");
+    // Hoisted weights outlive the run.
+    const auto held = [&](const Tensor& tensor) {
+      return options_.reused ? tensor.Kept() : tensor;
+    };
+    Weights::Options options = options_;
+    if (context.num_inputs() > 1) {
+      options.scales = held(context.input(1));
+      RN_REQUIRE(options.scales.num_elements() == options.columns,
+                 "there must be a scale for each of ", options.columns, " columns, but there are ",
+                 options.scales);
+    }
+    context.set_output(0, Tensor::OfHandle(DType::kVariant, std::make_shared<Weights>(
+                                                                held(values), std::move(options))));
+    return OkStatus();
+  }
+
+ private:
+  Weights::Options options_;
+};
+
+// A Method says how one of the fused ops multiplies. Plan checks the operands and gives an object
+// with the shape of the result, which Compute then fills.
+class ProductMethod {
+ public:
+  struct Planned {
+    Shape shape;
+    int64_t rows;
+  };
+
+  Status Init(const AttrMap& attrs) {
+    depth_rank_ = attrs["depth_rank"].AsInt();
+    column_shape_ = Shape(attrs["column_shape"].AsInts());
+    RN_ASSIGN_OR_RETURN(columns_, CountElements(column_shape_));
+    return OkStatus();
+  }
+
+  StatusOr<PartialShape> OutputShape(const PartialShape& x) const {
+    if (x.rank() < depth_rank_) return PartialShape();
+    return ConcatShapes(x.dims().Slice(0, static_cast<int>(x.rank() - depth_rank_)), column_shape_);
+  }
+
+  Status Plan(const Tensor& x, const Weights& weights, Planned& plan) const {
+    const auto row_rank = static_cast<int>(std::max<int64_t>(x.rank() - depth_rank_, -1));
+    RN_REQUIRE(row_rank >= 0 && x.shape().Product(row_rank) == weights.rows() &&
+                   columns_ == weights.columns(),
+               "cannot multiply shapes ", x.shape(), " and ", weights.shape(),
+               ": the inner dimensions differ");
+    plan.shape = x.shape().Slice(0, row_rank);
+    plan.rows = plan.shape.num_elements();
+    plan.shape.append(column_shape_);
+    return OkStatus();
+  }
+
+  static void Compute(const Planned& plan, const Tensor& x, const Weights& weights,
+                      const simd::Epilogue& epilogue, float* output, ThreadPool& pool) {
+    FloatProduct product = {.rows = plan.rows,
+                            .left = {.data = x.data<float>(),
+                                     .row_stride = weights.rows(),
+                                     .run_length = weights.rows()},
+                            .output = output,
+                            .output_stride = weights.columns(),
+                            .epilogue = epilogue};
+    weights.Supply(product, 0, 1);
+    Multiply(product, pool);
+  }
+
+ private:
+  int64_t depth_rank_ = 1;
+  Shape column_shape_;
+  int64_t columns_ = 0;
+};
+
+class ConvolutionMethod {
+ public:
+  struct Planned {
+    Shape shape;
+    Convolution convolution;
+  };
+
+  Status Init(const AttrMap& attrs) {
+    const bool depthwise = attrs["depthwise"].AsBool();
+    filter_shape_ = attrs["filter_shape"].AsShape();
+    RN_ASSIGN_OR_RETURN(spec_, ConvolutionSpec::Read(attrs, depthwise ? ConvolutionKind::kDepthwise
+                                                                      : ConvolutionKind::k2D));
+    return spec_.CheckSlidesOnlyInSpace(StatusCode::kInvalidArgument);
+  }
+
+  StatusOr<PartialShape> OutputShape(const PartialShape& x) const {
+    RN_ASSIGN_OR_RETURN(const ConvolutionSizes sizes, spec_.Measure(x, filter_shape_));
+    return sizes.output;
+  }
+
+  Status Plan(const Tensor& x, const Weights& filter, Planned& plan) const {
+    RN_ASSIGN_OR_RETURN(const ConvolutionSizes sizes, spec_.Measure(x.shape(), filter.shape()));
+    RN_REQUIRE(sizes.convolution.outputs == filter.columns() && !filter.transposed(), "the filter ",
+               filter.shape(), " was not prepared for ", sizes.convolution.outputs, " outputs");
+    plan = {sizes.output.dims(), sizes.convolution};
+    return OkStatus();
+  }
+
+  static void Compute(const Planned& plan, const Tensor& x, const Weights& filter,
+                      const simd::Epilogue& epilogue, float* output, ThreadPool& pool) {
+    if (x.num_elements() > 0) {
+      return Convolve(plan.convolution, x.data<float>(), filter, epilogue, output, pool);
+    }
+    // Every window is all padding.
+    const int64_t size = plan.shape.num_elements();
+    std::fill_n(output, size, 0.0F);
+    MultiplyLoops().finish(epilogue, output, size / filter.columns(), filter.columns(),
+                           filter.columns());
+  }
+
+ private:
+  ConvolutionSpec spec_;
+  PartialShape filter_shape_;
+};
+
+Tensor BroadcastTo(const Tensor& tensor, const Shape& shape, ThreadPool& pool) {
+  return BoxOf(tensor, Layout::Broadcast(tensor.shape(), shape.rank()), shape, pool);
+}
+
+template <typename Method>
+class Fused : public Kernel {
+ public:
+  Status Init(const KernelSetup& setup) override {
+    epilogue_ = ReadEpilogue(setup.attrs);
+    extras_ = Extras(setup.attrs);
+    RN_RETURN_IF_ERROR(extras_.Check(setup.attrs["N"].AsInt()));
+    return method_.Init(setup.attrs);
+  }
+
+  Status Run(KernelContext& context) const override {
+    const Tensor& x = context.input(0);
+    RN_ASSIGN_OR_RETURN(const Weights* weights, ObjectIn<Weights>(context.input(1)));
+    typename Method::Planned plan;
+    RN_RETURN_IF_ERROR(method_.Plan(x, *weights, plan));
+    const int64_t columns = weights->columns();
+    simd::Epilogue epilogue = epilogue_;
+    RN_RETURN_IF_ERROR(ReadRow(context, extras_.bias, columns, epilogue.bias));
+    RN_RETURN_IF_ERROR(ReadRow(context, extras_.slopes, columns, epilogue.slopes));
+    const auto compute = [&](const simd::Epilogue& ending, Tensor& output) {
+      if (output.num_elements() == 0) return;
+      Method::Compute(plan, x, *weights, ending, output.data<float>(), context.threads());
+    };
+    if (extras_.residual == 0) {
+      compute(epilogue, context.Allocate(0, plan.shape));
+      return OkStatus();
+    }
+
+    Tensor residual = context.input(extras_.residual);
+    Shape shape = plan.shape;
+    if (residual.shape() != shape) {
+      RN_ASSIGN_OR_RETURN(const PartialShape both, BroadcastShapes(shape, residual.shape()));
+      shape = both.dims();
+      if (residual.num_elements() != shape.num_elements()) {
+        residual = BroadcastTo(residual, shape, context.threads());
+      }
+    }
+    epilogue.residual = residual.data<float>();
+    if (shape.num_elements() == plan.shape.num_elements()) {
+      compute(epilogue, context.Allocate(0, shape));
+      return OkStatus();
+    }
+
+    // The residual is the larger, so the product is broadcast before it is finished.
+    Tensor sums(DType::kFloat, plan.shape);
+    compute({.bias = std::exchange(epilogue.bias, nullptr)}, sums);
+    Tensor& output = context.output(0) = BroadcastTo(sums, shape, context.threads());
+    MultiplyLoops().finish(epilogue, output.data<float>(), output.num_elements() / columns, columns,
+                           columns);
+    return OkStatus();
+  }
+
+ private:
+  static Status ReadRow(KernelContext& context, int index, int64_t columns, const float*& row) {
+    if (index == 0) return OkStatus();
+    const Tensor& input = context.input(index);
+    RN_REQUIRE(input.num_elements() == columns, "input ", index,
+               " must have an element for each of ", columns, " columns, but is ", input);
+    row = input.data<float>();
+    return OkStatus();
+  }
+
+  Method method_;
+  simd::Epilogue epilogue_;
+  Extras extras_;
+};
+
+template <typename Method>
+Status FusedShape(ShapeContext& context) {
+  const Extras extras(context.attrs());
+  RN_RETURN_IF_ERROR(extras.Check(context.num_inputs() - 2));
+  Method method;
+  RN_RETURN_IF_ERROR(method.Init(context.attrs()));
+  RN_ASSIGN_OR_RETURN(PartialShape shape, method.OutputShape(context.input(0)));
+  if (extras.residual != 0) {
+    RN_ASSIGN_OR_RETURN(shape, BroadcastShapes(shape, context.input(extras.residual)));
+  }
+  context.set_output(0, std::move(shape));
+  return OkStatus();
+}
+
+#define RN_EPILOGUE_ATTRS                                                                     \
+  "N: int >= 0; has_bias: bool = false; has_residual: bool = false; activation: {'none', "    \
+  "'clamp', "                                                                                 \
+  "'leaky_relu', 'prelu', 'sigmoid', 'tanh', 'swish', 'gelu', 'approximate_gelu'} = 'none'; " \
+  "low: float = 0; high: float = 0; slope: float = 0"
+
+constexpr OpEntry kOps[] = {
+    {.name = "_PrepareWeights",
+     .inputs = "values: float; scales: N * float",
+     .outputs = "weights: variant",
+     .attrs = "N: int >= 0; columns: int >= 1; transposed: bool = false; reused: bool = false",
+     .shape = ScalarShape,
+     .kernel = KernelOf<PrepareWeights>},
+    {.name = "_FusedProduct",
+     .inputs = "x: float; weights: variant; extras: N * float",
+     .outputs = "y: float",
+     .attrs = "depth_rank: int >= 1; column_shape: list(int); " RN_EPILOGUE_ATTRS,
+     .shape = FusedShape<ProductMethod>,
+     .kernel = KernelOf<Fused<ProductMethod>>},
+    {.name = "_FusedConvolution",
+     .inputs = "x: float; weights: variant; extras: N * float",
+     .outputs = "y: float",
+     .attrs = "filter_shape: shape; depthwise: bool = false; strides: list(int); "
+              "padding: {'SAME', 'VALID', 'EXPLICIT'}; explicit_paddings: list(int) = []; "
+              "dilations: list(int) = [1, 1, 1, 1]; " RN_EPILOGUE_ATTRS,
+     .shape = FusedShape<ConvolutionMethod>,
+     .kernel = KernelOf<Fused<ConvolutionMethod>>},
+};
+RN_REGISTER_OPS(kOps);
+
+}  // namespace
+
+Fusion Fusion::Of(Rewriter& rewriter, Value value) {
+  const Application fused = rewriter.Producer(value);
+  if (fused.op != "_FusedProduct" && fused.op != "_FusedConvolution") return {};
+  const Application prepare = rewriter.Match(fused.inputs[1], "_PrepareWeights");
+  const Extras extras(*fused.attrs);
+  if (!prepare || extras.num_inputs != std::ssize(fused.inputs)) return {};
+  const auto extra = [&](int index) { return index == 0 ? Value() : fused.inputs[index]; };
+  return {.op = fused.op,
+          .attrs = *fused.attrs,
+          .x = fused.inputs[0],
+          .weights = prepare.inputs[0],
+          .transposed = prepare.attr("transposed").AsBool(),
+          .columns = prepare.attr("columns").AsInt(),
+          .scales = prepare.inputs.size() > 1 ? prepare.inputs[1] : Value(),
+          .bias = extra(extras.bias),
+          .residual = extra(extras.residual),
+          .slopes = extra(extras.slopes),
+          .epilogue = ReadEpilogue(*fused.attrs)};
+}
+
+Fusion Fusion::Product(Value x, Value weights, int depth_rank, bool transposed) {
+  const Shape dims = weights.shape().dims();
+  const Shape columns =
+      transposed ? dims.Slice(0, dims.rank() - depth_rank) : dims.Slice(depth_rank);
+  return {.op = "_FusedProduct",
+          .attrs = {{"depth_rank", depth_rank},
+                    {"column_shape", std::vector<int64_t>(columns.begin(), columns.end())}},
+          .x = x,
+          .weights = weights,
+          .transposed = transposed,
+          .columns = columns.num_elements()};
+}
+
+Fusion Fusion::Convolution(Value x, Value filter, const AttrMap& attrs, bool depthwise) {
+  const PartialShape shape = filter.shape();
+  Fusion fusion = {.op = "_FusedConvolution",
+                   .attrs = attrs.Subset({"strides", "padding", "explicit_paddings", "dilations"}),
+                   .x = x,
+                   .weights = filter,
+                   .columns = shape.dims().Product(depthwise ? 2 : 3)};
+  fusion.attrs.Set("filter_shape", shape);
+  fusion.attrs.Set("depthwise", depthwise);
+  return fusion;
+}
+
+Value Fusion::Apply(Rewriter& rewriter) const {
+  std::vector<Value> sources = {weights};
+  if (scales) sources.push_back(scales);
+  const Value prepared = rewriter.Apply("_PrepareWeights", sources,
+                                        {{"N", scales ? 1 : 0},
+                                         {"columns", columns},
+                                         {"transposed", transposed},
+                                         {"reused", rewriter.IsInvariant(weights)}});
+  std::vector<Value> inputs = {x, prepared};
+  for (const Value extra : {bias, residual, slopes}) {
+    if (extra) inputs.push_back(extra);
+  }
+  AttrMap all = attrs;
+  all.Set("N", static_cast<int>(inputs.size()) - 2);
+  all.Set("has_bias", static_cast<bool>(bias));
+  all.Set("has_residual", static_cast<bool>(residual));
+  all.Set("activation", kActivationNames[static_cast<size_t>(epilogue.activation)]);
+  all.Set("low", epilogue.low);
+  all.Set("high", epilogue.high);
+  all.Set("slope", epilogue.slope);
+  return rewriter.Apply(op, inputs, all);
+}
+
+}  // namespace runnel

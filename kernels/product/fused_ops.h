@@ -1,0 +1,45 @@
+// The ops that the compiler makes of a float product or convolution and what follows it.
+//
+//   _PrepareWeights(values, scales...)   gives a Weights object. It is hoisted if they never
+//   change. _FusedProduct(x, weights, extras...) _FusedConvolution(x, weights, extras...)
+//
+// The last two compute activation(x * weights + bias + residual). The last few axes of the result
+// are its columns. The bias and the slopes have an element for each; the residual is broadcast.
+#pragma once
+
+#include "core/op/rewrite.h"
+#include "kernels/simd/product/loops.h"
+
+namespace runnel {
+
+// One use of these ops, taken apart. An optional value is absent if false.
+struct Fusion {
+  // What makes `value`, or a Fusion that is false.
+  static Fusion Of(Rewriter& rewriter, Value value);
+
+  // Multiplies the last `depth_rank` axes of `x` by the first of `weights`, or by the last if they
+  // are a `transposed` matrix. The shape of `weights` must be known.
+  static Fusion Product(Value x, Value weights, int depth_rank, bool transposed);
+  // `attrs` are those of the op, whose channels come last. The shape of `filter` must be known.
+  static Fusion Convolution(Value x, Value filter, const AttrMap& attrs, bool depthwise);
+
+  explicit operator bool() const { return static_cast<bool>(x); }
+  bool has_activation() const { return epilogue.activation != simd::Activation::kNone; }
+
+  // Adds the ops.
+  Value Apply(Rewriter& rewriter) const;
+
+  std::string_view op;
+  AttrMap attrs;  // Those that say how to multiply.
+  Value x;
+  Value weights;
+  bool transposed = false;
+  int64_t columns = 0;
+  Value scales;
+  Value bias;
+  Value residual;
+  Value slopes;
+  simd::Epilogue epilogue;  // Without its pointers.
+};
+
+}  // namespace runnel

@@ -1,0 +1,181 @@
+// Rewrites that fold rearrangements of the operands into a product or convolution, and then give
+// it its fused form.
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/op/rewrite.h"
+#include "kernels/product/convolution_spec.h"
+#include "kernels/product/einsum_equation.h"
+#include "kernels/product/fused_ops.h"
+
+namespace runnel {
+namespace {
+
+// The elements of a constant of this shape.
+std::optional<std::vector<int64_t>> ConstantInts(Value value, const Shape& shape) {
+  const std::optional<Tensor> tensor = value.constant();
+  if (!tensor || tensor->shape() != shape) return std::nullopt;
+  return IntsAsVector(*tensor);
+}
+
+// Amounts that can be added to one another without overflow.
+bool ArePaddings(const std::optional<std::vector<int64_t>>& amounts) {
+  return amounts &&
+         std::ranges::all_of(*amounts, [](int64_t n) { return n >= 0 && n <= INT32_MAX; });
+}
+
+bool HasChannelsLast(const Application& convolution) {
+  return convolution.attr("data_format").AsString() == "NHWC";
+}
+
+// Conv(Pad(x)) pads as it goes.
+void FoldPadding(Rewriter& rewriter, const Application& root) {
+  const Application pad = rewriter.Match(root.inputs[0], "Pad");
+  if (!pad || !HasChannelsLast(root) || root.attr("padding").AsString() != "VALID" ||
+      root.attr("explicit_paddings").list_size() != 0) {
+    return;
+  }
+  const auto amounts = ConstantInts(pad.inputs[1], {4, 2});
+  if (!ArePaddings(amounts) || (*amounts)[0] + (*amounts)[1] + (*amounts)[6] + (*amounts)[7] > 0) {
+    return;
+  }
+  AttrMap attrs = *root.attrs;
+  attrs.Set("padding", "EXPLICIT");
+  attrs.Set("explicit_paddings", *amounts);
+  rewriter.Replace(root.outputs[0],
+                   rewriter.Apply(root.op, {pad.inputs[0], root.inputs[1]}, attrs));
+}
+
+// BatchToSpaceND(Conv(SpaceToBatchND(x))) is how older graphs spell a dilated convolution.
+void FoldDilation(Rewriter& rewriter, const Application& root) {
+  Application convolution = rewriter.MatchSoleUse(root.inputs[0], "Conv2D");
+  if (!convolution) convolution = rewriter.MatchSoleUse(root.inputs[0], "DepthwiseConv2dNative");
+  const AttrValue ones = std::vector<int64_t>(4, 1);
+  if (!convolution || !HasChannelsLast(convolution) ||
+      convolution.attr("padding").AsString() != "VALID" || convolution.attr("strides") != ones ||
+      convolution.attr("dilations") != ones) {
+    return;
+  }
+  const Application split = rewriter.Match(convolution.inputs[0], "SpaceToBatchND");
+  // With known sizes, the shape rules have already found whatever the three ops would refuse.
+  if (!split || root.outputs[0].shape().dim(1) <= 0 || root.outputs[0].shape().dim(2) <= 0) return;
+  const auto block = ConstantInts(split.inputs[1], {2});
+  const auto paddings = ConstantInts(split.inputs[2], {2, 2});
+  const auto crops = ConstantInts(root.inputs[2], {2, 2});
+  if (!block || block != ConstantInts(root.inputs[1], {2}) || !ArePaddings(paddings) ||
+      !ArePaddings(crops)) {
+    return;
+  }
+  std::vector<int64_t> amounts(8);
+  for (int i = 0; i < 4; ++i) amounts[2 + i] = (*paddings)[i] - (*crops)[i];
+  if (!ArePaddings(amounts)) return;
+  AttrMap attrs = *convolution.attrs;
+  attrs.Set("padding", "EXPLICIT");
+  attrs.Set("explicit_paddings", amounts);
+  attrs.Set("dilations", std::vector<int64_t>{1, (*block)[0], (*block)[1], 1});
+  rewriter.Replace(root.outputs[0],
+                   rewriter.Apply(convolution.op, {split.inputs[0], convolution.inputs[1]}, attrs));
+}
+
+std::string_view TransposeAttr(const Application& product, int operand) {
+  if (product.op == "MatMul") return operand == 0 ? "transpose_a" : "transpose_b";
+  return operand == 0 ? "adj_x" : "adj_y";
+}
+
+// A product reads a transposed operand in place.
+void FoldTranspose(Rewriter& rewriter, const Application& root) {
+  for (int i = 0; i < 2; ++i) {
+    const Application transpose = rewriter.Match(root.inputs[i], "Transpose");
+    const int rank = root.inputs[i].shape().rank();
+    if (!transpose || rank < 2 || kComplexTypes.contains(root.inputs[i].type())) continue;
+    std::vector<int64_t> swap(rank);
+    for (int axis = 0; axis < rank; ++axis) swap[axis] = axis;
+    std::swap(swap[rank - 2], swap[rank - 1]);
+    if (ConstantInts(transpose.inputs[1], {rank}) != swap) continue;
+    std::vector<Value> inputs = root.inputs;
+    inputs[i] = transpose.inputs[0];
+    AttrMap attrs = *root.attrs;
+    attrs.Set(TransposeAttr(root, i), !root.attr(TransposeAttr(root, i)).AsBool());
+    return rewriter.Replace(root.outputs[0], rewriter.Apply(root.op, inputs, attrs));
+  }
+}
+
+// Whether the root's second input can be prepared as weights. If the first input is invariant, the
+// whole op may be hoisted, which taking in its neighbours would prevent.
+bool HasWeights(Rewriter& rewriter, const Application& root) {
+  return root.inputs.size() == 2 && root.inputs[0].type() == DType::kFloat &&
+         root.inputs[1].type() == DType::kFloat && root.outputs[0].type() == DType::kFloat &&
+         root.inputs[1].shape().num_elements() > 0 && !rewriter.IsInvariant(root.inputs[0]);
+}
+
+void PrepareProduct(Rewriter& rewriter, const Application& root) {
+  if (!HasWeights(rewriter, root) || root.attr(TransposeAttr(root, 0)).AsBool()) return;
+  const Value x = root.inputs[0];
+  const Value weights = root.inputs[1];
+  const bool broadcasts = root.op == "BatchMatMulV2" || root.op == "BatchMatMulV3";
+  const int rank = x.shape().rank();
+  if (weights.shape().rank() != 2 || rank < 2 || (rank > 2 && !broadcasts)) return;
+  const bool transposed = root.attr(TransposeAttr(root, 1)).AsBool();
+  rewriter.Replace(root.outputs[0], Fusion::Product(x, weights, 1, transposed).Apply(rewriter));
+}
+
+// Takes equations such as "abc,cde->abde", in which the last axes of the first input meet the first
+// axes of the second.
+void PrepareEinsum(Rewriter& rewriter, const Application& root) {
+  if (!HasWeights(rewriter, root)) return;
+  const auto equation = EinsumEquation::Parse(root.attr("equation").AsString(), 2);
+  if (!equation.ok()) return;
+  const std::string_view left = equation->inputs[0];
+  const std::string_view right = equation->inputs[1];
+  if (right.empty() || right.find(EinsumEquation::kEllipsis) != std::string_view::npos) return;
+  const size_t row_rank = left.find(right[0]);
+  if (row_rank == std::string_view::npos || !right.starts_with(left.substr(row_rank))) return;
+  const auto depth_rank = static_cast<int>(left.size() - row_rank);
+  std::string letters = StrCat(left, right.substr(depth_rank));
+  std::ranges::sort(letters);
+  if (std::ranges::adjacent_find(letters) != letters.end() ||
+      equation->output != StrCat(left.substr(0, row_rank), right.substr(depth_rank))) {
+    return;
+  }
+  const PartialShape x = root.inputs[0].shape();
+  const PartialShape shapes[] = {x, root.inputs[1].shape()};
+  if (!x.has_rank() || !LabeledEquation::Bind(*equation, shapes).ok()) return;
+  // The fused op checks only the product of the dimensions that it sums over.
+  if (depth_rank > 1 && !PartialShape(x.dims().Slice(x.rank() - depth_rank)).IsFullyKnown()) return;
+  rewriter.Replace(
+      root.outputs[0],
+      Fusion::Product(root.inputs[0], root.inputs[1], depth_rank, false).Apply(rewriter));
+}
+
+void PrepareConvolution(Rewriter& rewriter, const Application& root) {
+  if (!HasWeights(rewriter, root) || !HasChannelsLast(root)) return;
+  const bool depthwise = root.op != "Conv2D";
+  const auto spec = ConvolutionSpec::Read(
+      *root.attrs, depthwise ? ConvolutionKind::kDepthwise : ConvolutionKind::k2D);
+  // An op that is going to fail does so under its own name.
+  if (!spec.ok() || !spec->CheckSlidesOnlyInSpace(StatusCode::kInvalidArgument).ok() ||
+      !spec->Measure(root.inputs[0].shape(), root.inputs[1].shape()).ok()) {
+    return;
+  }
+  rewriter.Replace(
+      root.outputs[0],
+      Fusion::Convolution(root.inputs[0], root.inputs[1], *root.attrs, depthwise).Apply(rewriter));
+}
+
+constexpr std::string_view kProducts = "MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3";
+constexpr std::string_view kConvolutions = "Conv2D DepthwiseConv2dNative";
+
+constexpr RewriteEntry kRewrites[] = {
+    {"fold_padding_into_convolution", RewritePhase::kRecognize, kConvolutions, FoldPadding},
+    {"fold_dilation_into_convolution", RewritePhase::kRecognize, "BatchToSpaceND", FoldDilation},
+    {"fold_transpose_into_product", RewritePhase::kRecognize, kProducts, FoldTranspose},
+    {"prepare_product", RewritePhase::kFuse, kProducts, PrepareProduct},
+    {"prepare_einsum", RewritePhase::kFuse, "Einsum", PrepareEinsum},
+    {"prepare_convolution", RewritePhase::kFuse, kConvolutions, PrepareConvolution},
+};
+RN_REGISTER_REWRITES(kRewrites);
+
+}  // namespace
+}  // namespace runnel
