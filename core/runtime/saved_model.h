@@ -1,0 +1,26 @@
+// Loads a SavedModel into a graph and a session.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/graph/graph.h"
+#include "core/runtime/session.h"
+
+namespace runnel {
+
+// Imports the MetaGraph that has exactly `tags` into `graph`, and returns a session in which its
+// variables are restored and its init op has run; `settings` apply to those two runs. `meta_graph`,
+// unless null, receives the serialized MetaGraphDef.
+//
+// `graph` must be empty, and is empty again after a failure. This takes the graph's mutex, and
+// nobody else may change the graph meanwhile.
+StatusOr<std::unique_ptr<Session>> LoadSavedModel(const std::string& directory,
+                                                  std::span<const std::string> tags,
+                                                  const std::shared_ptr<Graph>& graph,
+                                                  const SessionOptions& options,
+                                                  const RunSettings& settings,
+                                                  std::string* meta_graph);
+
+}  // namespace runnel
