@@ -1,0 +1,8 @@
+# Element-wise ops, reductions, scans, segments and searches, and the rewrites that fuse them.
+
+load("//kernels:family.bzl", "kernel_family")
+
+kernel_family(
+    name = "math",
+    deps = ["//kernels/simd/element"],
+)

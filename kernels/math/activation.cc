@@ -1,0 +1,219 @@
+// Activation functions and their backward ops.
+#include <cmath>
+
+#include "kernels/math/combiners.h"
+#include "kernels/math/elementwise.h"
+
+namespace runnel::math {
+namespace {
+
+using simd::kSeluAlpha;
+using simd::kSeluScale;
+
+// A backward op takes the gradient, then the activation's input or output.
+struct BackwardOp {
+  static constexpr DTypeSet kTypes = kFloatAndDouble;
+  static constexpr bool kSameShapes = true;
+};
+
+struct PiecewiseLinearGrad : BackwardOp {
+  static Value GradientOfY(const Backward& b) { return Call("ZerosLike", b.y); }
+};
+
+struct Smooth {
+  static constexpr DTypeSet kTypes = kFloatAndDouble;
+  static constexpr float kCost = 25;
+};
+
+struct Relu {
+  static constexpr DTypeSet kTypes = kOrderedTypes | DTypeSet{DType::kQInt8};
+  static constexpr auto kFloatLoop = &ElementLoops::relu;
+  template <typename T>
+  T operator()(T x) const {
+    return Larger()(x, T{0});
+  }
+  static Value GradientOfX(const Backward& b) { return Call("ReluGrad", b.gradient, b.result); }
+};
+
+struct ReluGrad : PiecewiseLinearGrad {
+  static constexpr DTypeSet kTypes = kOrderedTypes;
+  static constexpr auto kFloatLoop = &ElementLoops::relu_grad;
+  template <typename T>
+  T operator()(T gradient, T x) const {
+    return static_cast<T>(gradient * static_cast<T>(x > 0));
+  }
+  static Value GradientOfX(const Backward& b) { return Call("ReluGrad", b.gradient, b.y); }
+};
+
+struct Relu6 {
+  static constexpr DTypeSet kTypes = kOrderedTypes;
+  static constexpr auto kFloatLoop = &ElementLoops::relu6;
+  template <typename T>
+  T operator()(T x) const {
+    return Smaller()(Relu()(x), T{6});
+  }
+  static Value GradientOfX(const Backward& b) { return Call("Relu6Grad", b.gradient, b.result); }
+};
+
+struct Relu6Grad : PiecewiseLinearGrad {
+  static constexpr DTypeSet kTypes = kOrderedTypes;
+  template <typename T>
+  T operator()(T gradient, T x) const {
+    return static_cast<T>(gradient * static_cast<T>((x > 0) & (x < 6)));
+  }
+  static Value GradientOfX(const Backward& b) { return Call("Relu6Grad", b.gradient, b.y); }
+};
+
+struct LeakyRelu {
+  static constexpr DTypeSet kTypes = kFloatAndDouble;
+  static constexpr auto kFloatLoop = &ElementLoops::leaky_relu;
+  static constexpr char kParameter[] = "alpha";
+  auto operator()(auto x, auto alpha) const { return x > 0 ? x : x * alpha; }
+  static Value GradientOfX(const Backward& b) {
+    return Apply("LeakyReluGrad", {b.gradient, b.x}, b.attrs);
+  }
+};
+
+struct LeakyReluGrad : PiecewiseLinearGrad {
+  static constexpr char kParameter[] = "alpha";
+  auto operator()(auto gradient, auto x, auto alpha) const {
+    return gradient * (x > 0 ? 1 : alpha);
+  }
+  static Value GradientOfX(const Backward& b) {
+    return Apply("LeakyReluGrad", {b.gradient, b.y}, b.attrs);
+  }
+};
+
+struct Elu : Smooth {
+  static constexpr auto kFloatLoop = &ElementLoops::elu;
+  auto operator()(auto x) const { return x < 0 ? std::expm1(x) : x; }
+  static Value GradientOfX(const Backward& b) { return Call("EluGrad", b.gradient, b.result); }
+};
+
+struct EluGrad : BackwardOp {
+  auto operator()(auto gradient, auto y) const { return gradient * (y < 0 ? y + 1 : 1); }
+  static Value GradientOfX(const Backward& b) { return Call("EluGrad", b.gradient, b.y); }
+  static Value GradientOfY(const Backward& b) {
+    return ZeroUnless(Call("Less", b.y, ScalarLike(b.y, 0)), b.gradient * b.x);
+  }
+};
+
+struct Selu : Smooth {
+  static constexpr auto kFloatLoop = &ElementLoops::selu;
+  template <typename T>
+  T operator()(T x) const {
+    return T{kSeluScale} * (x < 0 ? T{kSeluAlpha} * std::expm1(x) : x);
+  }
+  static Value GradientOfX(const Backward& b) { return Call("SeluGrad", b.gradient, b.result); }
+};
+
+struct SeluGrad : BackwardOp {
+  template <typename T>
+  T operator()(T gradient, T y) const {
+    return gradient * (y < 0 ? y + T{kSeluScale * kSeluAlpha} : T{kSeluScale});
+  }
+  static Value GradientOfX(const Backward& b) { return Call("SeluGrad", b.gradient, b.y); }
+  static Value GradientOfY(const Backward& b) { return EluGrad::GradientOfY(b); }
+};
+
+struct Softplus : Smooth {
+  static constexpr auto kFloatLoop = &ElementLoops::softplus;
+  auto operator()(auto x) const { return Relu()(x) + std::log1p(std::exp(-std::abs(x))); }
+  static Value GradientOfX(const Backward& b) { return b.gradient * Call("Sigmoid", b.x); }
+};
+
+struct SoftplusGrad : BackwardOp {
+  static constexpr float kCost = 20;
+  auto operator()(auto gradient, auto x) const { return gradient / (1 + std::exp(-x)); }
+  static Value GradientOfX(const Backward& b) { return Call("SoftplusGrad", b.gradient, b.y); }
+  static Value GradientOfY(const Backward& b) {
+    return Call("SigmoidGrad", Call("Sigmoid", b.y), b.gradient * b.x);
+  }
+};
+
+struct Softsign {
+  static constexpr DTypeSet kTypes = kFloatAndDouble;
+  static constexpr auto kFloatLoop = &ElementLoops::softsign;
+  auto operator()(auto x) const { return x / (1 + std::abs(x)); }
+  static Value GradientOfX(const Backward& b) { return Call("SoftsignGrad", b.gradient, b.x); }
+};
+
+struct SoftsignGrad : BackwardOp {
+  auto operator()(auto gradient, auto x) const {
+    return gradient / ((1 + std::abs(x)) * (1 + std::abs(x)));
+  }
+  static Value GradientOfX(const Backward& b) { return Call("SoftsignGrad", b.gradient, b.y); }
+  static Value GradientOfY(const Backward& b) {
+    return -2 * b.gradient * b.result * Call("Sign", b.y) / (1 + Call("Abs", b.y));
+  }
+};
+
+// The compiler makes the last two ops from primitives, for float alone.
+template <ElementLoop ElementLoops::* kLoop>
+ElementFunction VectorActivation(DType /*type*/) {
+  return {.loop = simd::Loops<ElementLoops>().*kLoop,
+          .result_type = DType::kFloat,
+          .arity = 1,
+          .cost = 3};
+}
+
+class GeluKernel final : public ElementwiseKernel {
+ public:
+  Status Init(const KernelSetup& setup) override {
+    set_function(setup.attrs["approximate"].AsBool()
+                     ? VectorActivation<&ElementLoops::approximate_gelu>(DType::kFloat)
+                     : VectorActivation<&ElementLoops::gelu>(DType::kFloat));
+    return OkStatus();
+  }
+};
+
+constexpr std::string_view kSmoothAttr = "T: {half, bfloat16, float, double}";
+constexpr std::string_view kLeakyAttrs =
+    "alpha: float = 0.2; T: {half, bfloat16, float, double} = DT_FLOAT";
+constexpr std::string_view kFromOutputs = "gradients: T; outputs: T";
+
+template <typename F>
+constexpr OpEntry Activation(std::string_view name, std::string_view attrs) {
+  return Elementwise<F>(
+      {.name = name, .inputs = "features: T", .outputs = "activations: T", .attrs = attrs});
+}
+
+template <typename F>
+constexpr OpEntry ActivationGrad(std::string_view name, std::string_view attrs,
+                                 std::string_view inputs = "gradients: T; features: T") {
+  return Elementwise<F>(
+      {.name = name, .inputs = inputs, .outputs = "backprops: T", .attrs = attrs});
+}
+
+constexpr OpEntry kOps[] = {
+    Activation<Relu>("Relu", "T: {realnumbertype, qint8}"),
+    ActivationGrad<ReluGrad>("ReluGrad", kRealAttr),
+    Activation<Relu6>("Relu6", kRealAttr),
+    ActivationGrad<Relu6Grad>("Relu6Grad", kRealAttr),
+    Activation<LeakyRelu>("LeakyRelu", kLeakyAttrs),
+    ActivationGrad<LeakyReluGrad>("LeakyReluGrad", kLeakyAttrs),
+    Activation<Elu>("Elu", kSmoothAttr),
+    ActivationGrad<EluGrad>("EluGrad", kSmoothAttr, kFromOutputs),
+    Activation<Selu>("Selu", kSmoothAttr),
+    ActivationGrad<SeluGrad>("SeluGrad", kSmoothAttr, kFromOutputs),
+    Activation<Softplus>("Softplus", kSmoothAttr),
+    ActivationGrad<SoftplusGrad>("SoftplusGrad", kSmoothAttr),
+    Activation<Softsign>("Softsign", kSmoothAttr),
+    ActivationGrad<SoftsignGrad>("SoftsignGrad", kSmoothAttr),
+    {.name = "_Swish",
+     .inputs = "x: T",
+     .outputs = "y: T",
+     .attrs = "T: {float}",
+     .shape = UnchangedShape,
+     .kernel = [] { return MakeElementwiseKernel(VectorActivation<&ElementLoops::swish>); }},
+    {.name = "_Gelu",
+     .inputs = "x: T",
+     .outputs = "y: T",
+     .attrs = "T: {float}; approximate: bool = false",
+     .shape = UnchangedShape,
+     .kernel = KernelOf<GeluKernel>},
+};
+RN_REGISTER_OPS(kOps);
+
+}  // namespace
+}  // namespace runnel::math

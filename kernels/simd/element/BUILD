@@ -1,0 +1,14 @@
+# The float loops of element-wise ops, reductions and layer normalization.
+
+load("//kernels/simd:simd.bzl", "simd_library")
+
+simd_library(
+    name = "element",
+    srcs = [
+        "elementwise.cc",
+        "extrema.h",
+        "reduce.cc",
+    ],
+    hdrs = ["loops.h"],
+    visibility = ["//kernels:__subpackages__"],
+)
