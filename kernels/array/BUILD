@@ -23,5 +23,9 @@ cc_library(
 kernel_family(
     name = "array",
     exclude = MOVEMENT_SRCS + MOVEMENT_HDRS,
-    deps = [":movement"],
+    deps = [
+        ":movement",
+        "//kernels/list:variant_value",
+        "//kernels/state",
+    ],
 )

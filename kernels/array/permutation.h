@@ -1,0 +1,29 @@
+// Orders of axes.
+#pragma once
+
+#include "core/tensor/tensor.h"
+
+namespace runnel {
+
+// The axes that the vector `perm` lists, counted from the front. INVALID_ARGUMENT unless it lists
+// each of `rank` axes once.
+inline StatusOr<Shape> ReadPermutation(const Tensor& perm, int rank) {
+  RN_REQUIRE(perm.rank() == 1 && perm.dim(0) == rank, "perm must be a vector of ", rank,
+             " axes, but has shape ", perm.shape());
+  Shape axes = IntsAsShape(perm);
+  Shape uses = Shape::Filled(rank, 0);
+  for (int64_t& axis : axes) {
+    RN_ASSIGN_OR_RETURN(axis, CanonicalAxis(axis, rank));
+    RN_REQUIRE(++uses[axis] == 1, "perm is ", IntsAsShape(perm), ", which repeats axis ", axis);
+  }
+  return axes;
+}
+
+// Element i of the result is values[permutation[i]].
+inline Shape Permuted(const Shape& values, const Shape& permutation) {
+  Shape result;
+  for (const int64_t axis : permutation) result.push_back(values[axis]);
+  return result;
+}
+
+}  // namespace runnel
