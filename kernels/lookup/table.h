@@ -1,0 +1,73 @@
+// Lookup tables.
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <shared_mutex>
+#include <string_view>
+#include <utility>
+
+#include "kernels/lookup/tensor_map.h"
+
+namespace runnel {
+
+// A table that may change. A tensor of keys or values has any leading dimensions, followed by those
+// of one key or value. Thread-safe.
+class Table : public Object {
+ public:
+  static constexpr std::string_view kKind = "lookup table";
+
+  struct Contents {
+    Tensor keys;
+    Tensor values;
+  };
+
+  Table(RowType key, RowType value)
+      : key_(std::move(key)), value_(std::move(value)), map_(key_, value_) {}
+
+  std::string_view kind() const override { return kKind; }
+  const RowType& key() const { return key_; }
+  const RowType& value() const { return value_; }
+  Status CheckTypes(DType key_type, DType value_type) const;
+
+  int64_t size() const;
+  // `defaults` is one value for all keys, or one for each.
+  StatusOr<Tensor> Find(const Tensor& keys, const Tensor& defaults) const;
+  virtual Status Insert(const Tensor& keys, const Tensor& values);
+  virtual Status Remove(const Tensor& keys);
+  // Replaces all entries. After a failure the table is unchanged.
+  virtual Status Import(const Tensor& keys, const Tensor& values);
+  virtual StatusOr<Contents> Export() const;
+
+ protected:
+  // Checks the keys, and returns their leading dimensions.
+  virtual StatusOr<Shape> CheckKeys(const Tensor& keys) const;
+  // Checks both, and returns the number of entries.
+  StatusOr<int64_t> CheckEntries(const Tensor& keys, const Tensor& values) const;
+  virtual Status CheckReadable() const { return OkStatus(); }
+  void Replace(TensorMap map);
+
+ private:
+  const RowType key_;
+  const RowType value_;
+  mutable std::shared_mutex mutex_;
+  TensorMap map_;
+};
+
+// A table of scalars that is filled once. Importing as many entries again does nothing.
+class FixedTable final : public Table {
+ public:
+  FixedTable(DType key_type, DType value_type) : Table({.type = key_type}, {.type = value_type}) {}
+
+  Status Insert(const Tensor& keys, const Tensor& values) override;
+  Status Remove(const Tensor& keys) override;
+  Status Import(const Tensor& keys, const Tensor& values) override;
+  StatusOr<Contents> Export() const override;
+
+ private:
+  Status CheckReadable() const override;
+
+  std::mutex import_mutex_;
+};
+
+}  // namespace runnel

@@ -1,0 +1,204 @@
+// The samplers behind distributions.h.
+#include "kernels/random/distributions.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <numeric>
+#include <vector>
+
+#include "core/base/arithmetic.h"
+
+namespace runnel {
+namespace {
+
+template <typename T>
+constexpr int kWordsPerSample = sizeof(T) == 8 ? 2 : 1;
+template <typename T>
+constexpr int kSamplesPerBlock = Philox::kBlockWords / kWordsPerSample<T>;
+
+// A number in [0, 1), whose significand is the low bits of one or two words.
+template <typename T>
+ComputeType<T> UnitInterval(const uint32_t* words) {
+  if constexpr (std::is_same_v<T, double>) {
+    const uint64_t bits = uint64_t{words[0] & 0xfffffU} << 32 | words[1];
+    return static_cast<double>(static_cast<int64_t>(bits)) * 0x1p-52;
+  } else {
+    constexpr int kBits = std::is_same_v<T, float> ? 23 : std::is_same_v<T, Half> ? 10 : 7;
+    constexpr uint32_t kScale = uint32_t{1} << kBits;
+    return static_cast<float>(static_cast<int32_t>(words[0] % kScale)) / kScale;
+  }
+}
+
+// Two independent normal samples, by the Box-Muller transform.
+template <typename Real>
+std::array<Real, 2> NormalPair(const uint32_t* words) {
+  const Real radius = std::sqrt(-2 * std::log(std::max<Real>(UnitInterval<Real>(words), 1e-7)));
+  const auto angle =
+      static_cast<Real>(2 * std::numbers::pi * UnitInterval<Real>(words + kWordsPerSample<Real>));
+  return {std::sin(angle) * radius, std::cos(angle) * radius};
+}
+
+// For samplers that use a fixed number of words. `convert(words, samples)` turns one block's words
+// into its samples, and takes about `cost` cycles.
+template <typename T, typename Convert>
+void FillByBlocks(const Philox& stream, ThreadPool& threads, double cost, std::span<T> samples,
+                  const Convert& convert) {
+  constexpr int64_t kPerBlock = kSamplesPerBlock<T>;
+  const int64_t count = std::ssize(samples);
+  threads.ParallelFor(CeilDiv(count, kPerBlock), cost, [&](int64_t begin, int64_t end) {
+    constexpr int64_t kBatch = 128;
+    uint32_t words[kBatch * Philox::kBlockWords];
+    T converted[kBatch * kPerBlock];
+    Philox position = stream.Skipped(begin);
+    for (int64_t block = begin; block < end; block += kBatch) {
+      const int64_t num_blocks = std::min(kBatch, end - block);
+      position.Generate(words, num_blocks);
+      for (int64_t i = 0; i < num_blocks; ++i) {
+        convert(words + i * Philox::kBlockWords, converted + i * kPerBlock);
+      }
+      const int64_t start = block * kPerBlock;
+      std::copy_n(converted, std::min(num_blocks * kPerBlock, count - start), &samples[start]);
+    }
+  });
+}
+
+constexpr double kUniformCost = 20;
+constexpr double kNormalCost = 150;
+
+template <typename T>
+void FillUniform(const Philox& stream, ThreadPool& threads, std::span<T> samples) {
+  FillByBlocks(stream, threads, kUniformCost, samples, [](const uint32_t* words, T* out) {
+    for (int64_t i = 0; i < kSamplesPerBlock<T>; ++i) {
+      out[i] = T(UnitInterval<T>(words + i * kWordsPerSample<T>));
+    }
+  });
+}
+
+template <typename T>
+void FillNormal(const Philox& stream, ThreadPool& threads, std::span<T> samples) {
+  FillByBlocks(stream, threads, kNormalCost, samples, [](const uint32_t* words, T* out) {
+    for (int64_t i = 0; i < kSamplesPerBlock<T>; i += 2) {
+      const auto pair = NormalPair<ComputeType<T>>(words + i * kWordsPerSample<T>);
+      out[i] = T(pair[0]);
+      out[i + 1] = T(pair[1]);
+    }
+  });
+}
+
+// Rejection uses a varying number of words, so each group of samples has a stretch of its own.
+template <typename T>
+void FillTruncatedNormal(const Philox& stream, ThreadPool& threads, std::span<T> samples) {
+  constexpr int64_t kGroup = kSamplesPerBlock<T>;
+  constexpr uint64_t kStretch = kGroup * kBlocksPerSample / Philox::kBlockWords;
+  const int64_t count = std::ssize(samples);
+  threads.ParallelFor(CeilDiv(count, kGroup), 2 * kNormalCost, [&](int64_t begin, int64_t end) {
+    for (int64_t group = begin; group < end; ++group) {
+      PhiloxWords source(stream.Skipped(group * kStretch));
+      const int64_t stop = std::min(count, (group + 1) * kGroup);
+      for (int64_t next = group * kGroup; next < stop;) {
+        uint32_t words[2 * kWordsPerSample<T>];
+        for (uint32_t& word : words) word = source.Next();
+        for (const auto sample : NormalPair<ComputeType<T>>(words)) {
+          if (std::abs(sample) < 2 && next < stop) samples[next++] = T(sample);
+        }
+      }
+    }
+  });
+}
+
+// Gives low + bits % range. A range of zero stands for all values.
+template <typename Unsigned>
+void FillIntegers(const Philox& stream, ThreadPool& threads, Unsigned low, Unsigned range,
+                  std::span<Unsigned> samples) {
+  FillByBlocks(stream, threads, kUniformCost, samples, [=](const uint32_t* words, Unsigned* out) {
+    for (int64_t i = 0; i < kSamplesPerBlock<Unsigned>; ++i) {
+      Unsigned bits = words[i * kWordsPerSample<Unsigned>];
+      if constexpr (kWordsPerSample<Unsigned> == 2) bits |= Unsigned{words[2 * i + 1]} << 32;
+      out[i] = range == 0 ? bits : low + bits % range;
+    }
+  });
+}
+
+Status FillIntegers(const Bounds& bounds, const Philox& stream, ThreadPool& threads,
+                    Tensor& samples) {
+  constexpr DTypeSet kTypes = kIndexTypes | DTypeSet{DType::kUInt32, DType::kUInt64};
+  return Dispatch<kTypes>(samples.dtype(), [&]<typename T>() -> Status {
+    using Unsigned = std::make_unsigned_t<T>;
+    T low = 0;
+    T high = 0;
+    if (bounds.minval != nullptr) {
+      low = bounds.minval->scalar<T>();
+      high = bounds.maxval->scalar<T>();
+      RN_REQUIRE(low < high || samples.num_elements() == 0, "minval ", low,
+                 " must be less than maxval ", high);
+    }
+    FillIntegers<Unsigned>(stream, threads, low, Unsigned(high) - Unsigned(low),
+                           samples.flat<Unsigned>());
+    return OkStatus();
+  });
+}
+
+}  // namespace
+
+Status FillRandom(Distribution distribution, const Bounds& bounds, const Philox& stream,
+                  ThreadPool& threads, Tensor& samples) {
+  if (distribution == Distribution::kAnyInteger || distribution == Distribution::kIntegerRange) {
+    return FillIntegers(bounds, stream, threads, samples);
+  }
+  return Dispatch<kFloatTypes>(samples.dtype(), [&]<typename T>() {
+    const auto fill = distribution == Distribution::kUniform  ? FillUniform<T>
+                      : distribution == Distribution::kNormal ? FillNormal<T>
+                                                              : FillTruncatedNormal<T>;
+    fill(stream, threads, samples.flat<T>());
+  });
+}
+
+int64_t WordsToShuffle(const Tensor& tensor) {
+  return tensor.num_elements() > 1 ? tensor.dim(0) - 1 : 0;
+}
+
+Tensor Shuffled(const Tensor& tensor, const Philox& stream) {
+  if (WordsToShuffle(tensor) == 0) return tensor;
+  const int64_t num_rows = tensor.dim(0);
+  const int64_t row_size = tensor.num_elements() / num_rows;
+  std::vector<int64_t> order(num_rows);
+  std::iota(order.begin(), order.end(), 0);
+  PhiloxWords source(stream);
+  Tensor shuffled(tensor.dtype(), tensor.shape());
+  for (int64_t row = 0; row < num_rows; ++row) {
+    std::swap(order[row], order[row + source.Next() % (num_rows - row)]);
+    CopyElements(tensor, order[row] * row_size, shuffled, row * row_size, row_size);
+  }
+  return shuffled;
+}
+
+void FillCategorical(const Tensor& logits, const Philox& stream, Tensor& samples) {
+  if (samples.num_elements() == 0) return;
+  const int64_t num_classes = logits.dim(1);
+  PhiloxWords source(stream);
+  std::vector<double> cumulative(num_classes);
+  std::vector<int64_t> drawn;
+  drawn.reserve(samples.num_elements());
+  for (int64_t row = 0; row < logits.dim(0); ++row) {
+    const auto classes = logits.flat<double>().subspan(row * num_classes, num_classes);
+    double largest = std::numeric_limits<double>::lowest();
+    for (const double logit : classes) {
+      if (std::isfinite(logit)) largest = std::max(largest, logit);
+    }
+    double total = 0;
+    for (int64_t i = 0; i < num_classes; ++i) {
+      if (std::isfinite(classes[i])) total += std::exp(classes[i] - largest);
+      cumulative[i] = total;
+    }
+    for (int64_t i = 0; i < samples.dim(1); ++i) {
+      const uint32_t words[] = {source.Next(), source.Next()};
+      const double point = UnitInterval<double>(words) * total;
+      drawn.push_back(std::ranges::upper_bound(cumulative, point) - cumulative.begin());
+    }
+  }
+  samples = IntTensor(samples.dtype(), samples.shape(), drawn);
+}
+
+}  // namespace runnel
