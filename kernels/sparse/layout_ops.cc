@@ -1,0 +1,241 @@
+// Ops that rearrange the entries of a sparse tensor, or make it dense.
+#include <algorithm>
+
+#include "core/op/op.h"
+#include "kernels/array/gather.h"
+#include "kernels/array/strided_copy.h"
+#include "kernels/sparse/sparse_tensor.h"
+
+namespace runnel {
+namespace {
+
+Status ToDenseShape(ShapeContext& context) {
+  RN_RETURN_IF_ERROR(context.InputOfRank(1, 1).status());
+  RN_ASSIGN_OR_RETURN(PartialShape shape, context.InputAsShape(1));
+  context.set_output(0, std::move(shape));
+  return OkStatus();
+}
+
+Status SparseToDense(KernelContext& context) {
+  const Tensor& indices = context.input(0);
+  const Tensor& values = context.input(2);
+  const Tensor& default_value = context.input(3);
+  Shape matrix = indices.shape();  // A scalar or a vector indexes a vector.
+  while (matrix.rank() < 2) matrix.push_back(1);
+  RN_ASSIGN_OR_RETURN(const auto sparse,
+                      SparseIndices::Read(indices.Reshaped(matrix), context.input(1)));
+  RN_REQUIRE(values.rank() == 0 || values.shape() == Shape{sparse.size()},
+             "sparse_values must have the shape [] or [", sparse.size(), "], but has ",
+             values.shape());
+  RN_REQUIRE(default_value.rank() == 0, "default_value must be a scalar, but has shape ",
+             default_value.shape());
+  RN_RETURN_IF_ERROR(sparse.CheckBounds());
+  if (context.attrs()["validate_indices"].AsBool()) RN_RETURN_IF_ERROR(sparse.CheckOrder());
+
+  Tensor& dense = context.Allocate(0, sparse.dense_shape());
+  FillWith(default_value, dense, context.threads());
+  for (int64_t i = 0; i < sparse.size(); ++i) {
+    CopyElements(values, values.rank() == 0 ? 0 : i, dense, FlatIndex(sparse[i], dense.shape()), 1);
+  }
+  return OkStatus();
+}
+
+Value SumOfAll(Value value) {
+  Builder& builder = *value.builder;
+  return Apply("Sum", {Apply("Reshape", {value, builder.Ints({-1})}), builder.Int(0)});
+}
+
+void ToDenseGradient(GradientContext& context) {
+  Builder& builder = context.builder();
+  const Value matrix = Apply("Pack", {builder.Int(-1), Apply("Size", {context.input(1)})});
+  const Value at_entries =
+      Apply("GatherNd", {context.gradient(), Apply("Reshape", {context.input(0), matrix})});
+  context.Set(2, SumLike(at_entries, context.input(2)));
+  if (context.wants(3)) context.Set(3, SumOfAll(context.gradient()) - SumOfAll(at_entries));
+}
+
+Status ReshapeShape(ShapeContext& context) {
+  RN_ASSIGN_OR_RETURN(const PartialShape indices, context.InputOfRank(0, 2));
+  RN_RETURN_IF_ERROR(context.InputOfRank(1, 1).status());
+  RN_ASSIGN_OR_RETURN(const PartialShape new_shape, context.InputOfRank(2, 1));
+  context.set_output(0, {indices.dim(0), new_shape.dim(0)});
+  context.set_output(1, new_shape);
+  return OkStatus();
+}
+
+// `shape`, in which one dimension may be -1, as a shape of `size` elements.
+StatusOr<Shape> ShapeOfSize(const Shape& shape, int64_t size) {
+  Shape resolved = shape;
+  if (int64_t* open = std::ranges::find(resolved, -1); open != resolved.end()) {
+    *open = 1;
+    RN_ASSIGN_OR_RETURN(const int64_t known, CountElements(resolved));
+    RN_REQUIRE(known > 0, "the -1 in ", shape, " could stand for any size");
+    *open = size / known;
+  }
+  RN_ASSIGN_OR_RETURN(const int64_t count, CountElements(resolved));
+  RN_REQUIRE(count == size, "cannot reshape ", size, " dense elements to ", shape);
+  return resolved;
+}
+
+Status SparseReshape(KernelContext& context) {
+  RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
+  RN_ASSIGN_OR_RETURN(const auto sparse, SparseIndices::Read(context.input(0), context.input(1)));
+  RN_ASSIGN_OR_RETURN(const int64_t size, CountElements(sparse.dense_shape()));
+  RN_ASSIGN_OR_RETURN(const Shape shape, ShapeOfSize(IntsAsShape(context.input(2)), size));
+  std::ranges::copy(shape, context.output(1).data<int64_t>());
+  if (shape == sparse.dense_shape()) {
+    context.set_output(0, context.input(0));
+    return OkStatus();
+  }
+  RN_RETURN_IF_ERROR(sparse.CheckBounds());
+  int64_t* out = context.output(0).data<int64_t>();
+  for (int64_t i = 0; i < sparse.size(); ++i) {
+    out = std::ranges::copy(CoordinatesOf(FlatIndex(sparse[i], sparse.dense_shape()), shape), out)
+              .out;
+  }
+  return OkStatus();
+}
+
+Status ReorderShape(ShapeContext& context) {
+  RN_ASSIGN_OR_RETURN(const SparseSizes sizes, SparseInput(context, 0));
+  SetSparseOutput(context, sizes);
+  return OkStatus();
+}
+
+Status SparseReorder(KernelContext& context) {
+  RN_ASSIGN_OR_RETURN(const auto sparse,
+                      SparseIndices::Read(context.input(0), context.input(1), context.input(2)));
+  const std::vector<int64_t> order = sparse.SortedEntries();
+  context.set_output(0, PickRows(context.input(0), order, context.threads()));
+  context.set_output(1, PickRows(context.input(1), order, context.threads()));
+  return OkStatus();
+}
+
+void ReorderGradient(GradientContext& context) {
+  Builder& builder = context.builder();
+  const Value entries =
+      Apply("Range", {builder.Int(0), Apply("Size", {context.input(1)}), builder.Int(1)});
+  const Value order =
+      builder.ApplyAll("SparseReorder", 2, {context.input(0), entries, context.input(2)})[1];
+  context.Set(1, Apply("GatherV2",
+                       {context.gradient(1), Apply("InvertPermutation", {order}), builder.Int(0)}));
+}
+
+Status FillEmptyRowsShape(ShapeContext& context) {
+  RN_ASSIGN_OR_RETURN(const SparseSizes sizes, SparseInput(context, 0));
+  RN_RETURN_IF_ERROR(context.InputOfRank(3, 0).status());
+  RN_REQUIRE(sizes.rank != 0, "dense_shape must not be empty");
+  RN_ASSIGN_OR_RETURN(const PartialShape dense_shape, context.InputAsShape(2));
+  context.set_output(0, {kUnknownDim, sizes.rank});
+  context.set_output(1, {kUnknownDim});
+  context.set_output(2, {dense_shape.dim(0)});
+  context.set_output(3, {sizes.count});
+  return OkStatus();
+}
+
+// The entries come out grouped by row, and in their given order within each.
+Status FillEmptyRows(KernelContext& context) {
+  RN_RETURN_IF_ERROR(context.RunShapeRule().status());
+  RN_ASSIGN_OR_RETURN(const auto sparse, SparseIndices::Read(context.input(0), context.input(2)));
+  const int64_t rows = sparse.dense_shape()[0];
+  bool* is_empty = context.Allocate(2, {rows}).data<bool>();
+  Tensor row_ends = Tensor::Zeros(DType::kInt64, {rows});
+  const std::span<int64_t> ends = row_ends.flat<int64_t>();
+  for (int64_t i = 0; i < sparse.size(); ++i) {
+    const int64_t row = sparse[i][0];
+    RN_REQUIRE(row >= 0 && row < rows, "indices[", i, "] is in row ", row, ", but there are ", rows,
+               " rows");
+    ++ends[row];
+  }
+  int64_t total = 0;
+  for (int64_t row = 0; row < rows; ++row) {
+    is_empty[row] = ends[row] == 0;
+    total += std::max<int64_t>(ends[row], 1);
+    ends[row] = total;
+  }
+
+  int64_t* indices = context.AllocateZeros(0, {total, sparse.rank()}).data<int64_t>();
+  Tensor& values = context.Allocate(1, {total});
+  int64_t* places = context.Allocate(3, {sparse.size()}).data<int64_t>();
+  for (int64_t row = 0; row < rows; ++row) {
+    if (!is_empty[row]) continue;
+    indices[(ends[row] - 1) * sparse.rank()] = row;
+    CopyElements(context.input(3), 0, values, ends[row] - 1, 1);
+  }
+  for (int64_t i = sparse.size() - 1; i >= 0; --i) {
+    places[i] = --ends[sparse[i][0]];
+    std::ranges::copy(sparse[i], indices + places[i] * sparse.rank());
+    CopyElements(context.input(1), i, values, places[i], 1);
+  }
+  return OkStatus();
+}
+
+void FillEmptyRowsGradient(GradientContext& context) {
+  const std::vector<Value> gradients = context.builder().ApplyAll(
+      "SparseFillEmptyRowsGrad", 2, {context.output(3), context.gradient(1)});
+  context.Set(1, gradients[0]);
+  context.Set(3, gradients[1]);
+}
+
+Status FillEmptyRowsGradShape(ShapeContext& context) {
+  RN_ASSIGN_OR_RETURN(const PartialShape places, context.InputOfRank(0, 1));
+  RN_RETURN_IF_ERROR(context.InputOfRank(1, 1).status());
+  context.set_output(0, places);
+  context.set_output(1, PartialShape::Scalar());
+  return OkStatus();
+}
+
+// The default value gets the sum of the gradients at the entries that were filled in.
+std::vector<Value> FillEmptyRowsGrad(Builder& builder, std::span<const Value> inputs,
+                                     const AttrMap&) {
+  const Value places = inputs[0];
+  const Value gradient = inputs[1];
+  const Value zero = builder.Int(0, DType::kInt64);
+  const Value count = Apply("Size", {gradient}, {{"out_type", DType::kInt64}});
+  const Value all = Apply("Range", {zero, count, builder.Int(1, DType::kInt64)});
+  const Value filled = Apply("ListDiff", {all, places});
+  return {Apply("GatherV2", {gradient, places, zero}),
+          Apply("Sum", {Apply("GatherV2", {gradient, filled, zero}), zero})};
+}
+
+constexpr OpEntry kOps[] = {
+    {.name = "SparseToDense",
+     .inputs =
+         "sparse_indices: Tindices; output_shape: Tindices; sparse_values: T; default_value: T",
+     .outputs = "dense: T",
+     .attrs = "validate_indices: bool = true; T: type; Tindices: {int32, int64}",
+     .shape = ToDenseShape,
+     .kernel = KernelFrom<SparseToDense>,
+     .gradient = ToDenseGradient},
+    {.name = "SparseReshape",
+     .inputs = "input_indices: int64; input_shape: int64; new_shape: int64",
+     .outputs = "output_indices: int64; output_shape: int64",
+     .shape = ReshapeShape,
+     .kernel = KernelFrom<SparseReshape>,
+     .gradient = NoGradient},
+    {.name = "SparseReorder",
+     .inputs = "input_indices: int64; input_values: T; input_shape: int64",
+     .outputs = "output_indices: int64; output_values: T",
+     .attrs = "T: type",
+     .shape = ReorderShape,
+     .kernel = KernelFrom<SparseReorder>,
+     .gradient = ReorderGradient},
+    {.name = "SparseFillEmptyRows",
+     .inputs = "indices: int64; values: T; dense_shape: int64; default_value: T",
+     .outputs = "output_indices: int64; output_values: T; empty_row_indicator: bool; "
+                "reverse_index_map: int64",
+     .attrs = "T: type",
+     .shape = FillEmptyRowsShape,
+     .kernel = KernelFrom<FillEmptyRows>,
+     .gradient = FillEmptyRowsGradient},
+    {.name = "SparseFillEmptyRowsGrad",
+     .inputs = "reverse_index_map: int64; grad_values: T",
+     .outputs = "d_values: T; d_default_value: T",
+     .attrs = "T: type",
+     .shape = FillEmptyRowsGradShape,
+     .expansion = FillEmptyRowsGrad},
+};
+RN_REGISTER_OPS(kOps);
+
+}  // namespace
+}  // namespace runnel

@@ -1,0 +1,62 @@
+// A sparse tensor: the coordinates of its entries, their values, and the shape it has when dense.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/op/op.h"
+
+namespace runnel {
+
+using Coordinates = std::span<const int64_t>;
+
+// Where the entries of a sparse tensor lie.
+class SparseIndices {
+ public:
+  // `indices` is a matrix with a column for each element of the vector `dense_shape`, which must
+  // not be negative. Both have any integer type. The coordinates themselves are not checked.
+  static StatusOr<SparseIndices> Read(const Tensor& indices, const Tensor& dense_shape);
+  // The same, and `values` is a vector with an element for each entry.
+  static StatusOr<SparseIndices> Read(const Tensor& indices, const Tensor& values,
+                                      const Tensor& dense_shape);
+  // The same for the inputs `first` to `first + 2`, and every entry lies within the shape.
+  static StatusOr<SparseIndices> ReadInBounds(const KernelContext& context, int first);
+
+  int64_t size() const { return indices_.dim(0); }
+  int rank() const { return dense_shape_.rank(); }
+  const Shape& dense_shape() const { return dense_shape_; }
+  Coordinates operator[](int64_t entry) const {
+    return indices_.flat<int64_t>().subspan(entry * rank(), rank());
+  }
+
+  Status CheckBounds() const;
+  // Entries are in row-major order, and none is repeated.
+  Status CheckOrder() const;
+
+  // The entries' numbers in row-major order. Equal entries keep theirs.
+  std::vector<int64_t> SortedEntries() const;
+
+ private:
+  Tensor indices_;
+  Shape dense_shape_;
+};
+
+// The row-major position of coordinates that lie within `shape`, whose size must fit in int64_t.
+int64_t FlatIndex(Coordinates coordinates, const Shape& shape);
+
+// A new tensor whose row i is row rows[i] of `tensor`. Unchecked.
+Tensor PickRows(const Tensor& tensor, std::span<const int64_t> rows, ThreadPool& threads);
+
+// What is known before a run of a sparse tensor's number of entries and rank.
+struct SparseSizes {
+  int64_t count = kUnknownDim;
+  int64_t rank = kUnknownDim;
+};
+
+// Checks the shapes of inputs `first` to `first + 2`: indices, values and dense shape.
+StatusOr<SparseSizes> SparseInput(const ShapeContext& context, int first);
+// Sets the shapes of outputs 0 to 2, likewise.
+void SetSparseOutput(ShapeContext& context, SparseSizes sizes);
+
+}  // namespace runnel

@@ -1,0 +1,109 @@
+// Ops that match and replace by RE2's regular expressions.
+#include <memory>
+#include <mutex>
+
+#include "core/op/op.h"
+#include "kernels/string/map_strings.h"
+#include "re2/re2.h"
+
+namespace runnel {
+namespace {
+
+using Regex = std::shared_ptr<const RE2>;
+
+StatusOr<Regex> Compile(std::string_view pattern) {
+  Regex regex = std::make_shared<RE2>(std::string(pattern), RE2::Quiet);
+  RN_REQUIRE(regex->ok(), "the pattern '", pattern, "' is invalid: ", regex->error());
+  return regex;
+}
+
+Status RegexShape(ShapeContext& context) {
+  for (int i = 1; i < context.num_inputs(); ++i) {
+    RN_RETURN_IF_ERROR(context.InputOfRank(i, 0).status());
+  }
+  return UnchangedShape(context);
+}
+
+Status FullMatch(KernelContext& context, const RE2& regex) {
+  return MapStrings<bool>(context, [&](std::string_view text) {
+    return RE2::FullMatch({text.data(), text.size()}, regex);
+  });
+}
+
+Status Replace(KernelContext& context, const RE2& regex) {
+  const std::string rewrite(context.num_inputs() > 1 ? context.input(2).scalar<TString>().view()
+                                                     : context.attrs()["rewrite"].AsString());
+  const bool everywhere = context.attrs()["replace_global"].AsBool();
+  return MapStrings<TString>(context, [&](std::string_view text) {
+    std::string result(text);
+    if (everywhere) {
+      RE2::GlobalReplace(&result, regex, rewrite);
+    } else {
+      RE2::Replace(&result, regex, rewrite);
+    }
+    return result;
+  });
+}
+
+using RegexFunction = Status (*)(KernelContext& context, const RE2& regex);
+
+template <RegexFunction kFunction>
+class WithPatternAttr final : public Kernel {
+ public:
+  Status Init(const KernelSetup& setup) override {
+    RN_ASSIGN_OR_RETURN(regex_, Compile(setup.attrs["pattern"].AsString()));
+    return OkStatus();
+  }
+  Status Run(KernelContext& context) const override { return kFunction(context, *regex_); }
+
+ private:
+  Regex regex_;
+};
+
+// The pattern is nearly always the same from run to run, so the last one stays compiled.
+template <RegexFunction kFunction>
+class WithPatternInput final : public Kernel {
+ public:
+  Status Run(KernelContext& context) const override {
+    RN_RETURN_IF_ERROR(context.RunShapeRule().status());
+    RN_ASSIGN_OR_RETURN(const Regex regex, Compiled(context.input(1).scalar<TString>()));
+    return kFunction(context, *regex);
+  }
+
+ private:
+  StatusOr<Regex> Compiled(std::string_view pattern) const {
+    const std::lock_guard lock(mutex_);
+    if (last_ == nullptr || last_->pattern() != pattern) {
+      RN_ASSIGN_OR_RETURN(last_, Compile(pattern));
+    }
+    return last_;
+  }
+
+  mutable std::mutex mutex_;
+  mutable Regex last_;
+};
+
+constexpr OpEntry kOps[] = {
+    StringMapOp("StaticRegexFullMatch", "output: bool", "pattern: string",
+                KernelOf<WithPatternAttr<FullMatch>>),
+    StringMapOp("StaticRegexReplace", "output: string",
+                "pattern: string; rewrite: string; replace_global: bool = true",
+                KernelOf<WithPatternAttr<Replace>>),
+    {.name = "RegexFullMatch",
+     .inputs = "input: string; pattern: string",
+     .outputs = "output: bool",
+     .shape = RegexShape,
+     .kernel = KernelOf<WithPatternInput<FullMatch>>,
+     .gradient = NoGradient},
+    {.name = "RegexReplace",
+     .inputs = "input: string; pattern: string; rewrite: string",
+     .outputs = "output: string",
+     .attrs = "replace_global: bool = true",
+     .shape = RegexShape,
+     .kernel = KernelOf<WithPatternInput<Replace>>,
+     .gradient = NoGradient},
+};
+RN_REGISTER_OPS(kOps);
+
+}  // namespace
+}  // namespace runnel

@@ -1,0 +1,110 @@
+// Ops that measure, recase and cut single strings.
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "core/op/op.h"
+#include "kernels/array/strided_copy.h"
+#include "kernels/string/map_strings.h"
+#include "kernels/string/unicode.h"
+
+namespace runnel {
+namespace {
+
+// What positions and lengths count.
+class Unit {
+ public:
+  explicit Unit(const AttrMap& attrs) : is_byte_(attrs["unit"].AsString() == "BYTE") {}
+
+  int64_t Count(std::string_view text) const {
+    return std::ssize(text) - (is_byte_ ? 0 : std::ranges::count_if(text, IsUtf8Continuation));
+  }
+
+  // The number of bytes in the first `count` units, or in all if there are fewer.
+  size_t PrefixSize(std::string_view text, uint64_t count) const {
+    if (is_byte_) return std::min<size_t>(count, text.size());
+    size_t size = 0;
+    for (; count > 0 && size < text.size(); --count) {
+      ++size;
+      while (size < text.size() && IsUtf8Continuation(text[size])) ++size;
+    }
+    return size;
+  }
+
+ private:
+  bool is_byte_;
+};
+
+Status StringLength(KernelContext& context) {
+  const Unit unit(context.attrs());
+  return MapStrings<int32_t>(context, [&](std::string_view text) { return unit.Count(text); });
+}
+
+using Recase = std::string (*)(std::string_view);
+
+template <Recase kAscii, Recase kUtf8>
+Status ChangeCase(KernelContext& context) {
+  const std::string& encoding = context.attrs()["encoding"].AsString();
+  RN_REQUIRE(encoding.empty() || encoding == "utf-8", "encoding must be '' or 'utf-8', but is '",
+             encoding, "'");
+  return MapStrings<TString>(context, encoding.empty() ? kAscii : kUtf8);
+}
+
+Status StringStrip(KernelContext& context) {
+  return MapStrings<TString>(
+      context, [](std::string_view text) { return absl::StripAsciiWhitespace(text); });
+}
+
+Status SubstrShape(ShapeContext& context) {
+  const StatusOr<PartialShape> cuts = MergeShapes(context.input(1), context.input(2));
+  RN_REQUIRE(cuts.ok(), "pos and len must have one shape, but have ", context.input(1), " and ",
+             context.input(2));
+  RN_ASSIGN_OR_RETURN(const PartialShape shape, BroadcastShapes(context.input(0), *cuts));
+  context.set_output(0, shape);
+  return OkStatus();
+}
+
+Status Substr(KernelContext& context) {
+  RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
+  Tensor& output = context.output(0);
+  const auto broadcast = [&](int index) {
+    const Tensor& input = context.input(index);
+    return BoxOf(input, Layout::Broadcast(input.shape(), output.rank()), output.shape(),
+                 context.threads());
+  };
+  const Tensor texts = broadcast(0);
+  const Tensor positions = broadcast(1);
+  const Tensor lengths = broadcast(2);
+  const Unit unit(context.attrs());
+  for (int64_t i = 0; i < output.num_elements(); ++i) {
+    std::string_view text = texts.data<TString>()[i];
+    const int64_t position = IntAt(positions, i);
+    const int64_t size = unit.Count(text);
+    RN_REQUIRE(position >= -size && position <= size, "pos ", position,
+               " is out of range for string ", i, ", whose length is ", size);
+    text.remove_prefix(unit.PrefixSize(text, position < 0 ? position + size : position));
+    // A negative length turns into a huge one, and so takes the rest.
+    output.data<TString>()[i] = text.substr(0, unit.PrefixSize(text, IntAt(lengths, i)));
+  }
+  return OkStatus();
+}
+
+constexpr OpEntry kOps[] = {
+    StringMapOp("StringLength", "output: int32", "unit: {'BYTE', 'UTF8_CHAR'} = 'BYTE'",
+                KernelFrom<StringLength>),
+    StringMapOp("StringLower", "output: string", "encoding: string = ''",
+                KernelFrom<ChangeCase<absl::AsciiStrToLower, Utf8ToLower>>),
+    StringMapOp("StringUpper", "output: string", "encoding: string = ''",
+                KernelFrom<ChangeCase<absl::AsciiStrToUpper, Utf8ToUpper>>),
+    StringMapOp("StringStrip", "output: string", "", KernelFrom<StringStrip>),
+    {.name = "Substr",
+     .inputs = "input: string; pos: T; len: T",
+     .outputs = "output: string",
+     .attrs = "T: {int32, int64}; unit: {'BYTE', 'UTF8_CHAR'} = 'BYTE'",
+     .shape = SubstrShape,
+     .kernel = KernelFrom<Substr>,
+     .gradient = NoGradient},
+};
+RN_REGISTER_OPS(kOps);
+
+}  // namespace
+}  // namespace runnel

@@ -1,0 +1,150 @@
+// Decoding, encoding and case conversion.
+#include "kernels/string/unicode.h"
+
+#include <algorithm>
+#include <span>
+
+#include "kernels/string/case_tables.h"
+
+namespace runnel {
+namespace {
+
+bool IsBigEndian(Encoding encoding) {
+  return encoding == Encoding::kUtf16Big || encoding == Encoding::kUtf32Big;
+}
+
+// Removes a code unit of `size` bytes. One that is cut short, or is no code point, is kMalformed.
+int32_t TakeUnit(Encoding encoding, size_t size, std::string_view& text) {
+  const std::string_view bytes = text.substr(0, size);
+  text.remove_prefix(bytes.size());
+  if (bytes.size() < size) return kMalformed;
+  uint32_t unit = 0;
+  for (size_t i = 0; i < size; ++i) {
+    unit = unit << 8 | static_cast<uint8_t>(bytes[IsBigEndian(encoding) ? i : size - 1 - i]);
+  }
+  return unit <= kMaxCodePoint ? static_cast<int32_t>(unit) : kMalformed;
+}
+
+void AppendUnit(Encoding encoding, int size, int32_t unit, std::string& out) {
+  for (int i = 0; i < size; ++i) {
+    out += static_cast<char>(unit >> 8 * (IsBigEndian(encoding) ? size - 1 - i : i));
+  }
+}
+
+int32_t TakeUtf8(std::string_view& text) {
+  const int32_t lead = TakeUnit(Encoding::kUtf8, 1, text);
+  if (lead < 0x80) return lead;
+  if (lead < 0xC2 || lead > 0xF4) return kMalformed;
+  const int continuations = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
+  // The second byte's range rules out overlong forms, surrogates and codes beyond the last.
+  uint8_t lowest = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+  uint8_t highest = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+  int32_t code = lead & 0x3F >> continuations;
+  for (int i = 0; i < continuations; ++i) {
+    const uint8_t byte = text.empty() ? 0 : text[0];
+    if (byte < lowest || byte > highest) return kMalformed;
+    text.remove_prefix(1);
+    code = code << 6 | (byte & 0x3F);
+    lowest = 0x80;
+    highest = 0xBF;
+  }
+  return code;
+}
+
+int32_t TakeUtf16(Encoding encoding, std::string_view& text) {
+  const int32_t first = TakeUnit(encoding, 2, text);
+  if (!IsSurrogate(first)) return first;
+  std::string_view rest = text;
+  const int32_t second = TakeUnit(encoding, 2, rest);
+  if (first >= 0xDC00 || second < 0xDC00 || second > 0xDFFF) return kMalformed;
+  text = rest;
+  return 0x10000 + ((first & 0x3FF) << 10 | (second & 0x3FF));
+}
+
+void AppendUtf8(int32_t code, std::string& out) {
+  constexpr int kLeadMarks[] = {0, 0xC0, 0xE0, 0xF0};
+  int continuations = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  out += static_cast<char>(kLeadMarks[continuations] | code >> 6 * continuations);
+  while (continuations-- > 0) out += static_cast<char>(0x80 | (code >> 6 * continuations & 0x3F));
+}
+
+char32_t TakeUtf8OrReplacement(std::string_view& text) {
+  const int32_t code = TakeUtf8(text);
+  return code == kMalformed ? kReplacementCharacter : code;
+}
+
+void AppendMapped(char32_t code, std::span<const CaseShift> shifts,
+                  std::span<const CaseExpansion> expansions, std::string& out) {
+  const auto expansion = std::ranges::lower_bound(expansions, code, {}, &CaseExpansion::character);
+  if (expansion != expansions.end() && expansion->character == code) {
+    out += expansion->text;
+    return;
+  }
+  const auto shift = std::ranges::lower_bound(shifts, code, {}, &CaseShift::last);
+  const bool is_shifted =
+      shift != shifts.end() && code >= shift->first && (code - shift->first) % shift->step == 0;
+  AppendUtf8(static_cast<int32_t>(code) + (is_shifted ? shift->distance : 0), out);
+}
+
+bool IsInSet(std::span<const char32_t> bounds, char32_t code) {
+  return (std::ranges::upper_bound(bounds, code) - bounds.begin()) % 2 == 1;
+}
+
+// Looks past apostrophes, accents and the like.
+bool BeginsWithCasedLetter(std::string_view text) {
+  while (!text.empty()) {
+    const char32_t code = TakeUtf8OrReplacement(text);
+    if (!IsInSet(kCaseIgnorableBounds, code)) return IsInSet(kCasedBounds, code);
+  }
+  return false;
+}
+
+}  // namespace
+
+int32_t TakeCharacter(Encoding encoding, std::string_view& text) {
+  using enum Encoding;
+  if (encoding == kUtf8) return TakeUtf8(text);
+  if (encoding == kUtf16Big || encoding == kUtf16Little) return TakeUtf16(encoding, text);
+  const int32_t code = TakeUnit(encoding, encoding == kLatin1 || encoding == kAscii ? 1 : 4, text);
+  return IsSurrogate(code) || (encoding == kAscii && code > 0x7F) ? kMalformed : code;
+}
+
+void AppendCharacter(Encoding encoding, int32_t code, std::string& out) {
+  using enum Encoding;
+  if (IsSurrogate(code)) code = kReplacementCharacter;
+  if (encoding == kUtf8) {
+    AppendUtf8(code, out);
+  } else if (encoding == kUtf32Big || encoding == kUtf32Little) {
+    AppendUnit(encoding, 4, code, out);
+  } else if (code < 0x10000) {
+    AppendUnit(encoding, 2, code, out);
+  } else {
+    AppendUnit(encoding, 2, 0xD800 | (code - 0x10000) >> 10, out);
+    AppendUnit(encoding, 2, 0xDC00 | (code & 0x3FF), out);
+  }
+}
+
+std::string Utf8ToLower(std::string_view text) {
+  constexpr char32_t kCapitalSigma = 0x3A3;
+  constexpr char32_t kFinalSigma = 0x3C2;
+  std::string out;
+  bool follows_cased_letter = false;
+  while (!text.empty()) {
+    char32_t code = TakeUtf8OrReplacement(text);
+    if (code == kCapitalSigma && follows_cased_letter && !BeginsWithCasedLetter(text)) {
+      code = kFinalSigma;
+    }
+    AppendMapped(code, kLowerShifts, kLowerExpansions, out);
+    if (!IsInSet(kCaseIgnorableBounds, code)) follows_cased_letter = IsInSet(kCasedBounds, code);
+  }
+  return out;
+}
+
+std::string Utf8ToUpper(std::string_view text) {
+  std::string out;
+  while (!text.empty())
+    AppendMapped(TakeUtf8OrReplacement(text), kUpperShifts, kUpperExpansions, out);
+  return out;
+}
+
+}  // namespace runnel

@@ -1,0 +1,31 @@
+// Characters: their encodings and their case.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace runnel {
+
+inline constexpr int32_t kMaxCodePoint = 0x10FFFF;
+inline constexpr int32_t kReplacementCharacter = 0xFFFD;
+inline constexpr int32_t kMalformed = -1;
+
+enum class Encoding { kUtf8, kUtf16Big, kUtf16Little, kUtf32Big, kUtf32Little, kLatin1, kAscii };
+
+constexpr bool IsUtf8Continuation(char byte) { return (byte & 0xC0) == 0x80; }
+constexpr bool IsSurrogate(int32_t code) { return code >= 0xD800 && code <= 0xDFFF; }
+
+// Removes the first character of `text`, which must not be empty, and returns it. If there is none,
+// removes the longest prefix that could begin one, or else one unit, and returns kMalformed.
+int32_t TakeCharacter(Encoding encoding, std::string_view& text);
+
+// `encoding` is one of the UTFs. A surrogate is written as kReplacementCharacter.
+void AppendCharacter(Encoding encoding, int32_t code, std::string& out);
+
+// Unicode's full case mappings of UTF-8, for no particular language. What is malformed becomes
+// kReplacementCharacter.
+std::string Utf8ToLower(std::string_view text);
+std::string Utf8ToUpper(std::string_view text);
+
+}  // namespace runnel
