@@ -4,5 +4,8 @@ load("//kernels:family.bzl", "kernel_family")
 
 kernel_family(
     name = "math",
-    deps = ["//kernels/simd/element"],
+    deps = [
+        "//kernels/list:variant_value",
+        "//kernels/simd/element",
+    ],
 )

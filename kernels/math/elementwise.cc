@@ -22,6 +22,19 @@ DType StorageType(DType type) {
   return type;
 }
 
+HandleData CommonHandleData(const ShapeContext& context, int first) {
+  HandleData common = context.input_handle(first);
+  for (int input = first + 1; input < context.num_inputs(); ++input) {
+    const HandleData other = context.input_handle(input);
+    if (other.size() != common.size()) return {};
+    for (size_t i = 0; i < common.size(); ++i) {
+      if (common[i].type != other[i].type) return {};
+      common[i].shape = CommonShape(common[i].shape, other[i].shape);
+    }
+  }
+  return common;
+}
+
 Status MapElements(const ElementFunction& function, Operands operands, Tensor& result,
                    ThreadPool& threads) {
   const int64_t count = result.num_elements();

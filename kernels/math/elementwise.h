@@ -49,6 +49,9 @@ inline constexpr std::string_view kRealAttr = "T: realnumbertype";
 // The integer type that holds a quantized type's elements. Any other type is its own.
 DType StorageType(DType type);
 
+// What is known to be held by every input from `first` on, if they are lists or handles.
+HandleData CommonHandleData(const ShapeContext& context, int first);
+
 // A function of scalars, for one type.
 struct ElementFunction {
   ElementLoop loop = nullptr;

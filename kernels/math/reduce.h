@@ -22,4 +22,15 @@ StatusOr<Tensor> Reduce(Reduction reduction, const Tensor& x, const AxisSet& axe
 // A tensor full of the result of reducing nothing.
 StatusOr<Tensor> FilledWithIdentity(Reduction reduction, DType type, const Shape& shape);
 
+// The mean of `count` numbers from their sum. That of no integers is their sum, zero.
+template <typename T>
+T Average(T sum, int64_t count) {
+  if constexpr (std::is_integral_v<T>) {
+    using Wide = std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>;
+    return count == 0 ? sum : static_cast<T>(sum / static_cast<Wide>(count));
+  } else {
+    return sum / static_cast<decltype(std::real(sum))>(count);
+  }
+}
+
 }  // namespace runnel::math

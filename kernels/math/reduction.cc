@@ -98,13 +98,7 @@ StatusOr<Tensor> Mean(const Tensor& x, const AxisSet& axes, const Shape& shape,
   RN_ASSIGN_OR_RETURN(Tensor sum,
                       Reduce(Reduction::kSum, Converted(x, wide), axes, shape, threads));
   const int64_t count = x.num_elements() / std::max<int64_t>(sum.num_elements(), 1);
-  const auto divide = [count]<typename T>(T total) {
-    if constexpr (std::is_integral_v<T>) {
-      return count == 0 ? total : total / static_cast<T>(count);
-    } else {
-      return total / static_cast<decltype(std::real(total))>(count);
-    }
-  };
+  const auto divide = [count](auto total) { return Average(total, count); };
   constexpr DTypeSet kWideTypes = kInexactTypes | DTypeSet{DType::kInt64, DType::kUInt64};
   RN_ASSIGN_OR_RETURN(const Tensor mean, Changed<kWideTypes>(std::move(sum), divide));
   return Converted(mean, x.dtype());

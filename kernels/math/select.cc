@@ -59,28 +59,16 @@ StatusOr<PartialShape> SelectedShape(const PartialShape& condition, const Partia
   return shape;
 }
 
-// Selecting between two lists or handles keeps what is known of both.
-void SelectHandleData(ShapeContext& context) {
-  HandleData data = context.input_handle(1);
-  const HandleData other = context.input_handle(2);
-  if (data.empty() || data.size() != other.size()) return;
-  for (size_t i = 0; i < data.size(); ++i) {
-    if (data[i].type != other[i].type) return;
-    data[i].shape = CommonShape(data[i].shape, other[i].shape);
-  }
-  context.set_output_handle(0, data);
-}
-
 Status SelectShape(ShapeContext& context) {
   RN_ASSIGN_OR_RETURN(PartialShape shape,
                       SelectedShape(context.input(0), context.input(1), context.input(2)));
   context.set_output(0, std::move(shape));
-  SelectHandleData(context);
+  context.set_output_handle(0, CommonHandleData(context, 1));
   return OkStatus();
 }
 
 Status SelectV2Shape(ShapeContext& context) {
-  SelectHandleData(context);
+  context.set_output_handle(0, CommonHandleData(context, 1));
   return BroadcastShape(context);
 }
 

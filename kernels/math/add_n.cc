@@ -1,0 +1,84 @@
+// The sum of many tensors of one shape.
+#include <algorithm>
+
+#include "kernels/list/variant_value.h"
+#include "kernels/math/combiners.h"
+#include "kernels/math/elementwise.h"
+
+namespace runnel::math {
+namespace {
+
+Status AddNShape(ShapeContext& context) {
+  if (context.input_type(0) == DType::kVariant) {
+    context.set_output_handle(0, CommonHandleData(context, 0));
+  }
+  return SharedShape(context);
+}
+
+Status AddVariants(KernelContext& context) {
+  Tensor sum = context.input(0);
+  for (int i = 1; i < context.num_inputs(); ++i) {
+    RN_ASSIGN_OR_RETURN(sum, AddValues(sum, context.input(i)));
+  }
+  context.set_output(0, std::move(sum));
+  return OkStatus();
+}
+
+Status AddN(KernelContext& context) {
+  const Tensor& first = context.input(0);
+  const int num_terms = context.num_inputs();
+  for (int i = 1; i < num_terms; ++i) {
+    RN_REQUIRE(context.input(i).shape() == first.shape(), "input ", i, " has the shape ",
+               context.input(i).shape(), ", but input 0 has ", first.shape());
+  }
+  if (num_terms == 1) {
+    context.set_output(0, context.TakeInput(0));
+    return OkStatus();
+  }
+  if (first.dtype() == DType::kVariant) return AddVariants(context);
+
+  // A donor that is also a later term would be overwritten before it is read.
+  const auto recurs = [&](int donor) {
+    for (int i = 2; i < num_terms; ++i) {
+      if (context.input(i).bytes() == context.input(donor).bytes()) return true;
+    }
+    return false;
+  };
+  Tensor& sum = recurs(0) ? context.Allocate(0, first.shape())
+                          : context.AllocateOrReuse(0, first.shape(), {0});
+  const ElementLoop add = PlusFor(sum.dtype()).loop;
+  const size_t size = ElementSize(sum.dtype());
+  context.threads().ParallelFor(
+      sum.num_elements(), 0.25 * num_terms, [&](int64_t begin, int64_t end) {
+        constexpr int64_t kBlock = 2048;  // The partial sums stay in the L1 cache.
+        for (; begin < end; begin += kBlock) {
+          char* out = sum.bytes() + begin * size;
+          for (int i = 1; i < num_terms; ++i) {
+            add(i == 1 ? first.bytes() + begin * size : out,
+                context.input(i).bytes() + begin * size, nullptr, out,
+                std::min(kBlock, end - begin));
+          }
+        }
+      });
+  return OkStatus();
+}
+
+void AddNGradient(GradientContext& context) {
+  for (int i = 0; i < context.num_inputs(); ++i) context.Set(i, context.gradient());
+}
+
+constexpr OpEntry kOps[] = {
+    {.name = "AddN",
+     .inputs = "inputs: N * T",
+     .outputs = "sum: T",
+     .attrs = "N: int >= 1; T: {numbertype, variant}",
+     .traits = kCommutative | kAggregate | kHalfThroughFloat,
+     .dtypes = kArithmeticTypes | DTypeSet{DType::kVariant},
+     .shape = AddNShape,
+     .kernel = KernelFrom<AddN>,
+     .gradient = AddNGradient},
+};
+RN_REGISTER_OPS(kOps);
+
+}  // namespace
+}  // namespace runnel::math
