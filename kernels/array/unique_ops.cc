@@ -1,0 +1,194 @@
+// Ops that find the distinct values of a tensor.
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <unordered_map>
+
+#include "core/op/op.h"
+#include "kernels/array/gather.h"
+#include "kernels/array/strided_copy.h"
+
+namespace runnel {
+namespace {
+
+constexpr DTypeSet kComparableTypes = kRealTypes | DTypeSet{DType::kBool, DType::kString};
+
+// An int64 for each element, equal exactly where the elements are: both zeros are one value, and
+// every NaN is a value of its own.
+Tensor KeysOf(const Tensor& values) {
+  if (values.dtype() != DType::kString && !kFloatTypes.contains(values.dtype())) {
+    return Converted(values, DType::kInt64);
+  }
+  Tensor keys(DType::kInt64, values.shape());
+  int64_t* key = keys.data<int64_t>();
+  if (values.dtype() == DType::kString) {
+    std::unordered_map<std::string_view, int64_t> numbers;
+    for (const TString& text : values.flat<TString>()) {
+      *key++ = numbers.try_emplace(text.view(), numbers.size()).first->second;
+    }
+    return keys;
+  }
+  const Tensor reals = Converted(values, DType::kDouble);
+  auto next_nan = std::bit_cast<int64_t>(std::numeric_limits<double>::quiet_NaN());
+  for (const double real : reals.flat<double>()) {
+    *key++ = std::isnan(real) ? next_nan++ : std::bit_cast<int64_t>(real == 0 ? 0.0 : real);
+  }
+  return keys;
+}
+
+// Equal rows form a group. Groups are numbered in order of first appearance.
+struct Groups {
+  std::vector<int64_t> group_of_row;
+  std::vector<int64_t> first_rows;
+};
+
+Groups GroupRows(const Tensor& values) {
+  const Tensor keys = KeysOf(values);
+  const int64_t count = values.dim(0);
+  const int64_t width = values.shape().Product(1);
+  const auto row = [&](int64_t i) { return keys.flat<int64_t>().subspan(i * width, width); };
+
+  Groups groups;
+  groups.group_of_row.resize(count);
+  // Open addressing, at most half full. The seed varies, so no input collides every time.
+  std::vector<int64_t> table(std::bit_ceil(static_cast<uint64_t>(2 * count)), -1);
+  const uint64_t mask = table.size() - 1;
+  const auto seed = reinterpret_cast<uintptr_t>(table.data());
+  for (int64_t i = 0; i < count; ++i) {
+    uint64_t hash = seed;
+    for (const int64_t key : row(i)) {
+      const __uint128_t product = static_cast<__uint128_t>(hash ^ key) * 0x9e3779b97f4a7c15;
+      hash = static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
+    }
+    uint64_t slot = hash & mask;
+    while (table[slot] >= 0 && !std::ranges::equal(row(groups.first_rows[table[slot]]), row(i))) {
+      slot = (slot + 1) & mask;
+    }
+    if (table[slot] < 0) {
+      table[slot] = std::ssize(groups.first_rows);
+      groups.first_rows.push_back(i);
+    }
+    groups.group_of_row[i] = table[slot];
+  }
+  return groups;
+}
+
+Status CheckIndexable(int64_t count) {
+  RN_REQUIRE(count <= std::numeric_limits<int32_t>::max(), "cannot compare ", count,
+             " values: the limit is ", std::numeric_limits<int32_t>::max());
+  return OkStatus();
+}
+
+void SetIndices(KernelContext& context, int output, const std::vector<int64_t>& indices) {
+  context.set_output(output,
+                     IntTensor(context.output_type(output), {std::ssize(indices)}, indices));
+}
+
+// `axis` is null for the ops that have no such input.
+StatusOr<int> UniqueAxis(const Tensor* axis, const PartialShape& x) {
+  RN_REQUIRE(axis == nullptr || (axis->rank() == 1 && axis->dim(0) <= 1),
+             "axis must be a vector of at most one element, but has shape ", axis->shape());
+  if (axis != nullptr && axis->dim(0) == 1) return CanonicalAxis(IntAt(*axis, 0), x.rank());
+  RN_REQUIRE(x.rank() == 1, "without an axis, x must be a vector, but has shape ", x);
+  return 0;
+}
+
+Status UniqueShape(ShapeContext& context) {
+  for (int i = 1; i < context.num_outputs(); ++i) context.set_output(i, {kUnknownDim});
+  const bool takes_axis = context.num_inputs() > 1;
+  RN_ASSIGN_OR_RETURN(PartialShape shape,
+                      takes_axis ? context.InputOfRankAtLeast(0, 1) : context.InputOfRank(0, 1));
+  if (!shape.has_rank()) return OkStatus();
+  const Tensor* given = takes_axis ? context.input_value(1) : nullptr;
+  if (takes_axis && given == nullptr) {
+    context.set_output(0, PartialShape::OfRank(shape.rank()));
+    return OkStatus();
+  }
+  RN_ASSIGN_OR_RETURN(const int axis, UniqueAxis(given, shape));
+  context.set_output(1, {shape.dim(axis)});
+  shape.dims()[axis] = kUnknownDim;
+  context.set_output(0, std::move(shape));
+  return OkStatus();
+}
+
+Status Unique(KernelContext& context) {
+  const Tensor& x = context.input(0);
+  RN_ASSIGN_OR_RETURN(
+      const int axis,
+      UniqueAxis(context.num_inputs() > 1 ? &context.input(1) : nullptr, x.shape()));
+  RN_RETURN_IF_ERROR(CheckIndexable(x.dim(axis)));
+  const Tensor cube =
+      x.Reshaped({x.shape().Product(0, axis), x.dim(axis), x.shape().Product(axis + 1)});
+  const Groups groups = GroupRows(Transposed(cube, {1, 0, 2}, context.threads()));
+
+  RN_ASSIGN_OR_RETURN(context.output(0), Gathered(x, Tensor::Vector<int64_t>(groups.first_rows),
+                                                  axis, 0, context.threads()));
+  SetIndices(context, 1, groups.group_of_row);
+  if (context.num_outputs() > 2) {
+    std::vector<int64_t> counts(groups.first_rows.size());
+    for (const int64_t group : groups.group_of_row) ++counts[group];
+    SetIndices(context, 2, counts);
+  }
+  return OkStatus();
+}
+
+Status ListDiffShape(ShapeContext& context) {
+  for (const int i : {0, 1}) {
+    RN_RETURN_IF_ERROR(context.InputOfRank(i, 1).status());
+    context.set_output(i, {kUnknownDim});
+  }
+  return OkStatus();
+}
+
+Status ListDiff(KernelContext& context) {
+  RN_RETURN_IF_ERROR(context.RunShapeRule().status());
+  const Tensor& x = context.input(0);
+  const Tensor& y = context.input(1);
+  RN_RETURN_IF_ERROR(CheckIndexable(x.dim(0)));
+  // With y in front, a value of x is absent from y if its group starts behind y.
+  Tensor both(x.dtype(), {y.dim(0) + x.dim(0)});
+  CopyElements(y, 0, both, 0, y.dim(0));
+  CopyElements(x, 0, both, y.dim(0), x.dim(0));
+  const Groups groups = GroupRows(both);
+  std::vector<int64_t> kept;
+  for (int64_t i = 0; i < x.dim(0); ++i) {
+    if (groups.first_rows[groups.group_of_row[y.dim(0) + i]] >= y.dim(0)) kept.push_back(i);
+  }
+  GatherRows(x, kept, 1, context.Allocate(0, {std::ssize(kept)}), context.threads());
+  SetIndices(context, 1, kept);
+  return OkStatus();
+}
+
+constexpr std::string_view kVectorAttrs = "T: type; out_idx: {int32, int64} = DT_INT32";
+
+constexpr OpEntry UniqueOp(std::string_view name, bool takes_axis, std::string_view outputs) {
+  return {.name = name,
+          .inputs = takes_axis ? "x: T; axis: Taxis" : "x: T",
+          .outputs = outputs,
+          .attrs = takes_axis ? "T: type; Taxis: {int32, int64} = DT_INT64; "
+                                "out_idx: {int32, int64} = DT_INT32"
+                              : kVectorAttrs,
+          .dtypes = kComparableTypes,
+          .shape = UniqueShape,
+          .kernel = KernelFrom<Unique>,
+          .gradient = NoGradient};
+}
+
+constexpr OpEntry kOps[] = {
+    UniqueOp("Unique", /*takes_axis=*/false, "y: T; idx: out_idx"),
+    UniqueOp("UniqueV2", /*takes_axis=*/true, "y: T; idx: out_idx"),
+    UniqueOp("UniqueWithCounts", /*takes_axis=*/false, "y: T; idx: out_idx; count: out_idx"),
+    UniqueOp("UniqueWithCountsV2", /*takes_axis=*/true, "y: T; idx: out_idx; count: out_idx"),
+    {.name = "ListDiff",
+     .inputs = "x: T; y: T",
+     .outputs = "out: T; idx: out_idx",
+     .attrs = kVectorAttrs,
+     .dtypes = kComparableTypes,
+     .shape = ListDiffShape,
+     .kernel = KernelFrom<ListDiff>,
+     .gradient = NoGradient},
+};
+RN_REGISTER_OPS(kOps);
+
+}  // namespace
+}  // namespace runnel
