@@ -1,16 +1,24 @@
-# Every family of ops. A folder kernels/NAME joins by having a target of the same name.
+# Every family of ops. A folder kernels/NAME joins by calling kernel_family in its BUILD file.
 
 NOT_FAMILIES = [
     "simd",
     "testing",
+    "window",
 ]
+
+FAMILIES = ["//kernels/" + name for name in subpackages(
+    include = ["*"],
+    exclude = NOT_FAMILIES,
+)]
 
 cc_library(
     name = "kernels",
     visibility = ["//visibility:public"],
-    deps = ["//kernels/" + family for family in subpackages(
-        include = ["*"],
-        allow_empty = True,
-        exclude = NOT_FAMILIES,
-    )],
+    deps = FAMILIES,
+)
+
+filegroup(
+    name = "op_cases",
+    srcs = [family + ":op_cases" for family in FAMILIES],
+    visibility = ["//kernels/testing:__pkg__"],
 )

@@ -38,3 +38,15 @@ cc_test(
         "//third_party:gtest_main",
     ],
 )
+
+cc_test(
+    name = "coverage_test",
+    srcs = ["coverage_test.cc"],
+    data = ["//kernels:op_cases"],
+    env = {"OP_CASES": "$(rootpaths //kernels:op_cases)"},
+    deps = [
+        ":harness",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+    ],
+)

@@ -113,7 +113,11 @@ class StatementRunner {
   }
 
   Value Expected(const Term& term) {
-    if (!graph_.IsLiteral(term)) return Evaluate({graph_.Add(term).outputs.at(0)}, nullptr)[0];
+    if (!graph_.IsLiteral(term)) {
+      // The term may name a feed, which TensorFlow does not let a run fetch.
+      const Term copy = {.kind = Term::Kind::kCall, .text = "Identity", .items = {term}};
+      return Evaluate(graph_.Add(copy).outputs, nullptr)[0];
+    }
     if (term.kind == Term::Kind::kTensor && !term.has_values) return {ToDType(term), term.dims};
     return graph_.LiteralValue(term);
   }

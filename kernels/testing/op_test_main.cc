@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <fstream>
-#include <iterator>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -35,12 +33,9 @@ class CaseTest : public testing::Test {
 
 // Tests are named FILE.LINE_TITLE.
 void RegisterFile(const std::string& path) {
-  std::ifstream file(path);
-  if (!file) throw std::runtime_error("cannot be read");
-  const std::string source(std::istreambuf_iterator<char>(file), {});
   const std::string file_name = path.substr(path.rfind('/') + 1);
   const std::string suite = file_name.substr(0, file_name.rfind('.'));
-  for (const Case& test_case : ParseCases(source)) {
+  for (const Case& test_case : ReadCases(path)) {
     std::string name = absl::StrCat(test_case.line, "_", test_case.name);
     std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
     testing::RegisterTest(suite.c_str(), name.c_str(), nullptr, nullptr, path.c_str(),

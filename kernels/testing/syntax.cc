@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
+#include <iterator>
 #include <stdexcept>
 
 #include "absl/strings/ascii.h"
@@ -225,6 +227,12 @@ class Parser {
 }  // namespace
 
 std::vector<Case> ParseCases(std::string_view source) { return Parser(source).Cases(); }
+
+std::vector<Case> ReadCases(const std::string& path) {
+  std::ifstream file(path);
+  if (!file) throw std::runtime_error("the file cannot be read");
+  return ParseCases(std::string(std::istreambuf_iterator<char>(file), {}));
+}
 
 std::string_view CodeName(int code) { return kCodeNames.at(code); }
 

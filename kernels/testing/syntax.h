@@ -53,6 +53,8 @@ struct Case {
 
 // Throws std::runtime_error, naming the line, if `source` is malformed.
 std::vector<Case> ParseCases(std::string_view source);
+// The same for a file.
+std::vector<Case> ReadCases(const std::string& path);
 
 // "INVALID_ARGUMENT" for 3.
 std::string_view CodeName(int code);
