@@ -1,9 +1,42 @@
 package(default_visibility = ["//c:__subpackages__"])
 
 cc_library(
+    name = "device_name",
+    srcs = ["device_name.cc"],
+    hdrs = ["device_name.h"],
+    deps = ["//core/base"],
+)
+
+cc_library(
+    name = "executable",
+    srcs = [
+        "executable.cc",
+        "executor.cc",
+        "program_runner.cc",
+    ],
+    hdrs = [
+        "executable.h",
+        "executor.h",
+        "free_list.h",
+        "program_runner.h",
+    ],
+    deps = ["//core/compiler"],
+)
+
+cc_library(
     name = "session",
+    srcs = [
+        "compiled_request.cc",
+        "compiled_request.h",
+        "partial_run.cc",
+        "partial_run.h",
+        "session.cc",
+    ],
     hdrs = ["session.h"],
-    deps = ["//core/graph"],
+    deps = [
+        ":device_name",
+        ":executable",
+    ],
 )
 
 cc_library(

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "core/graph/graph.h"
+#include "core/runtime/device_name.h"
+#include "core/runtime/executor.h"
 
 namespace runnel {
 
@@ -29,22 +31,11 @@ struct Request {
   std::span<Node* const> targets;
 };
 
-// One executed step of a traced run.
-struct StepRecord {
-  std::string node_name;
-  std::string op_name;
-  int64_t start_ns = 0;  // Since the Unix epoch.
-  int64_t duration_ns = 0;
-};
-
 struct RunSettings {
   int64_t timeout_ms = 0;
   // If set, receives a record of each step.
   std::vector<StepRecord>* trace = nullptr;
 };
-
-// The name of the one CPU device.
-inline constexpr std::string_view kCpuDeviceName = "/job:localhost/replica:0/task:0/device:CPU:0";
 
 // One request, fed and fetched over several calls. Each node runs at most once. Thread-safe.
 class PartialRun {

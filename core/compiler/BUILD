@@ -1,0 +1,20 @@
+package(default_visibility = ["//core/runtime:__subpackages__"])
+
+PUBLIC_HEADERS = [
+    "compiler.h",
+    "program.h",
+    "prune.h",
+]
+
+cc_library(
+    name = "compiler",
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = ["*_test.cc"] + PUBLIC_HEADERS,
+    ),
+    hdrs = PUBLIC_HEADERS,
+    deps = ["//core/graph"],
+)

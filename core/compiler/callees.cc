@@ -1,0 +1,42 @@
+#include "core/compiler/callees.h"
+
+namespace runnel {
+namespace {
+
+// A recursive function can pass itself ever larger attrs.
+constexpr size_t kMaxInstantiations = 256;
+
+}  // namespace
+
+StatusOr<Callee*> Callees::Find(const FunctionValue& function) {
+  size_t instantiations = 0;
+  for (auto [same, end] = callees_.equal_range(function.name); same != end;
+       ++same, ++instantiations) {
+    if (same->second.function == function) return &same->second;
+  }
+  RN_REQUIRE(instantiations < kMaxInstantiations, "function '", function.name,
+             "' is called with more than ", kMaxInstantiations, " different sets of attrs");
+  RN_ASSIGN_OR_RETURN(auto body, InstantiateFunction(library_, function));
+
+  std::vector<Output> arguments;
+  for (Node* argument : body->arguments) arguments.push_back({argument, 0});
+  std::vector<Node*> targets = body->control_results;
+  for (int id = 0; id < body->graph.num_nodes(); ++id) {
+    Node* node = body->graph.node(id);
+    const bool only_reads = node->op().effect == Effect::kReadsVariables;
+    if (node->op().signature.is_stateful && !only_reads) targets.push_back(node);
+  }
+  RN_ASSIGN_OR_RETURN(Plan plan, Prune({&body->graph, arguments, body->results, targets}));
+  return &callees_.emplace(function.name, Callee{function, std::move(body), std::move(plan)})
+              ->second;
+}
+
+int Callees::RoutineOf(Callee& callee) {
+  if (callee.routine < 0) {
+    callee.routine = static_cast<int>(routines_.size());
+    routines_.push_back(&callee);
+  }
+  return callee.routine;
+}
+
+}  // namespace runnel

@@ -1,0 +1,33 @@
+// Compiles a part of a graph, or a function, into a Program:
+// prune, lower (inlining calls), simplify and rewrite, hoist, schedule.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/compiler/program.h"
+#include "core/compiler/prune.h"
+
+namespace runnel {
+
+struct CompileOptions {
+  // False only inlines and schedules, and assumes nothing about feeds or variables.
+  bool optimize = true;
+  // What the feeds' shapes will be, for as many as are listed. The caller has to make sure of it.
+  std::span<const PartialShape> feed_shapes;
+  // Names of rewrites to leave out; "hoist" stands for that pass.
+  std::span<const std::string> disabled_passes;
+};
+
+// The graph and the library must not change meanwhile. The program needs neither afterwards, but
+// refers to objects of `resources`.
+StatusOr<std::unique_ptr<Program>> Compile(const Subgraph& subgraph, const CompileOptions& options,
+                                           ResourceManager& resources);
+// `function` may also name a registered op, such as While or one that has only an expansion.
+StatusOr<std::unique_ptr<Program>> Compile(const FunctionLibrary& library,
+                                           const FunctionValue& function,
+                                           const CompileOptions& options,
+                                           ResourceManager& resources);
+
+}  // namespace runnel

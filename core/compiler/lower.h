@@ -1,0 +1,27 @@
+// Turns a pruned graph into the compiler's form, inlining the functions that it calls.
+#pragma once
+
+#include <deque>
+#include <span>
+#include <string>
+
+#include "core/compiler/callees.h"
+#include "core/compiler/ir.h"
+#include "core/compiler/prune.h"
+
+namespace runnel {
+
+// What the routines of one program share while they are lowered. It has to outlive their modules.
+struct LoweringContext {
+  Callees callees;
+  ResourceManager& resources;
+  std::deque<std::string> call_paths;
+};
+
+// These fill module.main(). A node that cannot run, such as a call of a missing function, becomes a
+// kFail node, which is an error only if it is reached.
+void LowerSubgraph(const Subgraph& subgraph, const Plan& plan, LoweringContext& context,
+                   ir::Module& module);
+void LowerCallee(Callee& callee, LoweringContext& context, ir::Module& module);
+
+}  // namespace runnel

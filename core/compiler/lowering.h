@@ -1,0 +1,101 @@
+// The class behind lower.h. Its parts are in lower.cc (ordinary nodes), lower_calls.cc (calls, If,
+// Case and While) and lower_frames.cc (TensorFlow 1 control flow).
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/compiler/lower.h"
+#include "core/compiler/tokens.h"
+
+namespace runnel {
+
+// What travels along one edge of the graph.
+struct Edge {
+  ir::Value* value = nullptr;
+  ir::Value* token = nullptr;  // Null if the edge is always live.
+  // For a reference, or an Identity of one: the type of the variable that `value` points to. It is
+  // read when a consumer runs.
+  DType referent = DType::kInvalid;
+
+  bool is_reference() const { return referent != DType::kInvalid; }
+};
+
+// Lowers one graph or one inlined function body, once.
+class Lowering {
+ public:
+  // Where the lowered nodes go.
+  struct Site {
+    LoweringContext& context;
+    ir::Module& module;
+    ir::TokenBuilder& tokens;
+    ir::Block* block;
+    ir::Value* guard = nullptr;  // Of the call.
+    std::string_view call_path;
+    int depth = 0;
+  };
+
+  Lowering(const Site& site, const Plan& plan, std::span<ir::Value* const> feeds);
+
+  // Lowers all needed nodes, and returns the fetched edges, with references read.
+  std::vector<Edge> Run(std::span<const Output> fetches);
+  // Makes sure that the node's outputs are computed, though nothing may use them.
+  void Require(const Node& node);
+  // The values of fetched edges, for a block's results. It is an error if one is dead.
+  std::vector<ir::Value*> LiveValues(std::span<const Edge> edges, std::span<const Output> fetches);
+
+ private:
+  struct Lowered {
+    std::vector<Edge> outputs;
+    ir::Value* token = nullptr;  // For control edges.
+  };
+  // A node with its inputs ready.
+  struct Application {
+    const Node& node;
+    ir::Value* guard;
+    std::vector<ir::Value*> inputs;
+  };
+  using Values = std::vector<ir::Value*>;
+
+  // lower.cc
+  void LowerItems(const Plan::Frame& frame);
+  void LowerNode(const Node& node);
+  StatusOr<Values> LowerApplication(const Application& call);
+  StatusOr<Values> LowerOp(const Application& call);
+  StatusOr<Values> NameResource(const Node& node);
+  Values LowerFailure(const Node& node, ir::Value* guard, const Status& error);
+  Lowered& LoweredOf(const Node& node) { return lowered_[plan_.positions[node.id()]]; }
+  Edge EdgeOf(Output output);
+  ir::Value* GuardOf(const Node& node);
+  ir::Value* Read(const Edge& edge, ir::Value* guard, const Node& reader);
+  StatusOr<ir::Value*> Input(const Node& node, int index, ir::Value* guard);
+  void SetOutputs(const Node& node, const Values& values, ir::Value* token);
+  ir::Origin OriginOf(const Node& node) const {
+    return {site_.call_path, node.name(), node.op_name()};
+  }
+  ir::Node* Append(ir::Kind kind, const Node& node, ir::Value* guard);
+
+  // lower_calls.cc
+  StatusOr<Values> LowerCall(const Application& call, const FunctionValue& function,
+                             std::span<ir::Value* const> arguments, ir::Block& block,
+                             std::optional<std::span<const DType>> result_types);
+  StatusOr<Values> LowerBranches(const Application& call, ir::Kind kind,
+                                 std::span<const FunctionValue> branches);
+  StatusOr<Values> LowerWhile(const Application& call);
+  Values LowerCallInBlock(const Application& call, const FunctionValue& function,
+                          std::span<ir::Value* const> arguments, ir::Block& block,
+                          std::optional<std::span<const DType>> result_types);
+
+  // lower_frames.cc
+  void LowerMerge(const Node& node);
+  void LowerFrame(const Plan::Frame& frame);
+
+  Site site_;
+  const Plan& plan_;
+  std::span<ir::Value* const> feeds_;
+  std::vector<Lowered> lowered_;
+  // What each NextIteration node passes on, by node id; its own outputs are the loop's parameters.
+  std::unordered_map<int, Edge> back_edges_;
+};
+
+}  // namespace runnel

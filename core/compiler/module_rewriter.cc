@@ -1,0 +1,181 @@
+#include "core/compiler/module_rewriter.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/compiler/constant_folding.h"
+#include "core/compiler/hoist.h"
+#include "core/compiler/shape_inference.h"
+
+namespace runnel::ir {
+namespace {
+
+Value* Unwrap(runnel::Value value) { return static_cast<Value*>(value.source); }
+
+bool IsUnused(const Node& node) {
+  return !node.is_removed && node.kind == Kind::kOp && !node.HasEffects() &&
+         std::ranges::all_of(node.outputs, [](const Value* output) { return output->uses == 0; });
+}
+
+void Redirect(Value& from, Value& to) {
+  if (&from == &to) return;
+  // A value counts one use for being required, however often it is.
+  const bool required_twice = from.is_required && to.is_required;
+  to.uses += std::exchange(from.uses, 0) - (required_twice ? 1 : 0);
+  to.is_required |= std::exchange(from.is_required, false);
+  from.replacement = &to;
+}
+
+}  // namespace
+
+void ModuleRewriter::Begin(Node& root, bool is_rewrite) {
+  root_ = &root;
+  is_rewrite_ = is_rewrite;
+  added_.clear();
+  replacements_.clear();
+  ClearStatus();
+}
+
+bool ModuleRewriter::TryRule(const RewriteEntry& rule, Node& root) {
+  Begin(root, /*is_rewrite=*/true);
+  rule.apply(*this, View(root));
+  return Commit();
+}
+
+bool ModuleRewriter::Expand(Node& root) {
+  Begin(root, /*is_rewrite=*/false);
+  const Application view = View(root);
+  const std::vector<runnel::Value> outputs =
+      root.op->entry->expansion(*this, view.inputs, *root.attrs);
+  for (size_t i = 0; i < view.outputs.size(); ++i) {
+    Replace(view.outputs[i], i < outputs.size() ? outputs[i] : runnel::Value());
+  }
+  if (!status().ok()) {
+    if (root.HasEffects()) module_.AddOutput(root, DType::kBool)->is_required = true;
+    root.kind = Kind::kFail;
+    root.error = status();
+    return Commit();
+  }
+  Commit();
+  Remove(root);
+  return true;
+}
+
+bool ModuleRewriter::Commit() {
+  if (!status().ok()) replacements_.clear();
+  for (auto& [from, to] : replacements_) {
+    // The root's shape is a fact about the value. For an older value it would hold only from here
+    // on.
+    if (to->producer != nullptr && !added_.empty() && to->producer->id >= added_[0]->id) {
+      to->shape = MergeShapes(to->shape, from->shape).value_or(from->shape);
+    }
+    Redirect(*from, *to);
+  }
+  for (Node* node : std::views::reverse(added_)) RemoveIfUnused(*node);
+  if (replacements_.empty()) return false;
+  RemoveIfUnused(*root_);
+  return true;
+}
+
+void ModuleRewriter::ReplaceOutputs(Node& node, std::span<Value* const> values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    Value* value = values[i];
+    Redirect(*node.outputs[i], *Resolve(value));
+  }
+  RemoveIfUnused(node);
+}
+
+void ModuleRewriter::RemoveIfUnused(Node& node) {
+  if (IsUnused(node)) Remove(node);
+}
+
+void ModuleRewriter::Remove(Node& node) {
+  if (std::exchange(node.is_removed, true)) return;
+  for (std::vector<Node*> pending = {&node}; !pending.empty();) {
+    Node* removed = pending.back();
+    pending.pop_back();
+    ForEachOperand(*removed, [&](Value*& operand) {
+      --Resolve(operand)->uses;
+      if (operand->producer == nullptr || !IsUnused(*operand->producer)) return;
+      operand->producer->is_removed = true;
+      pending.push_back(operand->producer);
+    });
+  }
+}
+
+std::vector<runnel::Value> ModuleRewriter::Wrap(std::span<Value*> values) {
+  std::vector<runnel::Value> wrapped;
+  wrapped.reserve(values.size());
+  for (Value* value : values) wrapped.push_back({this, value});
+  return wrapped;
+}
+
+Application ModuleRewriter::View(Node& node) {
+  ResolveInputs(node);
+  return {node.op->name(), node.attrs, Wrap(node.inputs), Wrap(node.outputs)};
+}
+
+// Merging a producer that would be hoisted would repeat its work on every run.
+Application ModuleRewriter::Producer(runnel::Value value) {
+  Node* node = value ? Unwrap(value)->producer : nullptr;
+  const bool can_merge = node != nullptr && node->IsPureOp() && !node->has_shape_error &&
+                         node->parent == root_->parent && Resolve(node->guard) == root_->guard &&
+                         node->invariance == root_->invariance;
+  return can_merge ? View(*node) : Application();
+}
+
+int ModuleRewriter::UseCount(runnel::Value value) { return value ? Unwrap(value)->uses : 0; }
+
+bool ModuleRewriter::IsInvariant(runnel::Value value) {
+  const Invariance invariance =
+      value ? InvarianceIn(*root_->parent, *Unwrap(value)) : Invariance::kNone;
+  return invariance == Invariance::kProgram ||
+         (invariance == Invariance::kLoop && root_->guard == nullptr);
+}
+
+void ModuleRewriter::Replace(runnel::Value root_output, runnel::Value replacement) {
+  if (replacement && root_output.type() == replacement.type()) {
+    if (root_output != replacement)
+      replacements_.emplace_back(Unwrap(root_output), Unwrap(replacement));
+  } else {
+    Fail(Internal("a value of type ", root_output.type(), " cannot be replaced by one of type ",
+                  replacement.type()));
+  }
+}
+
+StatusOr<std::vector<runnel::Value>> ModuleRewriter::Add(const Op& op,
+                                                         std::span<const runnel::Value> inputs,
+                                                         AttrMap attrs) {
+  if (op.entry == nullptr) return NotFound("the op ", op.name(), " is not implemented");
+  if (op.name() == "Const")
+    return std::vector<runnel::Value>{{this, module_.Constant(attrs["value"].AsTensor())}};
+  if (op.Has(kPassesInput) && op.signature.inputs.size() == 1)
+    return std::vector(inputs.begin(), inputs.end());
+  if (op.entry->expansion != nullptr && op.entry->kernel == nullptr)
+    return op.entry->expansion(*this, inputs, attrs);
+  RN_ASSIGN_OR_RETURN(const std::vector<DType> types, ExpandTypes(op.signature.outputs, attrs));
+
+  Node* node = module_.NewNode(Kind::kOp, *root_->parent, root_->origin);
+  node->is_from_rewrite = is_rewrite_;
+  node->op = &op;
+  node->attrs = module_.Keep(std::move(attrs));
+  node->guard = root_->guard;
+  for (const runnel::Value& input : inputs) node->inputs.push_back(Unwrap(input));
+  for (const DType type : types) module_.AddOutput(*node, type);
+  InferShapes(*node, variables_);
+  if (auto constants = FoldConstants(module_, *node)) return Wrap(*constants);
+  FindInvariance(*node, variables_);
+  ForEachOperand(*node, [](Value* operand) { ++operand->uses; });
+  added_.push_back(node);
+  return Wrap(node->outputs);
+}
+
+DType ModuleRewriter::TypeOf(runnel::Value value) { return Unwrap(value)->type; }
+PartialShape ModuleRewriter::ShapeOf(runnel::Value value) { return Unwrap(value)->shape; }
+
+std::optional<Tensor> ModuleRewriter::ConstantOf(runnel::Value value) {
+  const Tensor* constant = Unwrap(value)->constant;
+  return constant != nullptr ? std::optional(*constant) : std::nullopt;
+}
+
+}  // namespace runnel::ir

@@ -1,0 +1,56 @@
+// Shows a module to rewrite rules and expansions, and carries out what they ask for.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "core/compiler/ir.h"
+#include "core/compiler/stable_variables.h"
+#include "core/op/rewrite.h"
+
+namespace runnel::ir {
+
+// Keeps Value::uses exact, and marks the nodes that fall out of use as removed.
+class ModuleRewriter final : public Rewriter {
+ public:
+  ModuleRewriter(Module& module, StableVariables& variables)
+      : module_(module), variables_(variables) {}
+
+  // Whether the rule replaced anything. The nodes that it added, which belong just before `root`,
+  // are then in added().
+  bool TryRule(const RewriteEntry& rule, Node& root);
+  // The same for the op's expansion. If that fails, `root` becomes a kFail node.
+  bool Expand(Node& root);
+  const std::vector<Node*>& added() const { return added_; }
+
+  // Makes the users of each of the node's outputs use the matching value.
+  void ReplaceOutputs(Node& node, std::span<Value* const> values);
+
+  Application Producer(runnel::Value value) override;
+  int UseCount(runnel::Value value) override;
+  bool IsInvariant(runnel::Value value) override;
+  void Replace(runnel::Value root_output, runnel::Value replacement) override;
+
+ private:
+  StatusOr<std::vector<runnel::Value>> Add(const Op& op, std::span<const runnel::Value> inputs,
+                                           AttrMap attrs) override;
+  DType TypeOf(runnel::Value value) override;
+  PartialShape ShapeOf(runnel::Value value) override;
+  std::optional<Tensor> ConstantOf(runnel::Value value) override;
+
+  void Begin(Node& root, bool is_rewrite);
+  bool Commit();
+  Application View(Node& node);
+  std::vector<runnel::Value> Wrap(std::span<Value*> values);
+  void Remove(Node& node);
+  void RemoveIfUnused(Node& node);
+
+  Module& module_;
+  StableVariables& variables_;
+  Node* root_ = nullptr;
+  bool is_rewrite_ = false;
+  std::vector<Node*> added_;
+  std::vector<std::pair<Value*, Value*>> replacements_;
+};
+
+}  // namespace runnel::ir

@@ -1,0 +1,86 @@
+// What the compiler makes and the executor runs: flat steps over numbered slots.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/op/kernel.h"
+#include "core/op/variable.h"
+
+namespace runnel {
+
+// A slot without a value counts as false. After a step, its final operands are emptied.
+enum class Instruction : uint8_t {
+  kKernel,       // Runs `kernel`.
+  kCopy,         // Output i becomes input i.
+  kRelease,      // Only empties its final operands.
+  kJump,         // Goes to `target`.
+  kJumpBack,     // The same, unless the run is cancelled.
+  kJumpUnless,   // Goes to `target` if input 0 is false.
+  kJumpIfSet,    // Goes to `target` if input 0 has a value.
+  kJumpByIndex,  // Goes to one of the `target` steps that follow; the last if out of range.
+  kSkipUnless,   // If input 0 has no value, empties the other inputs and goes to `target`.
+  kSwitch,       // Sets output 0 if the predicate is false, else output 1.
+  kMerge,        // Inputs are (token, value) pairs. Gives the first live value and its position.
+  kRequireSet,   // Fails with errors[target] if input 0 has no value.
+  kFail,         // Fails with errors[target].
+  kCall,         // Runs Program::functions[target].
+  kReturn,       // Its inputs are the routine's results.
+};
+
+struct Step {
+  Instruction instruction = Instruction::kKernel;
+  int32_t num_inputs = 0;
+  int32_t num_outputs = 0;
+  int32_t first_operand = 0;  // In Routine::operands: the inputs, then the outputs.
+  int32_t target = 0;
+  const BoundKernel* kernel = nullptr;
+};
+
+// Where a step came from, for errors and traces.
+struct StepOrigin {
+  std::string node_name;
+  std::string op_name;
+
+  Status Annotate(const Status& error) const {
+    return WithContext(error, op_name, " node '", node_name, "'");
+  }
+};
+
+// Between runs only the slots of `constants` and `hoisted` hold values.
+struct Routine {
+  std::vector<Step> steps;
+  std::vector<Operand> operands;
+  int num_slots = 0;
+  std::vector<uint32_t> parameters;
+  // The slots that take the prologue's results.
+  std::vector<uint32_t> hoisted;
+  std::vector<std::pair<uint32_t, Tensor>> constants;
+
+  std::vector<StepOrigin> origins;  // One for each step.
+  std::vector<Status> errors;
+  std::vector<std::unique_ptr<BoundKernel>> kernels;
+};
+
+// A variable that a program reads but does not write, as it was when the program was compiled.
+struct AssumedVariable {
+  std::shared_ptr<Variable> variable;
+  DType type = DType::kInvalid;
+  Shape shape;
+};
+
+// Immutable, and shared by concurrent runs.
+struct Program {
+  // Takes the feeds and gives the fetches.
+  Routine main;
+  // The work hoisted out of `main`. Its results hold until one of `assumed_variables` changes.
+  Routine prologue;
+  // `main` is right only while these keep their types and shapes.
+  std::vector<AssumedVariable> assumed_variables;
+  // The functions that were not inlined.
+  std::vector<Routine> functions;
+};
+
+}  // namespace runnel

@@ -1,0 +1,215 @@
+#include "core/compiler/prune.h"
+
+#include <algorithm>
+
+#include "core/graph/node_order.h"
+
+namespace runnel {
+namespace {
+
+uint8_t RankOf(const Node& node) {
+  if (node.op().effect == Effect::kBlocks) return 2;
+  return node.op().effect == Effect::kWritesVariables ? 1 : 0;
+}
+
+class Pruner {
+ public:
+  explicit Pruner(const Subgraph& subgraph) : subgraph_(subgraph), graph_(*subgraph.graph) {}
+
+  StatusOr<Plan> Run() {
+    RN_RETURN_IF_ERROR(FindNeededNodes());
+    RN_RETURN_IF_ERROR(AssignFrames());
+    RN_RETURN_IF_ERROR(OrderItems());
+    return std::move(plan_);
+  }
+
+ private:
+  // The frames that a node's inputs and outputs are in.
+  struct NodeFrames {
+    int in = 0;
+    int out = 0;
+  };
+  struct Nesting {
+    int parent = 0;
+    int depth = 0;
+  };
+
+  Status FindNeededNodes() {
+    std::vector<bool> is_finished(graph_.num_nodes());
+    for (const Node* node : subgraph_.finished) is_finished[node->id()] = true;
+    for (const Output& feed : subgraph_.feeds) {
+      const auto position = static_cast<int>(plan_.feeds.size());
+      RN_REQUIRE(plan_.feeds.emplace(std::pair(feed.node->id(), feed.index), position).second,
+                 "Endpoint \"", feed, "\" fed more than once.");
+      if (feed.node->op_name().starts_with("Placeholder")) is_finished[feed.node->id()] = true;
+    }
+
+    plan_.positions.assign(graph_.num_nodes(), -1);
+    plan_.is_awaited.resize(graph_.num_nodes());
+    const auto need = [&](const Node* node) {
+      if (std::exchange(plan_.positions[node->id()], 0) < 0) nodes_.push_back(node);
+    };
+    const auto await = [&](const Node* node) {
+      if (is_finished[node->id()]) return;
+      plan_.is_awaited[node->id()] = true;
+      need(node);
+    };
+    for (const Output& fetch : subgraph_.fetches) {
+      if (plan_.FeedOf(fetch) < 0) need(fetch.node);
+    }
+    std::ranges::for_each(subgraph_.targets, await);
+    for (size_t visited = 0; visited < nodes_.size();
+         ++visited) {  // NOLINT(modernize-loop-convert)
+      const Node* node = nodes_[visited];
+      for (const Output& input : node->inputs()) {
+        RN_REQUIRE(input.node != nullptr, "node '", node->name(),
+                   "' has an input that is not connected");
+        if (plan_.FeedOf(input) < 0) need(input.node);
+      }
+      std::ranges::for_each(node->control_inputs(), await);
+    }
+
+    std::ranges::sort(nodes_, {}, &Node::id);
+    for (const Node* node : nodes_) {
+      plan_.positions[node->id()] = plan_.num_needed++;
+      flow_ops_.push_back(FlowOpOf(*node));
+    }
+    return OkStatus();
+  }
+
+  // Calls visit(position) for the source of each edge into a needed node; -1 stands for a feed.
+  template <typename Visitor>
+  void ForEachSource(const Node& node, const Visitor& visit) const {
+    for (const Output& input : node.inputs()) {
+      visit(plan_.FeedOf(input) < 0 ? plan_.positions[input.node->id()] : -1);
+    }
+    for (const Node* source : node.control_inputs()) {
+      if (plan_.is_awaited[source->id()]) visit(plan_.positions[source->id()]);
+    }
+  }
+
+  // All but loops' back edges.
+  std::vector<Dependency> ForwardEdges() const {
+    std::vector<Dependency> edges;
+    for (int i = 0; i < plan_.num_needed; ++i) {
+      ForEachSource(*nodes_[i], [&](int source) {
+        if (source >= 0 && flow_ops_[source] != FlowOp::kNextIteration)
+          edges.emplace_back(source, i);
+      });
+    }
+    return edges;
+  }
+
+  Status AssignFrames() {
+    frames_.resize(plan_.num_needed);
+    nesting_.emplace_back();
+    if (std::ranges::all_of(flow_ops_, [](FlowOp op) { return op == FlowOp::kNone; }))
+      return OkStatus();
+
+    std::map<std::pair<int, std::string_view>, int> children;
+    for (const int i : TopologicalOrder(plan_.num_needed, ForwardEdges())) {
+      NodeFrames& frames = frames_[i];
+      ForEachSource(*nodes_[i], [&](int source) {
+        if (source >= 0) frames.in = std::max(frames.in, frames_[source].out);
+      });
+      frames.out = frames.in;
+      if (flow_ops_[i] == FlowOp::kEnter) {
+        const std::string& name = nodes_[i]->attrs()["frame_name"].AsString();
+        const auto [child, is_new] =
+            children.emplace(std::pair(frames.in, std::string_view(name)), nesting_.size());
+        if (is_new) nesting_.push_back({frames.in, nesting_[frames.in].depth + 1});
+        frames.out = child->second;
+        RN_REQUIRE(nesting_[frames.out].depth <= kMaxNesting,
+                   "loops nest deeper than the limit of ", kMaxNesting);
+      } else if (flow_ops_[i] == FlowOp::kExit || flow_ops_[i] == FlowOp::kNextIteration) {
+        RN_REQUIRE(frames.in != 0, nodes_[i]->op_name(), " node '", nodes_[i]->name(),
+                   "' is not inside a loop");
+        if (flow_ops_[i] == FlowOp::kExit) frames.out = nesting_[frames.in].parent;
+      }
+    }
+    return CheckFrames();
+  }
+
+  Status CheckFrames() const {
+    for (int i = 0; i < plan_.num_needed; ++i) {
+      bool agree = true;
+      ForEachSource(*nodes_[i], [&](int source) {
+        agree &= frames_[i].in == (source < 0 ? 0 : frames_[source].out);
+      });
+      RN_REQUIRE(agree, "node '", nodes_[i]->name(), "' has inputs from different frames");
+    }
+    for (const Output& fetch : subgraph_.fetches) {
+      RN_REQUIRE(plan_.FeedOf(fetch) >= 0 || frames_[plan_.positions[fetch.node->id()]].out == 0,
+                 "cannot fetch ", fetch, ", which is inside a loop");
+    }
+    return OkStatus();
+  }
+
+  // Items are numbered as the nodes, and then the frames. Edges join items of the same frame only.
+  Status OrderItems() {
+    const auto item_of_frame = [&](int frame) { return plan_.num_needed + frame; };
+    const int num_items = item_of_frame(static_cast<int>(nesting_.size()));
+    std::vector<Dependency> edges = ForwardEdges();
+    std::erase_if(edges,
+                  [&](const Dependency& edge) { return flow_ops_[edge.first] == FlowOp::kEnter; });
+    for (auto& [source, unused] : edges) {
+      if (flow_ops_[source] == FlowOp::kExit) source = item_of_frame(frames_[source].in);
+    }
+    std::vector<uint8_t> ranks(num_items);
+    plan_.frames.resize(nesting_.size());
+    for (int i = 0; i < plan_.num_needed; ++i) {
+      const NodeFrames& frames = frames_[i];
+      ranks[i] = RankOf(*nodes_[i]);
+      for (int frame = frames.in; frame != 0; frame = nesting_[frame].parent) {
+        ranks[item_of_frame(frame)] = std::max(ranks[item_of_frame(frame)], ranks[i]);
+      }
+      if (flow_ops_[i] == FlowOp::kEnter) {
+        edges.emplace_back(i, item_of_frame(frames.out));
+        plan_.frames[frames.out].enters.push_back(nodes_[i]);
+      } else if (flow_ops_[i] == FlowOp::kExit) {
+        plan_.frames[frames.in].exits.push_back(nodes_[i]);
+      } else if (flow_ops_[i] == FlowOp::kNextIteration) {
+        plan_.frames[frames.in].next_iterations.push_back(nodes_[i]);
+      }
+    }
+
+    const std::vector<int> order = TopologicalOrder(num_items, edges, ranks);
+    RN_REQUIRE(std::ssize(order) == num_items, "the graph has a cycle that is not a loop");
+    for (const int item : order) {
+      if (item < plan_.num_needed) {
+        plan_.frames[frames_[item].in].items.push_back({.node = nodes_[item]});
+      } else if (const int frame = item - plan_.num_needed; frame != 0) {
+        plan_.frames[nesting_[frame].parent].items.push_back({.frame = frame});
+      }
+    }
+    return OkStatus();
+  }
+
+  const Subgraph& subgraph_;
+  const Graph& graph_;
+  Plan plan_;
+  // By position.
+  std::vector<const Node*> nodes_;
+  std::vector<FlowOp> flow_ops_;
+  std::vector<NodeFrames> frames_;
+  // By frame.
+  std::vector<Nesting> nesting_;
+};
+
+}  // namespace
+
+FlowOp FlowOpOf(const Node& node) {
+  if (node.op().entry == nullptr) return FlowOp::kNone;
+  std::string_view name = node.op_name();
+  if (name.starts_with("Ref")) name.remove_prefix(3);
+  if (name == "Switch") return FlowOp::kSwitch;
+  if (name == "Merge") return FlowOp::kMerge;
+  if (name == "Enter") return FlowOp::kEnter;
+  if (name == "Exit") return FlowOp::kExit;
+  if (name == "NextIteration") return FlowOp::kNextIteration;
+  return name == "ControlTrigger" ? FlowOp::kControlTrigger : FlowOp::kNone;
+}
+
+StatusOr<Plan> Prune(const Subgraph& subgraph) { return Pruner(subgraph).Run(); }
+
+}  // namespace runnel

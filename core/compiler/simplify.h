@@ -1,0 +1,17 @@
+// The sweeps that make a program cheaper without changing its results.
+#pragma once
+
+#include "core/compiler/ir.h"
+#include "core/compiler/stable_variables.h"
+
+namespace runnel::ir {
+
+// Infers shapes, and replaces the ops that have no kernel by their expansions.
+void ExpandOps(Module& module);
+
+// Does what ExpandOps does, folds constants, merges equal nodes, and applies every phase of the
+// registered rewrites, but for those named in `disabled_rewrites`.
+void Simplify(Module& module, StableVariables& variables,
+              std::span<const std::string> disabled_rewrites);
+
+}  // namespace runnel::ir

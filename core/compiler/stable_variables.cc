@@ -1,0 +1,33 @@
+#include "core/compiler/stable_variables.h"
+
+namespace runnel::ir {
+
+StableVariables::StableVariables(Module& module) : all_written_(false) {
+  ForEachNode(module.main(), [&](Node& node) {
+    all_written_ |= node.kind == Kind::kCall;
+    if (node.kind != Kind::kOp || node.op->effect != Effect::kWritesVariables) return;
+    for (Value*& input : node.inputs) {
+      if (Resolve(input)->type != DType::kResource) continue;
+      all_written_ |= input->constant == nullptr;
+      if (input->constant == nullptr) continue;
+      for (const Handle& handle : input->constant->flat<Handle>()) written_.insert(handle.get());
+    }
+  });
+}
+
+const AssumedVariable* StableVariables::Assume(const Value& handle) {
+  if (all_written_ || handle.type != DType::kResource || handle.constant == nullptr ||
+      handle.constant->num_elements() != 1) {
+    return nullptr;
+  }
+  auto variable = std::dynamic_pointer_cast<Variable>(handle.constant->scalar<Handle>());
+  if (variable == nullptr || written_.contains(variable.get())) return nullptr;
+  if (const auto known = positions_.find(variable.get()); known != positions_.end())
+    return &assumed_[known->second];
+  const Tensor value = variable->Peek();
+  if (!value.has_value()) return nullptr;
+  positions_.emplace(variable.get(), assumed_.size());
+  return &assumed_.emplace_back(std::move(variable), value.dtype(), value.shape());
+}
+
+}  // namespace runnel::ir

@@ -1,0 +1,34 @@
+// Finds the variables that a program can treat as constants between writes by others.
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "core/compiler/ir.h"
+#include "core/compiler/program.h"
+
+namespace runnel::ir {
+
+class StableVariables {
+ public:
+  // None is stable.
+  StableVariables() = default;
+  // Those that the module does not write. A write through a handle that is not a constant counts as
+  // writing every variable.
+  explicit StableVariables(Module& module);
+
+  // If `handle` is a constant that points to a stable variable with a value, records that the
+  // program depends on it and returns it. Otherwise null. Valid until the next call.
+  const AssumedVariable* Assume(const Value& handle);
+
+  std::vector<AssumedVariable> TakeAssumed() { return std::move(assumed_); }
+
+ private:
+  bool all_written_ = true;
+  std::unordered_set<const Object*> written_;
+  std::unordered_map<const Object*, size_t> positions_;
+  std::vector<AssumedVariable> assumed_;
+};
+
+}  // namespace runnel::ir

@@ -1,0 +1,117 @@
+#include "core/runtime/compiled_request.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/runtime/partial_run.h"
+
+namespace runnel {
+namespace {
+
+PartialShape DeclaredShape(const Node& node) {
+  return node.op_name().starts_with("Placeholder") ? node.attrs()["shape"].AsShape()
+                                                   : PartialShape();
+}
+
+// There is only the CPU, so placing is checking that each needed node may run there. Within
+// functions a request is always taken as a wish.
+Status CheckDevices(const Subgraph& subgraph, const SessionOptions& options) {
+  const Graph& graph = *subgraph.graph;
+  std::optional<Plan> plan;
+  for (int id = 0; id < graph.num_nodes(); ++id) {
+    const Node& node = *graph.node(id);
+    if (node.device().empty()) continue;
+    const StatusOr<DeviceName> name = ParseDeviceName(node.device());
+    if (name.ok() && (name->MatchesCpu() || options.allow_soft_placement)) continue;
+    if (!plan) {
+      RN_ASSIGN_OR_RETURN(plan, Prune(subgraph));
+    }
+    if (plan->positions[id] < 0) continue;
+    RN_RETURN_IF_ERROR(WithContext(name.status(), "node '", node.name(), "'"));
+    return InvalidArgument("Cannot assign a device for operation ", node.name(), ": it asks for ",
+                           node.device(), ", but the only device is ", kCpuDeviceName,
+                           ". Set allow_soft_placement to run it there.");
+  }
+  return OkStatus();
+}
+
+size_t HashOf(const Request& request) {
+  size_t hash = request.feeds.size() << 32 | request.fetches.size();
+  const auto mix = [&](const Node* node, int index) {
+    hash = (std::rotl(hash, 29) ^ (reinterpret_cast<uintptr_t>(node) + index)) * 0x9e3779b97f4a7c15;
+  };
+  for (const Output& feed : request.feeds) mix(feed.node, feed.index);
+  for (const Output& fetch : request.fetches) mix(fetch.node, fetch.index);
+  for (const Node* target : request.targets) mix(target, 0);
+  return hash;
+}
+
+}  // namespace
+
+StatusOr<std::shared_ptr<CompiledRequest>> CompiledRequest::Create(
+    const Graph& graph, const SessionOptions& options, ResourceManager& resources,
+    const Request& request, std::span<Node* const> finished) {
+  const std::scoped_lock lock(graph.mutex());
+  RN_RETURN_IF_ERROR(CheckRequest(graph, request));
+  std::shared_ptr<CompiledRequest> compiled(new CompiledRequest(graph));
+  compiled->feeds_.assign(request.feeds.begin(), request.feeds.end());
+  compiled->fetches_.assign(request.fetches.begin(), request.fetches.end());
+  compiled->targets_.assign(request.targets.begin(), request.targets.end());
+  compiled->finished_.assign(finished.begin(), finished.end());
+  const Subgraph subgraph{&graph, compiled->feeds_, compiled->fetches_, compiled->targets_,
+                          compiled->finished_};
+  RN_RETURN_IF_ERROR(CheckDevices(subgraph, options));
+
+  std::vector<PartialShape> shapes;
+  for (const Output& feed : request.feeds) {
+    compiled->feed_types_.push_back(BaseType(feed.type()));
+    shapes.push_back(DeclaredShape(*feed.node));
+  }
+  const auto compile = [subgraph, &resources](const CompileOptions& how) {
+    const std::scoped_lock compile_lock(subgraph.graph->mutex());
+    return Compile(subgraph, how, resources);
+  };
+  compiled->executable_.emplace(compile, std::move(shapes), options.optimize);
+  return compiled;
+}
+
+bool CompiledRequest::Serves(const Request& request) const {
+  return std::ranges::equal(feeds_, request.feeds) &&
+         std::ranges::equal(fetches_, request.fetches) &&
+         std::ranges::equal(targets_, request.targets) &&
+         graph_mutations_ == graph_.num_mutations();
+}
+
+Status CompiledRequest::Run(const Invocation& invocation) {
+  for (size_t i = 0; i < feeds_.size(); ++i) {
+    const Tensor* value = invocation.feeds[i];
+    RN_REQUIRE(value != nullptr, "the tensor fed to ", feeds_[i], " is null");
+    RN_REQUIRE(value->dtype() == feed_types_[i], "the tensor fed to ", feeds_[i], " is ", *value,
+               ", but its type must be ", feed_types_[i]);
+  }
+  return executable_->Run(invocation);
+}
+
+std::shared_ptr<CompiledRequest> RequestCache::Find(const Request& request) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = entries_.find(HashOf(request));
+  if (found == entries_.end() || !found->second.compiled->Serves(request)) return nullptr;
+  found->second.last_use = ++clock_;
+  return found->second.compiled;
+}
+
+void RequestCache::Add(const Request& request, std::shared_ptr<CompiledRequest> compiled) {
+  const std::scoped_lock lock(mutex_);
+  if (entries_.size() >= kCapacity) {
+    entries_.erase(std::ranges::min_element(
+        entries_, {}, [](const auto& entry) { return entry.second.last_use; }));
+  }
+  entries_[HashOf(request)] = {std::move(compiled), ++clock_};
+}
+
+void RequestCache::Remove(const Request& request) {
+  const std::scoped_lock lock(mutex_);
+  entries_.erase(HashOf(request));
+}
+
+}  // namespace runnel

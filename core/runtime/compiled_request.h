@@ -1,0 +1,64 @@
+// One combination of feeds, fetches and targets, ready to run; and a session's cache of them.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "core/runtime/executable.h"
+#include "core/runtime/session.h"
+
+namespace runnel {
+
+class CompiledRequest {
+ public:
+  // Checks the request; compiling waits for the first run. The arguments must outlive the result.
+  static StatusOr<std::shared_ptr<CompiledRequest>> Create(const Graph& graph,
+                                                           const SessionOptions& options,
+                                                           ResourceManager& resources,
+                                                           const Request& request,
+                                                           std::span<Node* const> finished = {});
+
+  // Whether it is this request, and the graph's nodes have not changed since.
+  bool Serves(const Request& request) const;
+  // Checks the feeds' types too.
+  Status Run(const Invocation& invocation);
+
+ private:
+  explicit CompiledRequest(const Graph& graph)
+      : graph_(graph), graph_mutations_(graph.num_mutations()) {}
+
+  const Graph& graph_;
+  const uint64_t graph_mutations_;
+  std::vector<Output> feeds_;
+  std::vector<Output> fetches_;
+  std::vector<Node*> targets_;
+  std::vector<Node*> finished_;
+  std::vector<DType> feed_types_;
+  std::optional<Executable> executable_;
+};
+
+// Keeps the most recently used requests. Thread-safe.
+class RequestCache {
+ public:
+  static constexpr size_t kCapacity = 512;
+
+  // Null if absent.
+  std::shared_ptr<CompiledRequest> Find(const Request& request);
+  void Add(const Request& request, std::shared_ptr<CompiledRequest> compiled);
+  void Remove(const Request& request);
+
+ private:
+  struct Entry {
+    std::shared_ptr<CompiledRequest> compiled;
+    uint64_t last_use = 0;
+  };
+
+  std::mutex mutex_;
+  // By hash. Two requests that collide only take turns.
+  std::unordered_map<size_t, Entry> entries_;
+  uint64_t clock_ = 0;
+};
+
+}  // namespace runnel

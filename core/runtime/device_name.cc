@@ -1,0 +1,56 @@
+#include "core/runtime/device_name.h"
+
+#include <charconv>
+#include <ranges>
+
+namespace runnel {
+namespace {
+
+bool ParseNumber(std::string_view text, std::optional<int>& number) {
+  if (text == "*") return true;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number.emplace());
+  return error == std::errc() && stop == end && *number >= 0;
+}
+
+bool ParseWord(std::string_view text, std::optional<std::string>& word) {
+  if (text != "*") word = text;
+  return !text.empty() && text.find(':') == std::string_view::npos;
+}
+
+// Splits "a:b" at its first colon; the second half is "*" if there is none.
+std::pair<std::string_view, std::string_view> SplitAtColon(std::string_view text) {
+  const size_t colon = text.find(':');
+  return {text.substr(0, colon), colon == std::string_view::npos ? "*" : text.substr(colon + 1)};
+}
+
+bool ParsePart(std::string_view part, DeviceName& name) {
+  const auto [key, value] = SplitAtColon(part);
+  if (key.size() == part.size()) return false;
+  if (key == "job") return ParseWord(value, name.job);
+  if (key == "replica") return ParseNumber(value, name.replica);
+  if (key == "task") return ParseNumber(value, name.task);
+  auto [type, id] = SplitAtColon(key == "device" ? value : part);
+  if (type == "cpu") type = "CPU";
+  if (type == "gpu") type = "GPU";
+  if (key != "device" && type != "CPU" && type != "GPU") return false;
+  return ParseWord(type, name.type) && ParseNumber(id, name.id);
+}
+
+}  // namespace
+
+bool DeviceName::MatchesCpu() const {
+  return job.value_or("localhost") == "localhost" && replica.value_or(0) == 0 &&
+         task.value_or(0) == 0 && type.value_or("CPU") == "CPU" && id.value_or(0) == 0;
+}
+
+StatusOr<DeviceName> ParseDeviceName(std::string_view text) {
+  DeviceName name;
+  for (const auto part : std::views::split(text, '/')) {
+    RN_REQUIRE(part.empty() || ParsePart({part.begin(), part.end()}, name),
+               "Malformed device specification '", text, "'");
+  }
+  return name;
+}
+
+}  // namespace runnel

@@ -1,0 +1,29 @@
+// Device names, whole or partial: "/job:localhost/replica:0/task:0/device:CPU:0", "/cpu:0".
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/base/status.h"
+
+namespace runnel {
+
+// The name of the one CPU device.
+inline constexpr std::string_view kCpuDeviceName = "/job:localhost/replica:0/task:0/device:CPU:0";
+
+// A part that is empty matches anything.
+struct DeviceName {
+  std::optional<std::string> job;
+  std::optional<int> replica;
+  std::optional<int> task;
+  std::optional<std::string> type;  // In capitals for "cpu" and "gpu".
+  std::optional<int> id;
+
+  bool MatchesCpu() const;
+};
+
+// INVALID_ARGUMENT if malformed. The empty name asks for nothing.
+StatusOr<DeviceName> ParseDeviceName(std::string_view text);
+
+}  // namespace runnel

@@ -1,0 +1,45 @@
+// Something to run, compiled on demand with as much knowledge as each run bears out.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "core/compiler/compiler.h"
+#include "core/runtime/program_runner.h"
+
+namespace runnel {
+
+// Declared shapes help the compiler but are not enforced on feeds. So there are up to four
+// programs, which assume the declared shapes, only their ranks, nothing about feeds, and nothing at
+// all. A run takes the first whose assumptions hold. Thread-safe.
+class Executable {
+ public:
+  using Compiler = std::function<StatusOr<std::unique_ptr<Program>>(const CompileOptions& options)>;
+
+  // `declared_shapes` has one entry for each feed.
+  Executable(Compiler compile, std::vector<PartialShape> declared_shapes, bool optimize);
+  ~Executable();
+
+  // The feeds must have the right types. Results may share memory with feeds, constants and
+  // variables.
+  Status Run(const Invocation& invocation);
+
+ private:
+  enum Knowledge : uint8_t { kShapes, kRanks, kVariables, kNothing };
+
+  Knowledge KnowledgeFor(std::span<const Tensor* const> feeds) const;
+  StatusOr<bool> TryRun(Knowledge knowledge, const Invocation& invocation);
+  Status CompileFor(Knowledge knowledge);
+
+  const Compiler compile_;
+  const std::vector<PartialShape> declared_shapes_;
+  const bool optimize_;
+  std::mutex compile_mutex_;
+  std::array<std::atomic<ProgramRunner*>, kNothing + 1> runners_{};
+};
+
+}  // namespace runnel

@@ -1,0 +1,32 @@
+// Runs a routine's steps on the calling thread.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/compiler/program.h"
+
+namespace runnel {
+
+// How deeply functions that were not inlined may call each other.
+inline constexpr int kMaxCallDepth = 10'000;
+
+// One executed kernel of a traced run.
+struct StepRecord {
+  std::string node_name;
+  std::string op_name;
+  int64_t start_ns = 0;  // Since the Unix epoch.
+  int64_t duration_ns = 0;
+};
+
+// Empty slots for one run of `routine` at a time, with its constants in place.
+std::vector<Tensor> NewSlots(const Routine& routine);
+
+// `slots` hold the routine's parameters and hoisted values. On success they are ready for another
+// run; after a failure they have to be discarded. Never throws.
+Status Execute(const Program& program, const Routine& routine, std::span<Tensor> slots,
+               std::span<Tensor> results, const RunEnvironment& environment,
+               std::vector<StepRecord>* trace);
+
+}  // namespace runnel

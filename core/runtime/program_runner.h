@@ -1,0 +1,54 @@
+// A Program together with the state that its runs reuse.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "core/runtime/executor.h"
+#include "core/runtime/free_list.h"
+
+namespace runnel {
+
+// The arguments of one run. Feeds are shared and never written.
+struct Invocation {
+  std::span<const Tensor* const> feeds;
+  std::span<Tensor> results;
+  RunEnvironment environment;
+  std::vector<StepRecord>* trace = nullptr;
+};
+
+// Thread-safe.
+class ProgramRunner {
+ public:
+  explicit ProgramRunner(std::unique_ptr<const Program> program) : program_(std::move(program)) {}
+
+  // Runs the prologue if a variable has changed, then the rest. Returns false, having had no
+  // effect, if the program does not apply: a variable has another shape now, or hoisted work
+  // failed, which might not be an error where that work belongs.
+  StatusOr<bool> TryRun(const Invocation& invocation);
+
+ private:
+  // What the prologue gave for certain versions of the assumed variables. Immutable.
+  struct Snapshot {
+    std::vector<uint64_t> versions;
+    bool is_usable = false;
+    std::vector<Tensor> values;
+  };
+  struct Frame {
+    std::vector<Tensor> slots;
+    std::shared_ptr<const Snapshot> snapshot;
+  };
+
+  bool IsCurrent(const Snapshot* snapshot) const;
+  Status Refresh(Frame& frame, const RunEnvironment& environment);
+  StatusOr<std::shared_ptr<const Snapshot>> RunPrologue(const RunEnvironment& environment) const;
+
+  const std::unique_ptr<const Program> program_;
+  FreeList<Frame> frames_;
+  std::mutex snapshot_mutex_;
+  std::shared_ptr<const Snapshot> snapshot_;
+};
+
+}  // namespace runnel

@@ -1,0 +1,134 @@
+#include "core/runtime/session.h"
+
+#include <chrono>
+#include <thread>
+
+#include "core/base/float_mode.h"
+#include "core/op/cancellation.h"
+#include "core/op/resource.h"
+#include "core/runtime/compiled_request.h"
+#include "core/runtime/partial_run.h"
+#include "core/tensor/buffer_pool.h"
+
+namespace runnel {
+namespace {
+
+// Makes a result the client's own, and aligned.
+void Detach(Tensor& result) {
+  const bool is_whole =
+      result.bytes() == result.buffer()->data() && result.byte_size() == result.buffer()->size();
+  if (!result.is_exclusive() || !is_whole) result = result.Clone();
+}
+
+class LocalSession final : public Session, private RequestRunner {
+ public:
+  LocalSession(std::shared_ptr<const Graph> graph, const SessionOptions& options)
+      : graph_(std::move(graph)),
+        options_(options),
+        threads_(ThreadPool::Shared(options.num_threads)) {}
+
+  Status Run(const Request& request, std::span<const Tensor* const> feed_values,
+             std::span<Tensor> fetched, const RunSettings& settings) override {
+    return Admit(fetched, [&](Workspace& workspace) {
+      std::shared_ptr<CompiledRequest>& compiled = workspace.latest_request;
+      if (compiled == nullptr || !compiled->Serves(request)) compiled = cache_.Find(request);
+      if (compiled != nullptr) return Invoke(*compiled, feed_values, fetched, settings);
+
+      RN_REQUIRE(!request.fetches.empty() || !request.targets.empty(),
+                 "Must specify at least one target to fetch or execute.");
+      RN_ASSIGN_OR_RETURN(compiled,
+                          CompiledRequest::Create(*graph_, options_, resources_, request));
+      cache_.Add(request, compiled);
+      Status status = Invoke(*compiled, feed_values, fetched, settings);
+      // A first run often fails for want of a restore, and its program could hoist nothing.
+      if (!status.ok()) {
+        cache_.Remove(request);
+        compiled.reset();
+      }
+      return status;
+    });
+  }
+
+  StatusOr<std::unique_ptr<PartialRun>> StartPartialRun(const Request& request) override {
+    if (is_closed_) return ClosedError();
+    return NewPartialRun(*graph_, *this, request);
+  }
+
+  void Close() override {
+    is_closed_ = true;
+    while (active_runs_ > 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+
+ private:
+  // What one caller reuses from run to run.
+  struct Workspace {
+    BufferPool buffers;
+    uint32_t num_runs = 0;
+    std::shared_ptr<CompiledRequest> latest_request;
+  };
+  static constexpr uint32_t kRunsPerTrim = 128;
+
+  static Status ClosedError() { return Cancelled("Session has been closed."); }
+
+  Status RunAfter(std::span<Node* const> finished, const Request& request,
+                  std::span<const Tensor* const> feed_values, std::span<Tensor> fetched) override {
+    return Admit(fetched, [&](Workspace& /*workspace*/) -> Status {
+      RN_ASSIGN_OR_RETURN(
+          const auto compiled,
+          CompiledRequest::Create(*graph_, options_, resources_, request, finished));
+      return Invoke(*compiled, feed_values, fetched, {});
+    });
+  }
+
+  // Calls body(workspace) as one of the session's runs.
+  template <typename Body>
+  Status Admit(std::span<Tensor> fetched, const Body& body) {
+    ++active_runs_;
+    Status status = CatchExceptions([&] {
+      if (is_closed_) return ClosedError();
+      std::unique_ptr<Workspace> workspace = workspaces_.Take();
+      Status outcome;
+      {
+        const BufferPool::Scope pool(&workspace->buffers);
+        const ScopedFlushDenormals flush;
+        outcome = body(*workspace);
+      }
+      if (++workspace->num_runs % kRunsPerTrim == 0) workspace->buffers.Trim();
+      workspaces_.Return(std::move(workspace));
+      return outcome;
+    });
+    if (!status.ok()) {
+      for (Tensor& result : fetched) result.Reset();
+    }
+    --active_runs_;
+    return status;
+  }
+
+  Status Invoke(CompiledRequest& compiled, std::span<const Tensor* const> feed_values,
+                std::span<Tensor> fetched, const RunSettings& settings) {
+    const Cancellation cancellation(
+        &is_closed_, settings.timeout_ms > 0 ? settings.timeout_ms : options_.timeout_ms);
+    RN_RETURN_IF_ERROR(
+        compiled.Run({feed_values, fetched, {threads_.get(), &cancellation}, settings.trace}));
+    for (Tensor& result : fetched) Detach(result);
+    return OkStatus();
+  }
+
+  const std::shared_ptr<const Graph> graph_;
+  const SessionOptions options_;
+  const std::shared_ptr<ThreadPool> threads_;
+  ResourceManager resources_;
+  RequestCache cache_;
+  FreeList<Workspace> workspaces_;
+  std::atomic<bool> is_closed_ = false;
+  std::atomic<int> active_runs_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Session> Session::Create(std::shared_ptr<const Graph> graph,
+                                         const SessionOptions& options) {
+  return std::make_unique<LocalSession>(std::move(graph), options);
+}
+
+}  // namespace runnel

@@ -1,0 +1,3 @@
+load("//kernels:family.bzl", "kernel_family")
+
+kernel_family(name = "control")
