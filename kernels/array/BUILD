@@ -29,3 +29,12 @@ kernel_family(
         "//kernels/state",
     ],
 )
+
+cc_test(
+    name = "movement_test",
+    srcs = ["movement_test.cc"],
+    deps = [
+        ":movement",
+        "//third_party:gtest_main",
+    ],
+)
