@@ -2,17 +2,34 @@
 
 package(default_visibility = ["//visibility:public"])
 
-cc_library(
-    name = "headers",
-    hdrs = glob(["include/**/*.h"]),
-    includes = ["include"],
+filegroup(
+    name = "header_files",
+    srcs = glob(["include/**/*.h"]),
 )
 
 cc_library(
+    name = "headers",
+    hdrs = [":header_files"],
+    includes = ["include"],
+)
+
+# Its headers define the handles, for the other parts of the API to build on.
+cc_library(
     name = "api",
     srcs = glob(["*.cc"]),
-    visibility = ["//visibility:private"],
-    deps = [":headers"],
+    hdrs = glob(["*.h"]),
+    visibility = [":__subpackages__"],
+    deps = [
+        ":headers",
+        "//core/formats",
+        "//core/graph:graph_to_function",
+        "//core/graph:import",
+        "//core/graph:names",
+        "//core/graph:shape_refiner",
+        "//core/graph:while_loop",
+        "//core/runtime:saved_model",
+        "//core/runtime:session",
+    ],
     alwayslink = True,
 )
 

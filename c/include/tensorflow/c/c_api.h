@@ -539,7 +539,7 @@ TF_CAPI_EXPORT extern TF_Function* TF_GraphToFunctionWithControlOutputs(
     const TF_Operation* const* control_outputs, const char* const* control_output_names,
     const TF_FunctionOptions* opts, const char* description, TF_Status* status);
 
-// Valid until the function is changed or deleted.
+// Valid until the function is deleted.
 TF_CAPI_EXPORT extern const char* TF_FunctionName(TF_Function* func);
 
 // To and from a FunctionDef. The caller deletes the imported function.
@@ -789,7 +789,8 @@ TF_CAPI_EXPORT extern void TF_SetHandleShapeAndType(TF_Graph* graph, TF_Output o
                                                     const void* proto, size_t proto_len,
                                                     TF_Status* status);
 
-// Appends an input to a While or StatelessWhile operation. The caller updates its attrs to match.
+// Appends an input to a While or StatelessWhile operation. It gains an output too, and its attrs
+// "T" and "output_shapes" grow to match.
 TF_CAPI_EXPORT extern void TF_AddWhileInputHack(TF_Graph* graph, TF_Output new_src,
                                                 TF_Operation* dst, TF_Status* status);
 

@@ -162,6 +162,10 @@ TF_CAPI_EXPORT extern void TF_DeleteShapeAndTypeListArray(TF_ShapeAndTypeList** 
 TF_CAPI_EXPORT extern void TF_ImportGraphDefOptionsSetValidateColocationConstraints(
     TF_ImportGraphDefOptions* opts, unsigned char enable);
 
+// TF_FinishWhile without its last step: the caller still has to call TF_AbortWhile.
+TF_CAPI_EXPORT extern void TF_FinishWhileHelper(const TF_WhileParams* params, TF_Status* status,
+                                                TF_Output* outputs);
+
 // Removes a function from the graph's library. TF_INVALID_ARGUMENT if it is not there.
 TF_CAPI_EXPORT extern void TF_GraphRemoveFunction(TF_Graph* g, const char* func_name,
                                                   TF_Status* status);

@@ -33,7 +33,8 @@ typedef struct TF_Tensor TF_Tensor;
 // runs before this call returns. It runs exactly once in every case, failure included, unless it is
 // NULL. The strings in a string tensor stay the caller's to release.
 //
-// Returns NULL for an invalid type or shape, or if `len` is less than the shape needs.
+// Returns NULL for an invalid shape or type (resources and variants come only from runs), or if
+// `len` is less than the shape needs.
 TF_CAPI_EXPORT extern TF_Tensor* TF_NewTensor(
     TF_DataType dtype, const int64_t* dims, int num_dims, void* data, size_t len,
     void (*deallocator)(void* data, size_t len, void* arg), void* deallocator_arg);
@@ -41,8 +42,9 @@ TF_CAPI_EXPORT extern TF_Tensor* TF_NewTensor(
 // The alignment, in bytes, that spares TF_NewTensor a copy.
 TF_CAPI_EXPORT extern size_t TF_TensorDefaultAlignment(void);
 
-// A tensor with `len` bytes of its own. Numbers are uninitialized; strings are empty.
-// Returns NULL where TF_NewTensor would, and when memory runs out.
+// A tensor with `len` bytes of its own. Numbers are uninitialized. Strings are empty, and what the
+// caller puts in them is the caller's to release with TF_StringDealloc. Returns NULL where
+// TF_NewTensor would, and when memory runs out.
 TF_CAPI_EXPORT extern TF_Tensor* TF_AllocateTensor(TF_DataType dtype, const int64_t* dims,
                                                    int num_dims, size_t len);
 

@@ -1,0 +1,70 @@
+// The options of sessions and runs.
+#include <algorithm>
+#include <new>
+
+#include "c/session.h"
+#include "tensorflow/c/c_api_experimental.h"
+
+namespace runnel::c {
+
+StatusOr<SessionOptions> ToSessionOptions(const TF_SessionOptions* options) {
+  const auto& [target, config] = Required(options, "options");
+  if (!target.empty()) {
+    return NotFound("No session factory registered for the target '", target,
+                    "': sessions run in this process only");
+  }
+  return SessionOptions{
+      .num_threads = std::max(config.intra_op_threads, 0),
+      .allow_soft_placement = config.allow_soft_placement,
+      .timeout_ms = std::max<int64_t>(config.operation_timeout_ms, 0),
+      .optimize = config.fold_constants || config.merge_common_subexpressions || config.fuse_ops,
+  };
+}
+
+StatusOr<RunOptions> ParseOptionalRunOptions(const TF_Buffer* run_options) {
+  if (run_options == nullptr) return RunOptions();
+  return ParseRunOptions(Bytes(run_options, "run_options"));
+}
+
+extern "C" {
+
+TF_SessionOptions* TF_NewSessionOptions() { return new (std::nothrow) TF_SessionOptions; }
+
+void TF_DeleteSessionOptions(TF_SessionOptions* options) { delete options; }
+
+void TF_SetTarget(TF_SessionOptions* options, const char* target) {
+  Guard(nullptr, [&] { Required(options, "options").target = Text(target, "target"); });
+}
+
+void TF_SetConfig(TF_SessionOptions* options, const void* proto, size_t proto_len,
+                  TF_Status* status) {
+  Guard(status, [&]() -> Status {
+    RN_ASSIGN_OR_RETURN(Required(options, "options").config,
+                        ParseConfigProto(Bytes(proto, proto_len, "proto")));
+    return OkStatus();
+  });
+}
+
+void TF_EnableXLACompilation(TF_SessionOptions* options, unsigned char enable) {
+  if (options != nullptr) options->config.xla_jit = enable != 0;
+}
+
+TF_Buffer* TF_CreateConfig(unsigned char enable_xla_compilation,
+                           unsigned char gpu_memory_allow_growth, unsigned int num_cpu_devices) {
+  return GuardOrNull<TF_Buffer>(nullptr, [&] {
+    return NewBuffer(
+        SerializeConfigProto({.device_count = {{"CPU", static_cast<int>(num_cpu_devices)}},
+                              .xla_jit = enable_xla_compilation != 0,
+                              .gpu_allow_growth = gpu_memory_allow_growth != 0}));
+  });
+}
+
+TF_Buffer* TF_CreateRunOptions(unsigned char enable_full_trace) {
+  constexpr int kFullTrace = 3;
+  return GuardOrNull<TF_Buffer>(nullptr, [&] {
+    return NewBuffer(SerializeRunOptions({.trace_level = enable_full_trace != 0 ? kFullTrace : 0}));
+  });
+}
+
+}  // extern "C"
+}  // namespace runnel::c
