@@ -112,7 +112,9 @@ Status InferFromArguments(const Graph& graph, TF_OperationDescription& desc) {
 
 Status Complete(const Graph& graph, TF_OperationDescription& desc) {
   RN_RETURN_IF_ERROR(desc.first_error);
-  RN_ASSIGN_OR_RETURN(desc.spec.op, graph.library().FindOpOrFunction(desc.op_name));
+  const StatusOr<const Op*> op = graph.library().FindOpOrFunction(desc.op_name);
+  RN_REQUIRE(op.ok(), op.status().message());
+  desc.spec.op = *op;
   if (!desc.colocation.empty()) {
     desc.spec.attrs.Set(kColocationAttr,
                         std::vector(desc.colocation.begin(), desc.colocation.end()));

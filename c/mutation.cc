@@ -1,4 +1,5 @@
 // Changing operations that are already in a graph.
+#include <algorithm>
 #include <vector>
 
 #include "c/graph.h"
@@ -17,6 +18,18 @@ void Mutate(TF_Graph* graph, TF_Operation* op, TF_Status* status, const Body& bo
     locked.shapes().NodeChanged(*FromC(op));
     return OkStatus();
   });
+}
+
+bool IsWhile(const Node& node) {
+  return node.op_name() == "While" || node.op_name() == "StatelessWhile";
+}
+
+// Callers announce a loop's new inputs in its attr T before they add them. A node's types always
+// match its inputs here, so T grows only as each one arrives.
+bool AnnouncesWhileInputs(const Node& node, std::string_view attr_name, const AttrValue& value) {
+  const std::span<const DType> types = node.input_types();
+  return IsWhile(node) && attr_name == "T" && value.AsTypes().size() > types.size() &&
+         std::equal(types.begin(), types.end(), value.AsTypes().begin());
 }
 
 }  // namespace
@@ -57,8 +70,9 @@ void TF_SetAttr(TF_Graph* graph, TF_Operation* op, const char* attr_name,
   Mutate(graph, op, status, [&](const LockedGraph& locked, Node* node) -> Status {
     RN_ASSIGN_OR_RETURN(AttrValue value,
                         ParseAttrValue(Bytes(attr_value_proto, "attr_value_proto")));
+    if (AnnouncesWhileInputs(*node, Text(attr_name, "attr_name"), value)) return OkStatus();
     AttrMap attrs = node->attrs();
-    attrs.Set(Text(attr_name, "attr_name"), std::move(value));
+    attrs.Set(attr_name, std::move(value));
     return locked->Amend(node, std::move(attrs));
   });
 }
@@ -84,15 +98,15 @@ void TF_SetRequestedDevice(TF_Graph* graph, TF_Operation* op, const char* device
 void TF_AddWhileInputHack(TF_Graph* graph, TF_Output new_src, TF_Operation* dst,
                           TF_Status* status) {
   Mutate(graph, dst, status, [&](const LockedGraph& locked, Node* node) {
-    RN_REQUIRE(node->op_name() == "While" || node->op_name() == "StatelessWhile", "node '",
-               node->name(), "' is ", node->op_name(), ", not While");
+    RN_REQUIRE(IsWhile(*node), "node '", node->name(), "' is ", node->op_name(), ", not While");
     const Output source = FromC(new_src);
     RN_RETURN_IF_ERROR(locked->CheckOutput(source));
     AttrMap attrs = node->attrs();
     std::vector<DType> types = attrs["T"].AsTypes();
     types.push_back(BaseType(source.type()));
     attrs.Set("T", std::move(types));
-    if (std::vector<PartialShape> shapes = attrs["output_shapes"].AsShapes(); !shapes.empty()) {
+    if (std::vector<PartialShape> shapes = attrs["output_shapes"].AsShapes();
+        std::ssize(shapes) == node->num_inputs()) {
       shapes.emplace_back();
       attrs.Set("output_shapes", std::move(shapes));
     }
