@@ -39,9 +39,9 @@ bool ParsePart(std::string_view part, DeviceName& name) {
 
 }  // namespace
 
-bool DeviceName::MatchesCpu() const {
+bool DeviceName::MatchesCpu(int num_cpus) const {
   return job.value_or("localhost") == "localhost" && replica.value_or(0) == 0 &&
-         task.value_or(0) == 0 && type.value_or("CPU") == "CPU" && id.value_or(0) == 0;
+         task.value_or(0) == 0 && type.value_or("CPU") == "CPU" && id.value_or(0) < num_cpus;
 }
 
 StatusOr<DeviceName> ParseDeviceName(std::string_view text) {

@@ -20,7 +20,8 @@ struct DeviceName {
   std::optional<std::string> type;  // In capitals for "cpu" and "gpu".
   std::optional<int> id;
 
-  bool MatchesCpu() const;
+  // Whether it names one of `num_cpus` local CPU devices, which are all aliases of the first.
+  bool MatchesCpu(int num_cpus = 1) const;
 };
 
 // INVALID_ARGUMENT if malformed. The empty name asks for nothing.

@@ -18,6 +18,8 @@ struct SessionOptions {
   int num_threads = 0;
   // Whether a node that asks for a device that is not there runs on the CPU instead of failing.
   bool allow_soft_placement = false;
+  // How many names the CPU goes by: CPU:0, CPU:1 and so on.
+  int num_cpu_devices = 1;
   // For each run that has no timeout of its own. Zero means none.
   int64_t timeout_ms = 0;
   // False compiles without simplifying, rewriting or hoisting.
