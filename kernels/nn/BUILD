@@ -1,0 +1,19 @@
+load("//kernels:family.bzl", "kernel_family")
+
+cc_library(
+    name = "input_shaped",
+    hdrs = ["input_shaped.h"],
+    visibility = ["//kernels:__subpackages__"],
+    deps = ["//core/op"],
+)
+
+kernel_family(
+    name = "nn",
+    exclude = ["input_shaped.h"],
+    deps = [
+        ":input_shaped",
+        "//kernels/array:movement",
+        "//kernels/simd/nn",
+        "//kernels/window",
+    ],
+)

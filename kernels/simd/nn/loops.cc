@@ -1,0 +1,215 @@
+// The vector code behind NnLoops.
+#include "kernels/simd/nn/loops.h"
+
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "kernels/simd/vector.h"
+#include "kernels/simd/vector_math.h"
+
+namespace runnel::simd {
+namespace {
+
+// How a loop body reads and writes its vector: all of it, or the few lanes left at the end.
+struct AllLanes {
+  RUNNEL_INLINE Vec Read(const float* from) const { return Load(from); }
+  RUNNEL_INLINE void Write(float* to, Vec v) const { Store(to, v); }
+  RUNNEL_INLINE Vec OrElse(Vec v, float /*filler*/) const { return v; }
+};
+
+struct LastLanes {
+  RUNNEL_INLINE Vec Read(const float* from) const { return LoadPartial(from, count); }
+  RUNNEL_INLINE void Write(float* to, Vec v) const { StorePartial(to, v, count); }
+  RUNNEL_INLINE Vec OrElse(Vec v, float filler) const {
+    return FirstLanes(count) ? v : Splat(filler);
+  }
+
+  int64_t count;
+};
+
+// Calls body(offset, lanes) for each vector of `count` floats.
+template <typename Body>
+RUNNEL_INLINE void ForEachVector(int64_t count, const Body& body) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) body(i, AllLanes{});
+  if (i < count) body(i, LastLanes{count - i});
+}
+
+RUNNEL_INLINE Vec SplatMaxOfRow(const float* row, int64_t count) {
+  constexpr float kNothing = -std::numeric_limits<float>::infinity();
+  Vec greatest = Splat(kNothing);
+  ForEachVector(count, [&](int64_t i, auto lanes) {
+    greatest = Max(greatest, lanes.OrElse(lanes.Read(row + i), kNothing));
+  });
+  return Splat(MaxOfLanes(greatest));
+}
+
+[[gnu::flatten]] void Softmax(const float* in, float* out, int64_t rows, int64_t count) {
+  for (; rows > 0; --rows, in += count, out += count) {
+    const Vec greatest = SplatMaxOfRow(in, count);
+    Vec sum = {};
+    ForEachVector(count, [&](int64_t i, auto lanes) {
+      const Vec power = Exp(lanes.Read(in + i) - greatest);
+      lanes.Write(out + i, power);
+      sum += lanes.OrElse(power, 0);
+    });
+    const float scale = 1 / SumOfLanes(sum);
+    Map(out, out, count, [&](Vec power) { return power * scale; });
+  }
+}
+
+[[gnu::flatten]] void LogSoftmax(const float* in, float* out, int64_t rows, int64_t count) {
+  for (; rows > 0; --rows, in += count, out += count) {
+    const Vec greatest = SplatMaxOfRow(in, count);
+    Vec sum = {};
+    ForEachVector(count, [&](int64_t i, auto lanes) {
+      sum += lanes.OrElse(Exp(lanes.Read(in + i) - greatest), 0);
+    });
+    const float log_sum = std::log(SumOfLanes(sum));
+    Map(in, out, count, [&](Vec x) { return x - greatest - log_sum; });
+  }
+}
+
+// Calls body(input offset, output offset, taps, lanes) for each vector of each pixel.
+template <typename Taps, typename Body>
+RUNNEL_INLINE void ForEachWindow(const WindowRun run, const Taps taps, const Body body) {
+  for (int64_t pixel = 0; pixel < run.pixels; ++pixel) {
+    const int64_t input = run.input + pixel * run.step;
+    const int64_t output = run.output + pixel * run.channels;
+    ForEachVector(run.channels,
+                  [&](int64_t c, auto lanes) { body(input + c, output + c, taps, lanes); });
+  }
+}
+
+// The same. The commonest window, 2 by 2, gets a copy in which the taps stay in registers.
+template <typename Body>
+RUNNEL_INLINE void ForEachWindow(const WindowRun& run, const Body body) {
+  if (const auto taps = run.taps; taps.size() == 4) {
+    ForEachWindow(run, std::array{taps[0], taps[1], taps[2], taps[3]}, body);
+  } else {
+    ForEachWindow(run, taps, body);
+  }
+}
+
+#define RUNNEL_UNROLL_TAPS _Pragma("GCC unroll 4")
+
+[[gnu::flatten]] void WindowMax(const WindowRun& run, const float* in, float floor, float* out) {
+  ForEachWindow(run, [=](int64_t input, int64_t output, const auto& taps, auto lanes) {
+    Vec greatest = Splat(floor);
+    RUNNEL_UNROLL_TAPS
+    for (const int64_t tap : taps) greatest = Max(greatest, lanes.Read(in + input + tap));
+    lanes.Write(out + output, greatest);
+  });
+}
+
+[[gnu::flatten]] void WindowSum(const WindowRun& run, const float* in, float scale, float* out) {
+  ForEachWindow(run, [=](int64_t input, int64_t output, const auto& taps, auto lanes) {
+    Vec sum = {};
+    RUNNEL_UNROLL_TAPS
+    for (const int64_t tap : taps) sum += lanes.Read(in + input + tap);
+    lanes.Write(out + output, sum * scale);
+  });
+}
+
+[[gnu::flatten]] void RouteToMax(const WindowRun& run, const float* in, const float* out_gradient,
+                                 float* in_gradient) {
+  ForEachWindow(run, [=](int64_t input, int64_t output, const auto& taps, auto lanes) {
+    const auto num_taps = static_cast<int32_t>(taps.size());
+    Vec greatest = lanes.Read(in + input + taps[0]);
+    IntVec winner = {};
+    RUNNEL_UNROLL_TAPS
+    for (int32_t i = 1; i < num_taps; ++i) {
+      const Vec x = lanes.Read(in + input + taps[i]);
+      winner = x > greatest ? IntVec{} + i : winner;
+      greatest = Max(greatest, x);
+    }
+    const Vec gradient = lanes.Read(out_gradient + output);
+    RUNNEL_UNROLL_TAPS
+    for (int32_t i = 0; i < num_taps; ++i) {
+      float* to = in_gradient + input + taps[i];
+      lanes.Write(to, lanes.Read(to) + (winner == i ? gradient : Vec{}));
+    }
+  });
+}
+
+[[gnu::flatten]] void SpreadOverWindow(const WindowRun& run, const float* out_gradient, float scale,
+                                       float* in_gradient) {
+  ForEachWindow(run, run.taps, [=](int64_t input, int64_t output, const auto& taps, auto lanes) {
+    const Vec share = lanes.Read(out_gradient + output) * scale;
+    for (const int64_t tap : taps) {
+      float* to = in_gradient + input + tap;
+      lanes.Write(to, lanes.Read(to) + share);
+    }
+  });
+}
+
+template <typename Lanes>
+RUNNEL_INLINE Vec ReadCentered(CenteredColumns x, int64_t row_start, int64_t column, Lanes lanes) {
+  return lanes.Read(x.values + row_start + column) - lanes.Read(x.center + column);
+}
+
+[[gnu::flatten]] void ColumnSums(CenteredColumns a, CenteredColumns b, int64_t rows,
+                                 int64_t channels, float* sums, float* products) {
+  ForEachVector(channels, [&](int64_t c, auto lanes) {
+    Vec sum = {};
+    Vec product = {};
+    for (int64_t row = 0; row < rows * channels; row += channels) {
+      const Vec x = ReadCentered(a, row, c, lanes);
+      sum += x;
+      product = MulAdd(x, ReadCentered(b, row, c, lanes), product);
+    }
+    lanes.Write(sums + c, sum);
+    lanes.Write(products + c, product);
+  });
+}
+
+[[gnu::flatten]] void ScaleColumns(CenteredColumns x, const float* scale, const float* shift,
+                                   int64_t rows, int64_t channels, float* out) {
+  for (int64_t row = 0; row < rows * channels; row += channels) {
+    ForEachVector(channels, [&](int64_t c, auto lanes) {
+      lanes.Write(out + row + c, MulAdd(ReadCentered(x, row, c, lanes), lanes.Read(scale + c),
+                                        lanes.Read(shift + c)));
+    });
+  }
+}
+
+[[gnu::flatten]] void MixColumns(CenteredColumns a, const float* a_scale, CenteredColumns b,
+                                 const float* b_scale, int64_t rows, int64_t channels, float* out) {
+  for (int64_t row = 0; row < rows * channels; row += channels) {
+    ForEachVector(channels, [&](int64_t c, auto lanes) {
+      lanes.Write(out + row + c, MulAdd(ReadCentered(a, row, c, lanes), lanes.Read(a_scale + c),
+                                        ReadCentered(b, row, c, lanes) * lanes.Read(b_scale + c)));
+    });
+  }
+}
+
+[[gnu::flatten]] void Interpolate(const float* from, const float* to, float fraction, int64_t count,
+                                  float* out) {
+  ForEachVector(count, [&](int64_t i, auto lanes) {
+    const Vec start = lanes.Read(from + i);
+    Vec step = (lanes.Read(to + i) - start) * fraction;
+    // Images are often truncated to integers next, so the rounding must not depend on whether the
+    // processor can fuse the product into the sum.
+    EIGEN_OPTIMIZATION_BARRIER(step)
+    lanes.Write(out + i, start + step);
+  });
+}
+
+}  // namespace
+
+template <>
+constinit const NnLoops kLoops<NnLoops, kThisInstructionSet> = {
+    .softmax = Softmax,
+    .log_softmax = LogSoftmax,
+    .window_max = WindowMax,
+    .window_sum = WindowSum,
+    .route_to_max = RouteToMax,
+    .spread_over_window = SpreadOverWindow,
+    .column_sums = ColumnSums,
+    .scale_columns = ScaleColumns,
+    .mix_columns = MixColumns,
+    .interpolate = Interpolate,
+};
+
+}  // namespace runnel::simd

@@ -1,0 +1,61 @@
+// The float loops of softmax, pooling, batch normalization and resizing.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "kernels/simd/dispatch.h"
+
+namespace runnel::simd {
+
+// Consecutive output pixels of a pooling whose windows all have the same form. Offsets count
+// elements. For channel c of pixel p, the output is at `output + p * channels + c` and the inputs
+// are at `input + p * step + tap + c`.
+struct WindowRun {
+  int64_t input = 0;
+  int64_t output = 0;
+  int64_t pixels = 0;
+  int64_t step = 0;
+  int64_t channels = 0;
+  std::span<const int64_t> taps;
+};
+
+// A matrix with a column for each channel, from whose columns `center` is to be subtracted.
+struct CenteredColumns {
+  const float* values = nullptr;
+  const float* center = nullptr;
+};
+
+struct NnLoops {
+  // Along each row of `count` > 0 floats. `out` may be `in`.
+  void (*softmax)(const float* in, float* out, int64_t rows, int64_t count);
+  void (*log_softmax)(const float* in, float* out, int64_t rows, int64_t count);
+
+  // The greatest of `floor` and the window's numbers. NaN is passed over.
+  void (*window_max)(const WindowRun& run, const float* in, float floor, float* out);
+  // The window's sum, times `scale`.
+  void (*window_sum)(const WindowRun& run, const float* in, float scale, float* out);
+  // Adds each output's gradient to that of its window's first maximum. There are 1 to 2^31 - 1
+  // taps.
+  void (*route_to_max)(const WindowRun& run, const float* in, const float* out_gradient,
+                       float* in_gradient);
+  // Adds each output's gradient, times `scale`, to those of its whole window.
+  void (*spread_over_window)(const WindowRun& run, const float* out_gradient, float scale,
+                             float* in_gradient);
+
+  // Sets `sums` to the column sums of a, and `products` to those of a * b.
+  void (*column_sums)(CenteredColumns a, CenteredColumns b, int64_t rows, int64_t channels,
+                      float* sums, float* products);
+  // out = x * scale + shift, with a scale and a shift for each column. `out` may be x's values.
+  void (*scale_columns)(CenteredColumns x, const float* scale, const float* shift, int64_t rows,
+                        int64_t channels, float* out);
+  // out = a * a_scale + b * b_scale, likewise.
+  void (*mix_columns)(CenteredColumns a, const float* a_scale, CenteredColumns b,
+                      const float* b_scale, int64_t rows, int64_t channels, float* out);
+
+  // out = from + (to - from) * fraction.
+  void (*interpolate)(const float* from, const float* to, float fraction, int64_t count,
+                      float* out);
+};
+
+}  // namespace runnel::simd
