@@ -1,0 +1,267 @@
+// The weights of each resizing method, and the loops that apply them forward and backward.
+#include "kernels/image/resampling.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+#include <utility>
+
+#include "kernels/array/gather.h"
+#include "kernels/simd/nn/loops.h"
+
+namespace runnel {
+namespace {
+
+// The two original pixels around a resized one.
+struct Between {
+  Between(const ResizeAxis& axis, int64_t pixel) {
+    const float position = axis.Position(pixel);
+    before = axis.Clamp(std::floor(position));
+    after = axis.Clamp(std::ceil(position));
+    fraction = position - std::floor(position);
+  }
+
+  int64_t before;
+  int64_t after;
+  float fraction;
+};
+
+// Keys's cubic convolution kernel with the parameter `a`, at a distance from 0 to 2.
+float Cubic(double a, double x) {
+  return static_cast<float>(x <= 1 ? ((a + 2) * x - (a + 3)) * x * x + 1
+                                   : a * (((x - 5) * x + 8) * x - 4));
+}
+
+// Each resized pixel along an axis, as a weighted sum of original ones.
+class AxisFilter {
+ public:
+  struct Tap {
+    int64_t source;
+    float weight;
+  };
+
+  AxisFilter(ResizeMethod method, const ResizeAxis& axis) {
+    starts_.reserve(axis.resized + 1);
+    starts_.push_back(0);
+    for (int64_t pixel = 0; pixel < axis.resized; ++pixel) {
+      if (method == ResizeMethod::kNearest) taps_.push_back({axis.Nearest(pixel), 1});
+      if (method == ResizeMethod::kBilinear) AddLinear(Between(axis, pixel));
+      if (method == ResizeMethod::kBicubic) AddCubic(axis, pixel);
+      if (method == ResizeMethod::kArea) AddArea(axis, pixel);
+      starts_.push_back(taps_.size());
+    }
+  }
+
+  std::span<const Tap> operator[](int64_t pixel) const {
+    return std::span(taps_).subspan(starts_[pixel], starts_[pixel + 1] - starts_[pixel]);
+  }
+  double num_taps() const { return static_cast<double>(taps_.size()); }
+
+ private:
+  void AddLinear(Between between) {
+    taps_.push_back({between.before, 1 - between.fraction});
+    taps_.push_back({between.after, between.fraction});
+  }
+
+  // With half-pixel centers, taps beyond the edge are dropped; otherwise they repeat the edge.
+  void AddCubic(const ResizeAxis& axis, int64_t pixel) {
+    constexpr float kSteps = 1024;  // TensorFlow's results come from a table of this resolution.
+    const float position = axis.Position(pixel);
+    const float base = std::floor(position);
+    const float fraction = std::nearbyint((position - base) * kSteps) / kSteps;
+    const size_t first = taps_.size();
+    float total = 0;
+    for (const float offset : {-1.0F, 0.0F, 1.0F, 2.0F}) {
+      const int64_t source = axis.Clamp(base + offset);
+      if (axis.half_pixel_centers && static_cast<float>(source) != base + offset) continue;
+      const float weight =
+          Cubic(axis.half_pixel_centers ? -0.5 : -0.75, std::abs(offset - fraction));
+      taps_.push_back({source, weight});
+      total += weight;
+    }
+    if (!axis.half_pixel_centers || total == 0) return;
+    for (Tap& tap : std::span(taps_).subspan(first)) tap.weight /= total;
+  }
+
+  void AddArea(const ResizeAxis& axis, int64_t pixel) {
+    const float begin = axis.Position(pixel);
+    const float end = axis.Position(pixel + 1);
+    const auto last = static_cast<int64_t>(std::ceil(end));
+    for (auto i = static_cast<int64_t>(begin); i < last; ++i) {
+      const auto left = static_cast<float>(i);
+      const bool is_within = left < begin && left + 1 > end;
+      const float overlap =
+          is_within ? axis.scale : std::min(left + 1, end) - std::max(left, begin);
+      taps_.push_back({axis.Clamp(left), overlap / axis.scale});
+    }
+  }
+
+  std::vector<Tap> taps_;
+  std::vector<size_t> starts_;
+};
+
+template <typename T>
+void AddScaled(const T* from, T weight, int64_t count, T* to) {
+  for (int64_t i = 0; i < count; ++i) to[i] += weight * from[i];
+}
+
+// `Count` is int64_t, or a constant for the channel counts that images have.
+template <typename Count>
+void InterpolateColumns(const float* row, std::span<const Between> columns, Count channels,
+                        float* out) {
+  for (const Between& column : columns) {
+    const float* left = row + column.before * channels;
+    const float* right = row + column.after * channels;
+#pragma GCC unroll 3
+    for (int64_t c = 0; c < channels; ++c)
+      *out++ = left[c] + (right[c] - left[c]) * column.fraction;
+  }
+}
+
+// The two most recently used rows of the original, resized along their width.
+class StretchedRows {
+ public:
+  StretchedRows(const Tensor& images, std::span<const Between> columns)
+      : images_(images),
+        columns_(columns),
+        storage_(DType::kFloat, {2, std::ssize(columns), images.dim(3)}) {}
+
+  // `row` counts through all images. Neighbouring rows do not displace each other.
+  const float* operator[](int64_t row) {
+    float* out = storage_.data<float>() + row % 2 * (storage_.num_elements() / 2);
+    if (std::exchange(rows_[row % 2], row) != row) Stretch(row, out);
+    return out;
+  }
+
+ private:
+  void Stretch(int64_t row, float* out) const {
+    const int64_t channels = images_.dim(3);
+    const float* in = images_.data<float>() + row * images_.dim(2) * channels;
+    if (channels == 1)
+      return InterpolateColumns(in, columns_, std::integral_constant<int, 1>(), out);
+    if (channels == 3)
+      return InterpolateColumns(in, columns_, std::integral_constant<int, 3>(), out);
+    if (channels < 8) return InterpolateColumns(in, columns_, channels, out);
+    const auto interpolate = simd::Loops<simd::NnLoops>().interpolate;
+    for (const Between& column : columns_) {
+      interpolate(in + column.before * channels, in + column.after * channels, column.fraction,
+                  channels, out);
+      out += channels;
+    }
+  }
+
+  const Tensor& images_;
+  std::span<const Between> columns_;
+  Tensor storage_;
+  std::array<int64_t, 2> rows_ = {-1, -1};
+};
+
+}  // namespace
+
+ResizeAxis::ResizeAxis(int64_t original, int64_t resized, bool align_corners,
+                       bool half_pixel_centers)
+    : original(original),
+      resized(resized),
+      align_corners(align_corners),
+      half_pixel_centers(half_pixel_centers) {
+  const int64_t trim = align_corners && resized > 1 ? 1 : 0;
+  scale = static_cast<float>(original - trim) / static_cast<float>(resized - trim);
+}
+
+float ResizeAxis::Position(int64_t pixel) const {
+  const auto x = static_cast<float>(pixel);
+  return half_pixel_centers ? (x + 0.5F) * scale - 0.5F : x * scale;
+}
+
+int64_t ResizeAxis::Nearest(int64_t pixel) const {
+  const float position = (static_cast<float>(pixel) + (half_pixel_centers ? 0.5F : 0)) * scale;
+  return Clamp(align_corners ? std::round(position) : std::floor(position));
+}
+
+int64_t ResizeAxis::Clamp(float position) const {
+  return std::clamp<int64_t>(static_cast<int64_t>(position), 0, original - 1);
+}
+
+StatusOr<Tensor> Resize::Nearest(const Tensor& images) const {
+  // Whole rows are cheap to copy, so the width is resized while there are fewest of them.
+  Tensor result = images;
+  for (const int dimension :
+       height.resized < height.original ? std::array{1, 2} : std::array{2, 1}) {
+    const ResizeAxis& axis = dimension == 1 ? height : width;
+    Tensor sources(DType::kInt64, {axis.resized});
+    for (int64_t i = 0; i < axis.resized; ++i) sources.data<int64_t>()[i] = axis.Nearest(i);
+    RN_ASSIGN_OR_RETURN(result, Gathered(result, sources, dimension, 0, threads));
+  }
+  return result;
+}
+
+void Resize::Bilinear(const Tensor& images, Tensor& resized) const {
+  std::vector<Between> columns;
+  columns.reserve(width.resized);
+  for (int64_t x = 0; x < width.resized; ++x) columns.emplace_back(width, x);
+  const int64_t row_size = resized.shape().Product(2);
+  threads.ParallelFor(
+      resized.dim(0) * height.resized, 2.0 * row_size, [&](int64_t begin, int64_t end) {
+        StretchedRows stretched(images, columns);
+        for (int64_t row = begin; row < end; ++row) {
+          const Between y(height, row % height.resized);
+          const int64_t top = row / height.resized * height.original;
+          simd::Loops<simd::NnLoops>().interpolate(stretched[top + y.before],
+                                                   stretched[top + y.after], y.fraction, row_size,
+                                                   resized.data<float>() + row * row_size);
+        }
+      });
+}
+
+void Resize::Filter(ResizeMethod method, const Tensor& images, Tensor& resized) const {
+  const AxisFilter rows(method, height);
+  const AxisFilter columns(method, width);
+  const int64_t channels = images.dim(3);
+  const int64_t line = width.original * channels;
+  const double cost = line * rows.num_taps() / height.resized + 2 * channels * columns.num_taps();
+  threads.ParallelFor(resized.dim(0) * height.resized, cost, [&](int64_t begin, int64_t end) {
+    Tensor blended_storage(DType::kFloat, {line});
+    float* blended = blended_storage.data<float>();
+    for (int64_t row = begin; row < end; ++row) {
+      const float* image = images.data<float>() + row / height.resized * height.original * line;
+      std::fill_n(blended, line, 0.0F);
+      for (const auto [y, weight] : rows[row % height.resized]) {
+        AddScaled(image + y * line, weight, line, blended);
+      }
+      float* out = resized.data<float>() + row * width.resized * channels;
+      std::fill_n(out, width.resized * channels, 0.0F);
+      for (int64_t column = 0; column < width.resized; ++column, out += channels) {
+        for (const auto [x, weight] : columns[column]) {
+          AddScaled(blended + x * channels, weight, channels, out);
+        }
+      }
+    }
+  });
+}
+
+Status Resize::AddGradient(ResizeMethod method, const Tensor& resized, Tensor& original) const {
+  const AxisFilter rows(method, height);
+  const AxisFilter columns(method, width);
+  const int64_t channels = original.dim(3);
+  const double cost = rows.num_taps() * columns.num_taps() * channels;
+  return Dispatch<kFloatAndDouble>(original.dtype(), [&]<typename T>() {
+    threads.ParallelFor(original.dim(0), cost, [&](int64_t begin, int64_t end) {
+      const T* from = resized.data<T>() + begin * resized.shape().Product(1);
+      for (int64_t row = begin * height.resized; row < end * height.resized; ++row) {
+        const int64_t top = row / height.resized * height.original;
+        const auto row_taps = rows[row % height.resized];
+        for (int64_t column = 0; column < width.resized; ++column, from += channels) {
+          for (const auto [y, y_weight] : row_taps) {
+            for (const auto [x, x_weight] : columns[column]) {
+              AddScaled(from, T{y_weight} * x_weight, channels,
+                        original.data<T>() + ((top + y) * width.original + x) * channels);
+            }
+          }
+        }
+      }
+    });
+  });
+}
+
+}  // namespace runnel
