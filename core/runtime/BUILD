@@ -51,3 +51,15 @@ cc_library(
         "//core/graph:shape_refiner",
     ],
 )
+
+cc_test(
+    name = "saved_model_test",
+    srcs = ["saved_model_test.cc"],
+    deps = [
+        ":saved_model",
+        "//core/formats:testing",
+        "//kernels/control",
+        "//kernels/io",
+        "//kernels/state",
+    ],
+)
