@@ -18,6 +18,7 @@ cc_library(
     name = "api",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
+    copts = ["-fvisibility=default"],  # The version script hides all but the C functions.
     visibility = [":__subpackages__"],
     deps = [
         ":headers",
