@@ -16,9 +16,12 @@ class Variable final : public Object {
  public:
   static constexpr std::string_view kKind = "variable";
 
-  explicit Variable(std::string name) : name_(std::move(name)) {}
+  explicit Variable(std::string name, PartialShape declared_shape = {})
+      : name_(std::move(name)), declared_shape_(std::move(declared_shape)) {}
   std::string_view kind() const override { return kKind; }
   const std::string& name() const { return name_; }
+  // What an assignment that validates shapes expects while there is no value yet.
+  const PartialShape& declared_shape() const { return declared_shape_; }
 
   // Changes with every write, so that work hoisted out of a program knows when to run again.
   uint64_t version() const { return version_.load(std::memory_order_acquire); }
@@ -35,6 +38,7 @@ class Variable final : public Object {
   Status CheckHolds(DType type) const;
 
   const std::string name_;
+  const PartialShape declared_shape_;
   mutable std::mutex mutex_;
   Tensor value_;
   std::atomic<uint64_t> version_{0};

@@ -25,6 +25,12 @@ constexpr int kLargerClassesTried = 3;
 
 constinit thread_local BufferPool* current_pool = nullptr;
 
+// Objects may hold tensors of handles to other objects, in a chain of any length. Past this depth a
+// buffer is postponed, for the outermost one to destroy, so that the stack stays short.
+constexpr int kMaxHandleDepth = 16;
+constinit thread_local int handle_depth = 0;
+constinit thread_local Buffer* postponed = nullptr;
+
 // Capacities rise by 64 bytes to 512, and then in four equal steps to each power of two.
 int SizeClass(size_t size) {
   const size_t lines = (std::max<size_t>(size, 1) - 1) / kBufferAlignment;
@@ -93,8 +99,16 @@ void Buffer::Destroy() noexcept {
   if (element_type_ != DType::kInvalid) [[unlikely]] {
     if (element_type_ == DType::kString) {
       std::destroy_n(static_cast<TString*>(data_), size_ / sizeof(TString));
+    } else if (handle_depth == kMaxHandleDepth) {
+      next_free_ = std::exchange(postponed, this);
+      return;
     } else {
+      ++handle_depth;
       std::destroy_n(static_cast<Handle*>(data_), size_ / sizeof(Handle));
+      while (handle_depth == 1 && postponed != nullptr) {
+        std::exchange(postponed, postponed->next_free_)->Destroy();
+      }
+      --handle_depth;
     }
     element_type_ = DType::kInvalid;
   }

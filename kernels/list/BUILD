@@ -20,5 +20,21 @@ kernel_family(
         "accumulate.*",
         "variant_value.*",
     ],
-    deps = [":variant_value"],
+    deps = [
+        ":variant_value",
+        "//kernels/array:movement",
+        "//kernels/random",
+        "//third_party:absl",
+    ],
+)
+
+cc_test(
+    name = "list_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":list",
+        ":variant_value",
+        "//core/op",
+        "//third_party:gtest_main",
+    ],
 )

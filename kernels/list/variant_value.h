@@ -11,7 +11,7 @@ namespace runnel {
 class VariantValue : public Object {
  public:
   static constexpr std::string_view kKind = "tensor list or optional";
-  // Adding, zeroing and destroying recurse through values that hold each other.
+  // Adding and zeroing recurse through values that hold each other.
   static constexpr int kMaxNesting = 100;
 
   // `other` is of the same class.

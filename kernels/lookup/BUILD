@@ -7,3 +7,12 @@ kernel_family(
         "//third_party:absl",
     ],
 )
+
+cc_test(
+    name = "tensor_map_test",
+    srcs = ["tensor_map_test.cc"],
+    deps = [
+        ":lookup",
+        "//third_party:gtest_main",
+    ],
+)

@@ -2,5 +2,8 @@ load("//kernels:family.bzl", "kernel_family")
 
 kernel_family(
     name = "state",
-    deps = ["//kernels/list:variant_value"],
+    deps = [
+        "//kernels/list",
+        "//kernels/list:variant_value",
+    ],
 )

@@ -27,15 +27,19 @@ class HandleKernel : public Kernel {
     const std::string& name = setup.attrs[name_attr].AsString();
     name_ = name.empty() || name == kAnonymousResourceName ? setup.node_name : name;
   }
+  void Declare(const PartialShape& shape) { declared_shape_ = shape; }
   void Share(const KernelSetup& setup, std::string_view key) {
     if (setup.attrs["shared_name"].AsString() == kAnonymousResourceName) return;
     shared_ = setup.resources.GetOrCreate<Variable>(key, [&] { return NewVariable(); });
   }
 
  private:
-  std::shared_ptr<Variable> NewVariable() const { return std::make_shared<Variable>(name_); }
+  std::shared_ptr<Variable> NewVariable() const {
+    return std::make_shared<Variable>(name_, declared_shape_);
+  }
 
   std::string name_;
+  PartialShape declared_shape_;
   std::shared_ptr<Variable> shared_;
 };
 
@@ -52,6 +56,9 @@ class ReferenceHandleKernel final : public HandleKernel {
  public:
   Status Init(const KernelSetup& setup) override {
     Describe(setup, "shared_name");
+    // Old graphs spell an unknown shape as they do a scalar.
+    if (const PartialShape& shape = setup.attrs["shape"].AsShape(); shape.rank() > 0)
+      Declare(shape);
     Share(setup, StrCat("reference:", ResourceKey(setup)));
     return OkStatus();
   }
@@ -191,6 +198,10 @@ class AssignKernel final : public Kernel {
       RN_REQUIRE(old.dtype() == value.dtype() && (!validate_shape_ || old.shape() == value.shape()),
                  "cannot assign ", value, " to the variable ", variable->name(), ", which is ",
                  old);
+    } else if (validate_shape_) {
+      RN_REQUIRE(variable->declared_shape().Admits(value.shape()), "cannot assign ", value,
+                 " to the variable ", variable->name(), ", which has shape ",
+                 variable->declared_shape());
     }
     variable->Assign(value);
     if (context.num_outputs() > 0) context.set_output(0, context.input(0));

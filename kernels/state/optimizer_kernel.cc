@@ -1,0 +1,182 @@
+// The one kernel of all optimizer ops.
+#include "kernels/state/optimizer_kernel.h"
+
+#include <vector>
+
+#include "kernels/list/rows.h"
+#include "kernels/state/variable_kind.h"
+
+namespace runnel {
+namespace {
+
+using update_rules::Scalars;
+
+bool IsSparse(const AttrMap& attrs) { return attrs.Has("Tindices"); }
+
+DType WorkingType(DType type) {
+  if (kHalfTypes.contains(type)) return DType::kFloat;
+  return kComplexTypes.contains(type) ? DType::kComplex128 : type;
+}
+
+// One run's update, ready to be applied to any range of elements.
+struct Step {
+  UpdateLoop loop;
+  const void* scalars;
+  std::span<Tensor* const> variables;
+  const Tensor& gradient;  // Of the working type.
+
+  void Apply(int64_t start, int64_t gradient_start, int64_t count) const {
+    const size_t size = ElementSize(gradient.dtype());
+    const void* gradient_data = gradient.bytes() + gradient_start * size;
+    void* data[Optimizer::kMaxVariables] = {};
+    if (variables[0]->dtype() == gradient.dtype()) {
+      for (size_t i = 0; i < variables.size(); ++i) data[i] = variables[i]->bytes() + start * size;
+      loop(scalars, data, gradient_data, count);
+      return;
+    }
+    Tensor wide[Optimizer::kMaxVariables];
+    for (size_t i = 0; i < variables.size(); ++i) {
+      wide[i] = Converted(variables[i]->View(start, {count}), gradient.dtype());
+      data[i] = wide[i].bytes();
+    }
+    loop(scalars, data, gradient_data, count);
+    for (size_t i = 0; i < variables.size(); ++i) {
+      CopyElements(Converted(wide[i], variables[i]->dtype()), 0, *variables[i], start, count);
+    }
+  }
+};
+
+Status ApplyDense(const Step& step, ThreadPool& threads) {
+  RN_REQUIRE(step.gradient.shape() == step.variables[0]->shape(), "the gradient has shape ",
+             step.gradient.shape(), ", but the variable has shape ", step.variables[0]->shape());
+  threads.ParallelFor(step.gradient.num_elements(),
+                      0.5 * static_cast<double>(step.variables.size()),
+                      [&](int64_t begin, int64_t end) { step.Apply(begin, begin, end - begin); });
+  return OkStatus();
+}
+
+// A row that is named twice is updated twice.
+Status ApplySparse(const Step& step, const Tensor& indices) {
+  const Tensor& variable = *step.variables[0];
+  RN_RETURN_IF_ERROR(CheckIndexPerRow(step.gradient, indices));
+  RN_REQUIRE(variable.rank() > 0 && variable.shape().Slice(1) == step.gradient.shape().Slice(1),
+             "the gradient of shape ", step.gradient.shape(),
+             " does not hold rows of the variable of shape ", variable.shape());
+  const int64_t row_size = variable.shape().Product(1);
+  RN_REQUIRE(row_size > 0, "the variable's rows are empty: its shape is ", variable.shape());
+  const std::vector<int64_t> rows = IntsAsVector(indices);
+  for (const int64_t row : rows) {
+    RN_REQUIRE(row >= 0 && row < variable.dim(0), "the index ", row, " is not in [0, ",
+               variable.dim(0), ")");
+  }
+  for (int64_t i = 0; i < std::ssize(rows); ++i)
+    step.Apply(rows[i] * row_size, i * row_size, row_size);
+  return OkStatus();
+}
+
+// Returns body(input) for the first scalar input for which that fails.
+Status ForEachScalar(const Optimizer& optimizer, bool is_sparse, int num_inputs,
+                     FunctionRef<Status(int input)> body) {
+  for (int i = optimizer.num_variables; i < num_inputs; ++i) {
+    if (i == optimizer.gradient_input || (is_sparse && i == optimizer.gradient_input + 1)) continue;
+    RN_RETURN_IF_ERROR(body(i));
+  }
+  return OkStatus();
+}
+
+class UpdateKernel final : public Kernel {
+ public:
+  explicit UpdateKernel(const Optimizer& optimizer) : optimizer_(optimizer) {}
+
+  Status Init(const KernelSetup& setup) override {
+    type_ = setup.attrs["T"].AsType();
+    is_sparse_ = IsSparse(setup.attrs);
+    flag_ = setup.attrs[optimizer_.flag_attr].AsBool();
+    return OkStatus();
+  }
+
+  Status Run(KernelContext& context) const override {
+    const Optimizer::Loops& loops = optimizer_.loops[flag_ ? 1 : 0];
+    switch (WorkingType(type_)) {
+      case DType::kFloat:
+        return RunAs<float>(context, loops.of_float);
+      case DType::kDouble:
+        return RunAs<double>(context, loops.of_double);
+      default:
+        return RunAs<Complex128>(context, loops.of_complex128);
+    }
+  }
+
+ private:
+  template <typename T>
+  Status RunAs(KernelContext& context, UpdateLoop loop) const {
+    Scalars<T> scalars = {};
+    Scalars<double> real_parts = {};
+    int count = 0;
+    RN_RETURN_IF_ERROR(ForEachScalar(optimizer_, is_sparse_, context.num_inputs(), [&](int index) {
+      const Tensor& input = context.input(index);
+      RN_REQUIRE(input.rank() == 0, "input ", index, " must be a scalar, but is ", input);
+      scalars[count] = Converted(input, kDTypeOf<T>).template scalar<T>();
+      real_parts[count] = std::real(scalars[count]);
+      ++count;
+      return OkStatus();
+    }));
+    RN_RETURN_IF_ERROR(optimizer_.check(real_parts, flag_));
+    return Update(context, loop, &scalars);
+  }
+
+  Status Update(KernelContext& context, UpdateLoop loop, const void* scalars) const {
+    const int count = optimizer_.num_variables;
+    Variable* variables[Optimizer::kMaxVariables] = {};
+    for (int i = 0; i < count; ++i) {
+      RN_ASSIGN_OR_RETURN(variables[i], ObjectIn<Variable>(context.input(i)));
+    }
+    const auto kind =
+        context.num_outputs() > 0 ? VariableKind::kReference : VariableKind::kResource;
+    if (kind == VariableKind::kReference) context.set_output(0, context.input(0));
+
+    VariableUpdate update(std::span<Variable* const>(variables, count));
+    Tensor* values[Optimizer::kMaxVariables] = {};
+    for (int i = 0; i < count; ++i) {
+      RN_ASSIGN_OR_RETURN(values[i], AsSeenBy(kind, update.Mutable(i, type_)));
+      RN_REQUIRE(values[i]->shape() == values[0]->shape(), "the slot ", variables[i]->name(),
+                 " has shape ", values[i]->shape(), ", but the variable has shape ",
+                 values[0]->shape());
+    }
+    const Tensor gradient = Converted(context.input(optimizer_.gradient_input), WorkingType(type_));
+    const Step step = {loop, scalars, std::span(values, count), gradient};
+    return is_sparse_ ? ApplySparse(step, context.input(optimizer_.gradient_input + 1))
+                      : ApplyDense(step, context.threads());
+  }
+
+  const Optimizer& optimizer_;
+  DType type_ = DType::kInvalid;
+  bool is_sparse_ = false;
+  bool flag_ = false;
+};
+
+}  // namespace
+
+Status OptimizerShape(const Optimizer& optimizer, ShapeContext& context) {
+  const bool is_sparse = IsSparse(context.attrs());
+  RN_RETURN_IF_ERROR(ForEachScalar(optimizer, is_sparse, context.num_inputs(), [&](int index) {
+    return context.InputOfRank(index, 0).status();
+  }));
+  PartialShape shape = context.input(optimizer.gradient_input);
+  if (is_sparse) {
+    RN_RETURN_IF_ERROR(context.InputOfRank(optimizer.gradient_input + 1, 1).status());
+    RN_ASSIGN_OR_RETURN(const PartialShape rows, RowShape(shape));
+    shape = ConcatShapes({kUnknownDim}, rows);
+  }
+  for (int i = 0; i < optimizer.num_variables; ++i) {
+    RN_ASSIGN_OR_RETURN(shape, MergeShapes(shape, VariableShape(context, i)));
+  }
+  if (context.num_outputs() > 0) context.set_output(0, std::move(shape));
+  return OkStatus();
+}
+
+std::unique_ptr<Kernel> OptimizerKernel(const Optimizer& optimizer) {
+  return std::make_unique<UpdateKernel>(optimizer);
+}
+
+}  // namespace runnel

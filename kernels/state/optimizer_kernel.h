@@ -1,0 +1,41 @@
+// What all optimizer ops share: their checks, locking and threads, and dense and sparse traversal.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "core/op/op.h"
+#include "kernels/state/update_rules.h"
+
+namespace runnel {
+
+// Updates `count` consecutive elements of each variable. `scalars` are update_rules::Scalars of the
+// elements' type.
+using UpdateLoop = void (*)(const void* scalars, void* const* variables, const void* gradient,
+                            int64_t count);
+
+// An update rule without its types.
+struct Optimizer {
+  static constexpr int kMaxVariables = 4;
+
+  // The loops for one value of the flag. Other types are converted to one of these.
+  struct Loops {
+    UpdateLoop of_float = nullptr;
+    UpdateLoop of_double = nullptr;
+    UpdateLoop of_complex128 = nullptr;
+  };
+
+  // The variables come first. A sparse op's indices follow the gradient, and all else are scalars.
+  int num_variables = 0;
+  int gradient_input = 0;
+  std::string_view flag_attr;
+  Loops loops[2];
+  Status (*check)(const update_rules::Scalars<double>& scalars, bool flag) = nullptr;
+};
+
+Status OptimizerShape(const Optimizer& optimizer, ShapeContext& context);
+// `optimizer` must outlive the kernel.
+std::unique_ptr<Kernel> OptimizerKernel(const Optimizer& optimizer);
+
+}  // namespace runnel
