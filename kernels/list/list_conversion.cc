@@ -7,14 +7,18 @@
 namespace runnel {
 namespace {
 
-Value UnknownShape(GradientContext& context) { return context.builder().Int(kUnknownDim); }
-
 // The dimensions of `tensor` after the first.
 Value RowDims(Value tensor) {
   Builder& builder = *tensor.builder;
   const StatusOr<PartialShape> known = RowShape(tensor.shape());
   if (known.ok() && known->IsFullyKnown()) return builder.Ints(known->dims());
   return Apply("Slice", {ShapeVector(tensor), builder.Ints({1}), builder.Ints({-1})});
+}
+
+// The element shape of a list that holds any number of rows of `tensor` in each item.
+Value PartDims(Value tensor) {
+  Builder& builder = *tensor.builder;
+  return Apply("ConcatV2", {builder.Ints({kUnknownDim}), RowDims(tensor), builder.Int(0)});
 }
 
 std::vector<const Tensor*> AllItems(const TensorList& list) {
@@ -225,8 +229,8 @@ Status Concat(KernelContext& context) {
 }
 
 void ConcatGradient(GradientContext& context) {
-  context.Set(
-      0, Apply("TensorListSplit", {context.gradient(), UnknownShape(context), context.output(1)}));
+  const Value rows = context.gradient();
+  context.Set(0, Apply("TensorListSplit", {rows, PartDims(rows), context.output(1)}));
 }
 
 Status SplitShape(ShapeContext& context) {
@@ -247,9 +251,7 @@ Status Split(KernelContext& context) {
 }
 
 void SplitGradient(GradientContext& context) {
-  Builder& builder = context.builder();
-  const Value element_shape =
-      Apply("ConcatV2", {builder.Ints({kUnknownDim}), RowDims(context.input(0)), builder.Int(0)});
+  const Value element_shape = PartDims(context.input(0));
   context.Set(0, Apply("TensorListConcatV2", {context.gradient(), element_shape, context.input(2)},
                        context.attrs().Subset({"element_dtype"})));
 }
