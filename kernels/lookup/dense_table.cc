@@ -38,10 +38,10 @@ uint64_t BucketHash(const Tensor& keys, int64_t row, int64_t width) {
 }  // namespace
 
 DenseTable::DenseTable(Options options)
-    : Table({options.empty_key.dtype(), options.empty_key.shape()}, options.value),
+    : LookupTable({options.empty_key.dtype(), options.empty_key.shape()}, options.value),
       options_(std::move(options)) {}
 
-StatusOr<std::shared_ptr<Table>> DenseTable::Create(Options options) {
+StatusOr<std::shared_ptr<LookupTable>> DenseTable::Create(Options options) {
   const Tensor& empty_key = options.empty_key;
   RN_REQUIRE(options.max_load_factor > 0 && options.max_load_factor < 1,
              "max_load_factor must be between 0 and 1, but is ", options.max_load_factor);
@@ -56,7 +56,7 @@ StatusOr<std::shared_ptr<Table>> DenseTable::Create(Options options) {
                                            !SameContents(options.deleted_key, empty_key)),
       "empty_key and deleted_key must be different, and of one shape");
   if (!options.deleted_key.has_value()) options.deleted_key = empty_key;
-  return std::shared_ptr<Table>(new DenseTable(std::move(options)));
+  return std::shared_ptr<LookupTable>(new DenseTable(std::move(options)));
 }
 
 bool DenseTable::IsReserved(const Tensor& keys, int64_t row) const {
@@ -66,7 +66,7 @@ bool DenseTable::IsReserved(const Tensor& keys, int64_t row) const {
 }
 
 StatusOr<Shape> DenseTable::CheckKeys(const Tensor& keys) const {
-  RN_ASSIGN_OR_RETURN(Shape leading, Table::CheckKeys(keys));
+  RN_ASSIGN_OR_RETURN(Shape leading, LookupTable::CheckKeys(keys));
   const int64_t count = leading.num_elements();
   for (int64_t row = 0; row < count; ++row) {
     RN_REQUIRE(!IsReserved(keys, row), "key ", row, " is the table's empty_key or deleted_key");
@@ -90,8 +90,8 @@ Status DenseTable::Import(const Tensor& keys, const Tensor& values) {
   return OkStatus();
 }
 
-StatusOr<Table::Contents> DenseTable::Export() const {
-  RN_ASSIGN_OR_RETURN(const Contents entries, Table::Export());
+StatusOr<LookupTable::Contents> DenseTable::Export() const {
+  RN_ASSIGN_OR_RETURN(const Contents entries, LookupTable::Export());
   const int64_t count = entries.keys.dim(0);
   const int64_t key_width = key().shape.num_elements();
   const int64_t value_width = value().shape.num_elements();

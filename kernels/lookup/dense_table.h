@@ -10,7 +10,7 @@ namespace runnel {
 
 // Its keys may be vectors, and two of them are reserved. It is exported as an array of buckets,
 // laid out as TensorFlow needs to find them in a checkpoint.
-class DenseTable final : public Table {
+class DenseTable final : public LookupTable {
  public:
   struct Options {
     Tensor empty_key;
@@ -20,7 +20,7 @@ class DenseTable final : public Table {
     float max_load_factor = 0;
   };
 
-  static StatusOr<std::shared_ptr<Table>> Create(Options options);
+  static StatusOr<std::shared_ptr<LookupTable>> Create(Options options);
 
   Status Import(const Tensor& keys, const Tensor& values) override;
   StatusOr<Contents> Export() const override;

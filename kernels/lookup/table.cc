@@ -13,20 +13,20 @@ Status RefuseChange() { return Unimplemented("a HashTable cannot change; use a M
 
 }  // namespace
 
-Status Table::CheckTypes(DType key_type, DType value_type) const {
+Status LookupTable::CheckTypes(DType key_type, DType value_type) const {
   RN_REQUIRE(key_type == key_.type && value_type == value_.type, "the table maps ", key_.type,
              " to ", value_.type, ", not ", key_type, " to ", value_type);
   return OkStatus();
 }
 
-StatusOr<Shape> Table::CheckKeys(const Tensor& keys) const {
+StatusOr<Shape> LookupTable::CheckKeys(const Tensor& keys) const {
   const int leading = keys.rank() - key_.shape.rank();
   RN_REQUIRE(keys.dtype() == key_.type && leading >= 0 && keys.shape().Slice(leading) == key_.shape,
              "expected keys of ", key_.type, key_.shape, ", but was given ", keys);
   return keys.shape().Slice(0, leading);
 }
 
-StatusOr<int64_t> Table::CheckEntries(const Tensor& keys, const Tensor& values) const {
+StatusOr<int64_t> LookupTable::CheckEntries(const Tensor& keys, const Tensor& values) const {
   RN_RETURN_IF_ERROR(CheckTypes(keys.dtype(), values.dtype()));
   RN_ASSIGN_OR_RETURN(const Shape leading, CheckKeys(keys));
   const Shape expected = Joined(leading, value_.shape);
@@ -35,12 +35,12 @@ StatusOr<int64_t> Table::CheckEntries(const Tensor& keys, const Tensor& values) 
   return leading.num_elements();
 }
 
-int64_t Table::size() const {
+int64_t LookupTable::size() const {
   const std::shared_lock lock(mutex_);
   return map_.size();
 }
 
-StatusOr<Tensor> Table::Find(const Tensor& keys, const Tensor& defaults) const {
+StatusOr<Tensor> LookupTable::Find(const Tensor& keys, const Tensor& defaults) const {
   RN_RETURN_IF_ERROR(CheckTypes(keys.dtype(), defaults.dtype()));
   RN_ASSIGN_OR_RETURN(const Shape leading, CheckKeys(keys));
   Tensor values(value_.type, Joined(leading, value_.shape));
@@ -62,14 +62,14 @@ StatusOr<Tensor> Table::Find(const Tensor& keys, const Tensor& defaults) const {
   return values;
 }
 
-Status Table::Insert(const Tensor& keys, const Tensor& values) {
+Status LookupTable::Insert(const Tensor& keys, const Tensor& values) {
   RN_ASSIGN_OR_RETURN(const int64_t count, CheckEntries(keys, values));
   const std::scoped_lock lock(mutex_);
   for (int64_t row = 0; row < count; ++row) map_.Put(keys, values, row);
   return OkStatus();
 }
 
-Status Table::Remove(const Tensor& keys) {
+Status LookupTable::Remove(const Tensor& keys) {
   RN_ASSIGN_OR_RETURN(const Shape leading, CheckKeys(keys));
   const int64_t count = leading.num_elements();
   const std::scoped_lock lock(mutex_);
@@ -77,7 +77,7 @@ Status Table::Remove(const Tensor& keys) {
   return OkStatus();
 }
 
-Status Table::Import(const Tensor& keys, const Tensor& values) {
+Status LookupTable::Import(const Tensor& keys, const Tensor& values) {
   RN_ASSIGN_OR_RETURN(const int64_t count, CheckEntries(keys, values));
   TensorMap map(key_, value_);
   for (int64_t row = 0; row < count; ++row) map.Put(keys, values, row);
@@ -85,12 +85,12 @@ Status Table::Import(const Tensor& keys, const Tensor& values) {
   return OkStatus();
 }
 
-void Table::Replace(TensorMap map) {
+void LookupTable::Replace(TensorMap map) {
   const std::scoped_lock lock(mutex_);
   std::swap(map_, map);
 }
 
-StatusOr<Table::Contents> Table::Export() const {
+StatusOr<LookupTable::Contents> LookupTable::Export() const {
   const std::shared_lock lock(mutex_);
   return Contents{map_.Keys(), map_.Values()};
 }
@@ -124,9 +124,9 @@ Status FixedTable::Import(const Tensor& keys, const Tensor& values) {
   return OkStatus();
 }
 
-StatusOr<Table::Contents> FixedTable::Export() const {
+StatusOr<LookupTable::Contents> FixedTable::Export() const {
   if (size() == 0) return Aborted("the table is not initialized");
-  return Table::Export();
+  return LookupTable::Export();
 }
 
 Status FixedTable::CheckReadable() const {

@@ -13,7 +13,7 @@ namespace runnel {
 
 // A table that may change. A tensor of keys or values has any leading dimensions, followed by those
 // of one key or value. Thread-safe.
-class Table : public Object {
+class LookupTable : public Object {
  public:
   static constexpr std::string_view kKind = "lookup table";
 
@@ -22,7 +22,7 @@ class Table : public Object {
     Tensor values;
   };
 
-  Table(RowType key, RowType value)
+  LookupTable(RowType key, RowType value)
       : key_(std::move(key)), value_(std::move(value)), map_(key_, value_) {}
 
   std::string_view kind() const override { return kKind; }
@@ -55,9 +55,10 @@ class Table : public Object {
 };
 
 // A table of scalars that is filled once. Importing as many entries again does nothing.
-class FixedTable final : public Table {
+class FixedTable final : public LookupTable {
  public:
-  FixedTable(DType key_type, DType value_type) : Table({.type = key_type}, {.type = value_type}) {}
+  FixedTable(DType key_type, DType value_type)
+      : LookupTable({.type = key_type}, {.type = value_type}) {}
 
   Status Insert(const Tensor& keys, const Tensor& values) override;
   Status Remove(const Tensor& keys) override;

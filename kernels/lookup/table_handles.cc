@@ -10,7 +10,7 @@
 namespace runnel {
 namespace {
 
-using TableMaker = StatusOr<std::shared_ptr<Table>> (*)(const KernelContext& context);
+using TableMaker = StatusOr<std::shared_ptr<LookupTable>> (*)(const KernelContext& context);
 
 StatusOr<RowType> ValueType(const AttrMap& attrs) {
   const AttrValue* shape = attrs.Find("value_shape");
@@ -19,18 +19,18 @@ StatusOr<RowType> ValueType(const AttrMap& attrs) {
   return RowType{attrs["value_dtype"].AsType(), attrs["value_shape"].AsShape().dims()};
 }
 
-StatusOr<std::shared_ptr<Table>> MakeFixed(const KernelContext& context) {
+StatusOr<std::shared_ptr<LookupTable>> MakeFixed(const KernelContext& context) {
   const AttrMap& attrs = context.attrs();
   return std::make_shared<FixedTable>(attrs["key_dtype"].AsType(), attrs["value_dtype"].AsType());
 }
 
-StatusOr<std::shared_ptr<Table>> MakeMutable(const KernelContext& context) {
+StatusOr<std::shared_ptr<LookupTable>> MakeMutable(const KernelContext& context) {
   RN_ASSIGN_OR_RETURN(RowType value, ValueType(context.attrs()));
-  return std::make_shared<Table>(RowType{.type = context.attrs()["key_dtype"].AsType()},
-                                 std::move(value));
+  return std::make_shared<LookupTable>(RowType{.type = context.attrs()["key_dtype"].AsType()},
+                                       std::move(value));
 }
 
-StatusOr<std::shared_ptr<Table>> MakeDense(const KernelContext& context) {
+StatusOr<std::shared_ptr<LookupTable>> MakeDense(const KernelContext& context) {
   const AttrMap& attrs = context.attrs();
   RN_ASSIGN_OR_RETURN(RowType value, ValueType(attrs));
   return DenseTable::Create(
@@ -58,9 +58,10 @@ class TableKernel final : public Kernel {
   }
 
   Status Run(KernelContext& context) const override {
-    RN_ASSIGN_OR_RETURN(const std::shared_ptr<Table> fresh, kMake(context));
-    std::shared_ptr<Table> table = fresh;
-    if (resources_ != nullptr) table = resources_->GetOrCreate<Table>(key_, [&] { return fresh; });
+    RN_ASSIGN_OR_RETURN(const std::shared_ptr<LookupTable> fresh, kMake(context));
+    std::shared_ptr<LookupTable> table = fresh;
+    if (resources_ != nullptr)
+      table = resources_->GetOrCreate<LookupTable>(key_, [&] { return fresh; });
     RN_RETURN_IF_ERROR(table->CheckTypes(fresh->key().type, fresh->value().type));
     context.set_output(0, Tensor::OfHandle(DType::kResource, std::move(table)));
     return OkStatus();

@@ -18,38 +18,38 @@ Status FindShape(ShapeContext& context) {
 }
 
 Status Find(KernelContext& context) {
-  RN_ASSIGN_OR_RETURN(const Table* table, ObjectIn<Table>(context.input(0)));
+  RN_ASSIGN_OR_RETURN(const LookupTable* table, ObjectIn<LookupTable>(context.input(0)));
   RN_ASSIGN_OR_RETURN(context.output(0), table->Find(context.input(1), context.input(2)));
   return OkStatus();
 }
 
 Status Size(KernelContext& context) {
-  RN_ASSIGN_OR_RETURN(const Table* table, ObjectIn<Table>(context.input(0)));
+  RN_ASSIGN_OR_RETURN(const LookupTable* table, ObjectIn<LookupTable>(context.input(0)));
   context.set_output(0, Tensor::Scalar(table->size()));
   return OkStatus();
 }
 
 Status Export(KernelContext& context) {
-  RN_ASSIGN_OR_RETURN(const Table* table, ObjectIn<Table>(context.input(0)));
+  RN_ASSIGN_OR_RETURN(const LookupTable* table, ObjectIn<LookupTable>(context.input(0)));
   RN_RETURN_IF_ERROR(table->CheckTypes(context.output_type(0), context.output_type(1)));
-  RN_ASSIGN_OR_RETURN(Table::Contents contents, table->Export());
+  RN_ASSIGN_OR_RETURN(LookupTable::Contents contents, table->Export());
   context.set_output(0, std::move(contents.keys));
   context.set_output(1, std::move(contents.values));
   return OkStatus();
 }
 
 Status Insert(KernelContext& context) {
-  RN_ASSIGN_OR_RETURN(Table * table, ObjectIn<Table>(context.input(0)));
+  RN_ASSIGN_OR_RETURN(LookupTable * table, ObjectIn<LookupTable>(context.input(0)));
   return table->Insert(context.input(1), context.input(2));
 }
 
 Status Remove(KernelContext& context) {
-  RN_ASSIGN_OR_RETURN(Table * table, ObjectIn<Table>(context.input(0)));
+  RN_ASSIGN_OR_RETURN(LookupTable * table, ObjectIn<LookupTable>(context.input(0)));
   return table->Remove(context.input(1));
 }
 
 Status Import(KernelContext& context) {
-  RN_ASSIGN_OR_RETURN(Table * table, ObjectIn<Table>(context.input(0)));
+  RN_ASSIGN_OR_RETURN(LookupTable * table, ObjectIn<LookupTable>(context.input(0)));
   return table->Import(context.input(1), context.input(2));
 }
 

@@ -82,8 +82,7 @@ Status Categorical(KernelContext& context, const Source& source) {
   RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
   const Tensor& logits = context.input(0);
   Tensor& samples = context.output(0);
-  uint64_t reserved = samples.dim(0) * static_cast<uint64_t>(RoundUp(samples.dim(1), 4));
-  if (logits.dtype() == DType::kDouble) reserved *= 2;
+  const uint64_t reserved = samples.dim(0) * static_cast<uint64_t>(2 * RoundUp(samples.dim(1), 4));
   RN_ASSIGN_OR_RETURN(const Philox stream, source.Take(context, reserved * kBlocksPerSample));
   FillCategorical(Converted(logits, DType::kDouble), stream, samples);
   return OkStatus();

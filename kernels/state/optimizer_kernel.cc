@@ -121,7 +121,7 @@ class UpdateKernel final : public Kernel {
       ++count;
       return OkStatus();
     }));
-    RN_RETURN_IF_ERROR(optimizer_.check(real_parts, flag_));
+    RN_RETURN_IF_ERROR(optimizer_.check(real_parts, flag_, is_sparse_));
     return Update(context, loop, &scalars);
   }
 

@@ -31,7 +31,8 @@ struct Optimizer {
   int gradient_input = 0;
   std::string_view flag_attr;
   Loops loops[2];
-  Status (*check)(const update_rules::Scalars<double>& scalars, bool flag) = nullptr;
+  Status (*check)(const update_rules::Scalars<double>& scalars, bool flag,
+                  bool is_sparse) = nullptr;
 };
 
 Status OptimizerShape(const Optimizer& optimizer, ShapeContext& context);

@@ -25,7 +25,9 @@ using Scalars = std::array<T, 6>;
 struct Rule {
   static constexpr std::string_view kFlag = {};
   static constexpr bool kAllowsComplex = true;
-  static Status Check(const Scalars<double>& /*scalars*/, bool /*flag*/) { return OkStatus(); }
+  static Status Check(const Scalars<double>& /*scalars*/, bool /*flag*/, bool /*is_sparse*/) {
+    return OkStatus();
+  }
 };
 
 // For rules that compare numbers.
@@ -117,7 +119,7 @@ struct ProximalAdagrad : RealRule {
   static constexpr std::string_view kVariables[] = {"var", "accum"};
   static constexpr std::string_view kOperands = "lr: T; l1: T; l2: T; grad: T";
 
-  static Status Check(const Scalars<double>& s, bool /*flag*/) {
+  static Status Check(const Scalars<double>& s, bool /*flag*/, bool /*is_sparse*/) {
     RN_REQUIRE(s[0] > 0, "lr must be positive, but is ", s[0]);
     return CheckRegularization(s[1], s[2]);
   }
@@ -280,7 +282,8 @@ struct FtrlV2 : RealRule {
       "grad: T; lr: T; l1: T; l2: T; l2_shrinkage: T; lr_power: T";
   static constexpr std::string_view kFlag = "multiply_linear_by_lr: bool = false";
 
-  static Status Check(const Scalars<double>& s, bool linear_has_lr) {
+  static Status Check(const Scalars<double>& s, bool linear_has_lr, bool is_sparse) {
+    if (!is_sparse) return OkStatus();  // As in TensorFlow.
     RN_REQUIRE(s[0] > 0 || (linear_has_lr && s[0] == 0), "lr must be positive, but is ", s[0]);
     RN_REQUIRE(s[3] >= 0, "l2_shrinkage must not be negative, but is ", s[3]);
     RN_REQUIRE(s[4] <= 0, "lr_power must not be positive, but is ", s[4]);
@@ -312,8 +315,8 @@ struct Ftrl : FtrlV2 {
   static Scalars<T> WithoutShrinkage(const Scalars<T>& s) {
     return {s[0], s[1], s[2], 0, s[3]};
   }
-  static Status Check(const Scalars<double>& s, bool linear_has_lr) {
-    return FtrlV2::Check(WithoutShrinkage(s), linear_has_lr);
+  static Status Check(const Scalars<double>& s, bool linear_has_lr, bool is_sparse) {
+    return FtrlV2::Check(WithoutShrinkage(s), linear_has_lr, is_sparse);
   }
   template <typename T, bool kLinearHasLr>
   static auto Step(const Scalars<T>& s) {
