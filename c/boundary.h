@@ -84,7 +84,8 @@ inline std::string_view Bytes(const void* data, size_t size, const char* name) {
 }
 
 inline std::string_view Bytes(const TF_Buffer* buffer, const char* name) {
-  return Bytes(Required(buffer, name).data, buffer->length, name);
+  const TF_Buffer& checked = Required(buffer, name);
+  return Bytes(checked.data, checked.length, name);
 }
 
 // Checks that a buffer can receive a result.

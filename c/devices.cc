@@ -40,11 +40,14 @@ const TF_DeviceList::Device& DeviceAt(const TF_DeviceList* list, int index) {
 
 }  // namespace
 
-// Further CPU devices are other names for the first.
-TF_DeviceList* NewDeviceList(const ConfigProto& config) {
+int NumCpuDevices(const ConfigProto& config) {
   const auto requested = config.device_count.find("CPU");
-  const int count =
-      requested == config.device_count.end() ? 1 : std::clamp(requested->second, 1, kMaxCpuDevices);
+  return requested == config.device_count.end() ? 1
+                                                : std::clamp(requested->second, 1, kMaxCpuDevices);
+}
+
+TF_DeviceList* NewDeviceList(const ConfigProto& config) {
+  const int count = NumCpuDevices(config);
   const std::string_view without_number = kCpuDeviceName.substr(0, kCpuDeviceName.rfind(':') + 1);
   auto list = std::make_unique<TF_DeviceList>();
   for (int i = 0; i < count; ++i)

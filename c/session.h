@@ -49,6 +49,9 @@ inline std::shared_ptr<Graph> SharedGraph(const TF_Session& session) {
   return {session.graph, &session.graph->graph};
 }
 
+// CPU devices beyond the first are other names for it.
+int NumCpuDevices(const ConfigProto& config);
+
 // The devices that a session or a context with this configuration has.
 TF_DeviceList* NewDeviceList(const ConfigProto& config);
 

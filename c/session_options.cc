@@ -16,6 +16,7 @@ StatusOr<SessionOptions> ToSessionOptions(const TF_SessionOptions* options) {
   return SessionOptions{
       .num_threads = std::max(config.intra_op_threads, 0),
       .allow_soft_placement = config.allow_soft_placement,
+      .num_cpu_devices = NumCpuDevices(config),
       .timeout_ms = std::max<int64_t>(config.operation_timeout_ms, 0),
       .optimize = config.fold_constants || config.merge_common_subexpressions || config.fuse_ops,
   };

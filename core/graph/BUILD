@@ -82,3 +82,16 @@ cc_library(
         ":shape_refiner",
     ],
 )
+
+# The rest of this folder is tested through the C API, in //c/tests.
+cc_test(
+    name = "while_loop_test",
+    srcs = ["while_loop_test.cc"],
+    deps = [
+        ":import",
+        ":shape_refiner",
+        ":while_loop",
+        "//kernels/known",
+        "//third_party:gtest_main",
+    ],
+)

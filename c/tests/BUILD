@@ -1,0 +1,74 @@
+# Black-box tests of the C API. With --config=reference they run on TensorFlow, to prove themselves.
+
+load("@toolchain//:prefixes.bzl", "TOOLS")
+
+package(default_testonly = True)
+
+TOOL_PREFIX = TOOLS + "/bin/x86_64-conda-linux-gnu-"
+
+# Optimizing the tests themselves would triple their time to compile.
+UNOPTIMIZED = ["-O0"]
+
+cc_library(
+    name = "client",
+    srcs = ["client.cc"],
+    hdrs = ["client.h"],
+    copts = UNOPTIMIZED,
+    local_defines = select({
+        "//third_party:use_reference": ["RUNNEL_TESTS_REFERENCE=1"],
+        "//conditions:default": ["RUNNEL_TESTS_REFERENCE=0"],
+    }),
+    visibility = ["//c:__subpackages__"],
+    deps = [
+        "//c:library_under_test",
+        "//core/formats",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "api_test",
+    srcs = glob(
+        ["*_test.cc"],
+        exclude = ["null_test.cc"],
+    ),
+    copts = UNOPTIMIZED,
+    deps = [":client"],
+)
+
+genrule(
+    name = "public_headers",
+    srcs = ["//c:header_files"],
+    outs = ["public_headers.h"],
+    cmd = "printf '#include \"%s\"\\n' $(SRCS) | sed 's|c/include/||' > $@",
+)
+
+genrule(
+    name = "exported_functions",
+    srcs = ["//c:libtensorflow.so.2"],
+    outs = ["exported_functions.inc"],
+    cmd = TOOL_PREFIX + "nm -D --defined-only $< | sed -n 's/.* T \\(.*\\)@@.*/EXPORTED(\\1)/p' > $@",
+)
+
+cc_test(
+    name = "null_test",
+    srcs = [
+        "exported_functions.inc",
+        "null_test.cc",
+        "public_headers.h",
+    ],
+    copts = UNOPTIMIZED,
+    deps = [":client"],
+)
+
+sh_test(
+    name = "abi_test",
+    srcs = ["abi_test.sh"],
+    args = [TOOL_PREFIX],
+    data = [
+        "public_headers.h",
+        "//c:header_files",
+        "//c:libtensorflow.so.2",
+        "//c:libtensorflow_framework.so.2",
+    ],
+)
