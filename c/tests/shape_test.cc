@@ -180,7 +180,7 @@ TEST_F(ShapeTest, DeepChainsNeedNoStack) {
   Graph imported;
   TF_GraphImportGraphDef(imported, graph_def, ImportOptions(), status_);
   ASSERT_OK(status_);
-  EXPECT_EQ(imported.Shape(imported.Op("Fill", {imported.Find("last"), imported.Const(Int(0))})),
+  EXPECT_EQ(imported.Shape(imported.Op("Fill", {imported.Find("last"), imported.Const(Int(0), "zero")})),
             "[2,3]");
 }
 
