@@ -1,3 +1,3 @@
 # Runnel: TensorFlow's C library, written anew. The libraries themselves are in //c.
 
-exports_files(["LICENSE"])
+exports_files(["docs/ops.md"])

@@ -96,11 +96,11 @@ def shape_text(data: bytes) -> str:
 
 def tensor_text(data: bytes) -> str:
     tensor = parse(data)
-    if unsupported := tensor.keys() - {1, 2, 7}:
-        raise ValueError(f"a default tensor uses the TensorProto fields {sorted(unsupported)}")
-    parts = [f"dtype: DT_{DTYPES[tensor[1][0]].upper()}"]
+    if (dtype := DTYPES[tensor[1][0]]) != "uint8":
+        raise ValueError(f"a default tensor has the dtype {dtype}; only uint8 is supported")
+    parts = ["dtype: DT_UINT8"]
     parts += [f"tensor_shape {shape_text(shape)}" for shape in tensor[2]]
-    parts += [f"int_val: {value}" for value in integers(tensor[7])]
+    parts += [f"int_val: {value}" for value in integers(tensor[7]) or b"".join(tensor[4])]
     return " ".join(["{", *parts, "}"])
 
 

@@ -33,6 +33,10 @@ Status FullMatch(KernelContext& context, const RE2& regex) {
 Status Replace(KernelContext& context, const RE2& regex) {
   const std::string rewrite(context.num_inputs() > 1 ? context.input(2).scalar<TString>().view()
                                                      : context.attrs()["rewrite"].AsString());
+  if (RE2::MaxSubmatch(rewrite) > regex.NumberOfCapturingGroups()) {
+    context.set_output(0, context.input(0));  // TensorFlow replaces nothing with such a rewrite.
+    return OkStatus();
+  }
   const bool everywhere = context.attrs()["replace_global"].AsBool();
   return MapStrings<TString>(context, [&](std::string_view text) {
     std::string result(text);

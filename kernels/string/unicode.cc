@@ -55,10 +55,9 @@ int32_t TakeUtf16(Encoding encoding, std::string_view& text) {
   const int32_t first = TakeUnit(encoding, 2, text);
   if (!IsSurrogate(first)) return first;
   std::string_view rest = text;
-  const int32_t second = TakeUnit(encoding, 2, rest);
-  if (first >= 0xDC00 || second < 0xDC00 || second > 0xDFFF) return kMalformed;
-  text = rest;
-  return 0x10000 + ((first & 0x3FF) << 10 | (second & 0x3FF));
+  const int32_t code = JoinSurrogates(first, TakeUnit(encoding, 2, rest));
+  if (code != kMalformed) text = rest;
+  return code;
 }
 
 void AppendUtf8(int32_t code, std::string& out) {

@@ -16,6 +16,12 @@ enum class Encoding { kUtf8, kUtf16Big, kUtf16Little, kUtf32Big, kUtf32Little, k
 constexpr bool IsUtf8Continuation(char byte) { return (byte & 0xC0) == 0x80; }
 constexpr bool IsSurrogate(int32_t code) { return code >= 0xD800 && code <= 0xDFFF; }
 
+// The character that a UTF-16 pair stands for; kMalformed if these two are no such pair.
+constexpr int32_t JoinSurrogates(int32_t high, int32_t low) {
+  if (high >> 10 != 0xD800 >> 10 || low >> 10 != 0xDC00 >> 10) return kMalformed;
+  return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+}
+
 // Removes the first character of `text`, which must not be empty, and returns it. If there is none,
 // removes the longest prefix that could begin one, or else one unit, and returns kMalformed.
 int32_t TakeCharacter(Encoding encoding, std::string_view& text);

@@ -59,6 +59,12 @@ Encoding TakeByteOrder(const NamedEncoding& named, std::string_view& text) {
   return named.encoding;
 }
 
+// Some code points are reserved never to be characters.
+bool IsCharacter(int32_t code) {
+  const bool is_reserved = (code >= 0xFDD0 && code <= 0xFDEF) || (code & 0xFFFE) == 0xFFFE;
+  return code >= 0 && code <= kMaxCodePoint && !IsSurrogate(code) && !is_reserved;
+}
+
 // The attrs that the ops share, and what they do with malformed input.
 class UnicodeKernel : public Kernel {
  public:
@@ -97,14 +103,16 @@ class UnicodeKernel : public Kernel {
   }
 
   Status Encode(std::span<const int32_t> codes, std::string& out) const {
-    for (const int32_t code : codes) {
-      const bool is_reserved = (code >= 0xFDD0 && code <= 0xFDEF) || (code & 0xFFFE) == 0xFFFE;
-      if (code >= 0 && code <= kMaxCodePoint && !IsSurrogate(code) && !is_reserved) {
-        Append(code, out);
-        continue;
+    const bool checks = is_strict_ || replacement_.has_value();
+    for (size_t i = 0; i < codes.size(); ++i) {
+      int32_t code = codes[i];
+      if (checks && !IsCharacter(code)) {
+        RN_REQUIRE(!is_strict_, code, " is not a Unicode character");
+        code = *replacement_;
+      } else if (i + 1 < codes.size() && JoinSurrogates(code, codes[i + 1]) != kMalformed) {
+        code = JoinSurrogates(code, codes[++i]);
       }
-      RN_REQUIRE(!is_strict_, code, " is not a Unicode character");
-      if (replacement_) Append(*replacement_, out);
+      if (code >= 0 && code <= kMaxCodePoint) Append(code, out);
     }
     return OkStatus();
   }
