@@ -15,7 +15,6 @@ StatusOr<WindowSpec> ReadWindow(const AttrMap& attrs, int rank, const Tensor* si
   }
   WindowSpec spec(attrs, rank, sizes ? IntsAsShape(*sizes) : Shape(attrs["ksize"].AsInts()));
   if (strides != nullptr) spec.strides = IntsAsShape(*strides);
-  RN_RETURN_IF_ERROR(CheckPositive("ksize", spec.sizes));
   return spec;
 }
 
@@ -58,6 +57,7 @@ StatusOr<Pooling> PlanPooling(KernelContext& context, PoolingForm form, const Sh
                       ReadWindow(context.attrs(), form.rank,
                                  form.window_is_input ? &context.input(last - 1) : nullptr,
                                  form.window_is_input ? &context.input(last) : nullptr));
+  RN_RETURN_IF_ERROR(CheckPositive("ksize", spec.sizes));
   const bool pools_channels =
       form.may_pool_channels && !spec.channels_first && spec.sizes.back() > 1;
   RN_ASSIGN_OR_RETURN(const SlidingWindows windows, pools_channels ? SlideOverChannels(spec, input)

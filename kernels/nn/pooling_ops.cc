@@ -132,13 +132,16 @@ template <PoolingForm kForm>
 Status AvgPoolGradShape(ShapeContext& context) {
   RN_ASSIGN_OR_RETURN(const PartialShape input,
                       InputAsSizes(context, 0, "orig_input_shape", kForm.rank));
-  RN_ASSIGN_OR_RETURN(const PartialShape output, PooledShape(context, kForm, input));
   context.set_output(0, input);
-  return CheckInputShape(context, 1, "grad", output);
+  return OkStatus();
 }
 
 template <PoolingForm kForm>
 Status AvgPoolGrad(KernelContext& context) {
+  const WindowSpec spec(context.attrs(), kForm.rank, Shape(context.attrs()["ksize"].AsInts()));
+  RN_ASSIGN_OR_RETURN(const PartialShape pooled, WindowCounts(spec, IntsAsShape(context.input(0))));
+  RN_REQUIRE(pooled.Admits(context.input(1).shape()), "grad must have the shape ", pooled,
+             ", but has ", context.input(1).shape());
   return RunPooling(context, kForm, nullptr, [&](const Pooling& pooling, Tensor& output) {
     return pooling.AverageGradient(Widened(context.input(1)), output);
   });

@@ -160,7 +160,7 @@ class Dequantize final : public ConversionKernel {
         MapSlice<int32_t, float>(levels, axis_, slice, values, map);
       };
       if (mode_ == Mode::kMinFirst) {
-        convert([&](int32_t level) { return grid.ValueInFloat(level); });
+        convert([&](int32_t level) { return grid.ValueAt(level); });
       } else if (mode_ == Mode::kMinCombined) {
         convert([&](int32_t level) {
           return (static_cast<float>(level) - lowest_) * grid.step() + range.min;
@@ -197,7 +197,7 @@ Tensor NarrowedToBytes(const Tensor& input, Range from, Range to) {
   const float middle = (from.min + from.max) / 2;
   const int64_t scale = fixed(255 * kOne * (from.max - from.min) / width);
   const int64_t offset = fixed(middle * static_cast<float>(255.0 / width) * kOne) -
-                         fixed(kOne * (to.min * 255.0) / width) + fixed(kOne / 2);
+                         fixed(std::round(kOne * (to.min * 255.0) / width)) + fixed(kOne / 2);
   const Tensor bytes = Mapped<int32_t, uint8_t>(input, [&](int32_t level) {
     const int64_t scaled = SaturatingMul(level, scale) >> 32;
     return static_cast<uint8_t>(std::clamp<int64_t>((scaled + offset) >> 16, 0, 255));

@@ -56,10 +56,11 @@ Status QuantizedAddends(KernelContext& context) {
                                                           : -1;
   for (const int i : {0, 1}) {
     const Grid grid(context.input(i).dtype(), i == 0 ? x : y);
+    const int32_t zero = i == 1 && limit > 0 ? sum.Level(0) : 0;
     const double start = sum.UnclampedLevel(grid.ValueAt(0));
     const double stride = sum.UnclampedLevel(grid.ValueAt(1)) - start;
     context.set_output(i, Mapped<int32_t, int32_t>(LevelsOf(context.input(i)), [&](int32_t level) {
-                         if (is_bias) return sum.LevelInFloat(grid.ValueInFloat(level));
+                         if (is_bias) return sum.LevelInFloat(grid.ValueInFloat(level)) + zero;
                          if (i == lone) return sum.Level(grid.ValueAt(level));
                          return sum.levels().Clamp(start + level * stride);
                        }));
