@@ -160,10 +160,10 @@ class Dequantize final : public ConversionKernel {
         MapSlice<int32_t, float>(levels, axis_, slice, values, map);
       };
       if (mode_ == Mode::kMinFirst) {
-        convert([&](int32_t level) { return grid.ValueAt(level); });
+        convert([&](int32_t level) { return grid.ValueInFloat(level); });
       } else if (mode_ == Mode::kMinCombined) {
         convert([&](int32_t level) {
-          return (static_cast<float>(level) - lowest_) * grid.step() + range.min;
+          return std::fma(static_cast<float>(level) - lowest_, grid.step(), range.min);
         });
       } else {
         const float step = lowest_ == 0

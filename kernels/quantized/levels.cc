@@ -85,8 +85,9 @@ double Grid::UnclampedLevel(float value) const {
 
 float Grid::ValueAt(int64_t level) const {
   if (range_.min == range_.max) return range_.min;
-  const float start = std::round(range_.min / step_) * step_;
-  return static_cast<float>(start + static_cast<double>(level - levels_.lowest) * step_);
+  const double step = (range_.max - range_.min) / static_cast<double>(levels_.steps());
+  const double start = double{std::round(range_.min / step_)} * step_;
+  return static_cast<float>(start + static_cast<double>(level - levels_.lowest) * step);
 }
 
 Tensor Regridded(const Tensor& levels, const Grid& from, const Grid& to) {

@@ -76,8 +76,9 @@ class Grid {
   int32_t LevelInFloat(float value) const {
     return levels_.Clamp(std::round(value * inverse_step_) - level_offset_);
   }
+  // The product is not rounded before the sum.
   float ValueInFloat(int32_t level) const {
-    return value_offset_ + static_cast<float>(level) * step_;
+    return static_cast<float>(value_offset_ + static_cast<float>(level) * double{step_});
   }
 
  private:
