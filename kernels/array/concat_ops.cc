@@ -141,6 +141,36 @@ void ConcatGradient(GradientContext& context) {
   for (int i = 0; i < count; ++i) context.Set(kFirstValue + i, parts[i]);
 }
 
+// Each value is one row of the result, with a leading axis of size 1.
+Status ParallelConcatShape(ShapeContext& context) {
+  const PartialShape& shape = context.attrs()["shape"].AsShape();
+  RN_REQUIRE(shape.IsFullyKnown() && shape.dim(0) == context.num_inputs(),
+             "shape must be fully known and start with the number of values, ",
+             context.num_inputs(), ", but is ", shape);
+  Shape row = shape.dims();
+  row[0] = 1;
+  for (int i = 0; i < context.num_inputs(); ++i) {
+    RN_REQUIRE(context.input(i).Admits(row), "value ", i, " must have the shape ", row,
+               ", but has ", context.input(i));
+  }
+  context.set_output(0, shape);
+  return OkStatus();
+}
+
+Status ParallelConcat(KernelContext& context) {
+  RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
+  JoinRows(context, 0, context.num_inputs(), 1);
+  return OkStatus();
+}
+
+void ParallelConcatGradient(GradientContext& context) {
+  Builder& builder = context.builder();
+  const int count = context.num_inputs();
+  const std::vector<Value> rows = builder.ApplyAll(
+      "Split", count, {builder.Int(0), context.gradient()}, {{"num_split", count}});
+  for (int i = 0; i < count; ++i) context.Set(i, rows[i]);
+}
+
 Status ConcatOffsetShape(ShapeContext& context) {
   for (int i = 0; i < context.num_outputs(); ++i) {
     RN_ASSIGN_OR_RETURN(PartialShape shape, context.InputOfRank(i + 1, 1));
@@ -187,6 +217,13 @@ constexpr OpEntry kOps[] = {
      .shape = ConcatShape<0>,
      .kernel = KernelFrom<Concat<0>>,
      .gradient = ConcatGradient<0>},
+    {.name = "ParallelConcat",
+     .inputs = "values: N * T",
+     .outputs = "output: T",
+     .attrs = "N: int >= 1; T: type; shape: shape",
+     .shape = ParallelConcatShape,
+     .kernel = KernelFrom<ParallelConcat>,
+     .gradient = ParallelConcatGradient},
     {.name = "ConcatOffset",
      .inputs = "concat_dim: int32; shape: N * shape_type",
      .outputs = "offset: N * shape_type",
