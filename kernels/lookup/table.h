@@ -1,4 +1,4 @@
-// Lookup tables.
+// Lookup tables, mutable and fixed.
 #pragma once
 
 #include <cstdint>
