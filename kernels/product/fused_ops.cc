@@ -89,6 +89,8 @@ class ProductMethod {
   struct Planned {
     Shape shape;
     int64_t rows;
+
+    static bool is_one_product() { return true; }
   };
 
   Status Init(const AttrMap& attrs) {
@@ -139,6 +141,8 @@ class ConvolutionMethod {
   struct Planned {
     Shape shape;
     Convolution convolution;
+
+    bool is_one_product() const { return convolution.is_pointwise() && convolution.groups == 1; }
   };
 
   Status Init(const AttrMap& attrs) {
@@ -211,7 +215,16 @@ class Fused : public Kernel {
       return OkStatus();
     }
 
-    Tensor residual = context.input(extras_.residual);
+    const Tensor& given = context.input(extras_.residual);
+    if (given.shape() == plan.shape && plan.is_one_product() && weights->IsAlwaysPacked() &&
+        given.buffer() != x.buffer() && given.num_elements() > columns) {
+      // Writing over the residual halves the memory that passes through the cache.
+      epilogue.residual = given.data<float>();
+      compute(epilogue, context.AllocateOrReuse(0, plan.shape, {extras_.residual}));
+      return OkStatus();
+    }
+
+    Tensor residual = given;
     Shape shape = plan.shape;
     if (residual.shape() != shape) {
       RN_ASSIGN_OR_RETURN(const PartialShape both, BroadcastShapes(shape, residual.shape()));

@@ -68,11 +68,6 @@ void MultiplyGroups(const Convolution& convolution, const simd::LeftOperand& win
   }
 }
 
-bool IsPointwise(const simd::Slide& slide) {
-  return slide.filter == 1 && slide.stride == 1 && slide.input == slide.output &&
-         slide.padding == 0;
-}
-
 void ConvolveWindows(const Convolution& convolution, const float* input, const Weights& filter,
                      const simd::Epilogue& epilogue, float* output, ThreadPool& pool) {
   const Windows windows(convolution, input, pool);
@@ -96,7 +91,7 @@ void Convolve(const Convolution& convolution, const float* input, const Weights&
   const auto& [batch, depth, height, width, inputs, outputs, groups] = convolution;
   if (groups > 1 && groups == inputs && convolution.is_flat()) {
     ConvolveDepthwise(convolution, input, filter, epilogue, output, pool);
-  } else if (IsPointwise(depth) && IsPointwise(height) && IsPointwise(width)) {
+  } else if (convolution.is_pointwise()) {
     MultiplyGroups(convolution,
                    {.data = input, .row_stride = inputs, .run_length = convolution.group_inputs()},
                    filter, epilogue, output, pool);

@@ -29,6 +29,11 @@ struct Convolution {
   int64_t input_pixels() const { return depth.input * height.input * width.input; }
   int64_t output_pixels() const { return depth.output * height.output * width.output; }
 
+  // Whether each output pixel depends on just the input pixel in the same place.
+  bool is_pointwise() const {
+    return taps() == 1 && depth.keeps_places() && height.keeps_places() && width.keeps_places();
+  }
+
   bool is_flat() const {
     return depth.input == 1 && depth.output == 1 && depth.filter == 1 && depth.padding == 0;
   }
@@ -43,7 +48,8 @@ Status InputGradient(const Convolution& convolution, const Tensor& filter,
 Status FilterGradient(const Convolution& convolution, const Tensor& input,
                       const Tensor& output_gradient, Tensor& filter_gradient, ThreadPool& pool);
 
-// A float convolution with an epilogue, whose residual must not be the output.
+// A float convolution with an epilogue. Its residual may be the output only if the convolution is
+// pointwise, with one group, and the filter IsAlwaysPacked.
 void Convolve(const Convolution& convolution, const float* input, const Weights& filter,
               const simd::Epilogue& epilogue, float* output, ThreadPool& pool);
 

@@ -1,5 +1,6 @@
 // The gradients of a convolution with respect to its input and its filter.
 #include <algorithm>
+#include <optional>
 
 #include "kernels/product/compute/convolution.h"
 #include "kernels/product/compute/float_product.h"
@@ -18,20 +19,27 @@ bool IsChannelwise(const Convolution& convolution) {
          convolution.groups == convolution.outputs;
 }
 
-// With strides of 1 and one group, the input's gradient is this convolution of the output's.
-Convolution Reversed(const Convolution& convolution) {
+// The input's gradient as a convolution of the output's, where it is one and that is the fastest
+// way to it.
+std::optional<Convolution> Reversed(const Convolution& convolution) {
   Convolution reversed = convolution;
   std::swap(reversed.inputs, reversed.outputs);
   for (simd::Slide* slide : {&reversed.depth, &reversed.height, &reversed.width}) {
     std::swap(slide->input, slide->output);
     slide->padding = (slide->filter - 1) * slide->dilation - slide->padding;
+    if (slide->stride != 1 || slide->padding < 0) return std::nullopt;
   }
-  return reversed;
+  const bool has_few_inputs = convolution.groups == 1 && convolution.inputs <= 4;
+  if (has_few_inputs || IsChannelwise(convolution) ||
+      ChooseWinograd(reversed, /*filter_is_reused=*/false) != nullptr) {
+    return reversed;
+  }
+  return std::nullopt;
 }
 
 // The filter of that convolution: the taps in reverse order, each transposed.
 Tensor ReversedFilter(const Convolution& convolution, const float* filter) {
-  const int64_t inputs = convolution.inputs;
+  const int64_t inputs = convolution.group_inputs();
   const int64_t outputs = convolution.outputs;
   Tensor reversed(DType::kFloat, {convolution.taps(), outputs, inputs});
   auto* next = reversed.data<float>();
@@ -107,10 +115,9 @@ Tensor PackTransposedFilter(const Convolution& convolution, const float* filter)
 
 void FloatInputGradient(const Convolution& convolution, const float* filter, const float* output,
                         float* input, ThreadPool& pool) {
-  const Convolution reversed = Reversed(convolution);
-  if (const auto* transforms = ChooseWinograd(reversed, /*filter_is_reused=*/false)) {
-    const Weights weights(ReversedFilter(convolution, filter), {.columns = reversed.outputs});
-    ConvolveByWinograd(reversed, *transforms, output, weights, {}, input, pool);
+  if (const std::optional<Convolution> reversed = Reversed(convolution)) {
+    const Weights weights(ReversedFilter(convolution, filter), {.columns = reversed->outputs});
+    Convolve(*reversed, output, weights, {}, input, pool);
     return;
   }
   const bool is_channelwise = IsChannelwise(convolution);

@@ -247,7 +247,7 @@ int64_t PackedSize(int64_t rows, int64_t columns) {
 }
 
 bool PrefersColumns(const simd::LeftOperand& left, int64_t columns) {
-  return left.step == 1 && columns <= 4 && left.run_length >= 4 * columns &&
+  return left.step == 1 && columns <= kMaxNarrowColumns && left.run_length >= 4 * columns &&
          left.depth() >= 16 * columns;
 }
 

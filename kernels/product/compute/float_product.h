@@ -8,7 +8,8 @@
 
 namespace runnel {
 
-// output = epilogue(left * right). The epilogue's residual must not be the output.
+// output = epilogue(left * right). The epilogue's residual may be the output only if
+// `packed_right` is set.
 struct FloatProduct {
   int64_t rows = 0;
   simd::LeftOperand left;
@@ -25,6 +26,9 @@ inline const simd::MultiplyLoops& MultiplyLoops() { return simd::Loops<simd::Mul
 
 // How many floats a matrix takes once packed.
 int64_t PackedSize(int64_t rows, int64_t columns);
+
+// No wider product PrefersColumns.
+inline constexpr int64_t kMaxNarrowColumns = 4;
 
 // Whether a product this narrow is fastest with a right operand that is not packed, and whose
 // columns are each contiguous.

@@ -43,6 +43,9 @@ class Weights final : public Object {
   // operand is set. All calls on one object must give the same `groups`.
   void Supply(FloatProduct& product, int64_t group, int64_t groups) const;
 
+  // Whether Supply, for one group, sets `packed_right` whatever the left operand is.
+  bool IsAlwaysPacked() const { return reused() && columns() > kMaxNarrowColumns; }
+
   // The scaled values, row by row.
   const float* Rows() const;
 

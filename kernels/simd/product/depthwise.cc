@@ -47,8 +47,7 @@ void ConvolveBlock(const Depthwise& convolution, const Epilogue& epilogue, const
       int64_t at = row * row_step + column * channels + c;
       RUNNEL_UNROLL
       for (int j = 0; j < kColumns; ++j, at += channels) {
-        // Keeps the compiler from working out, and spilling, an address for each column.
-        asm("" : "+r"(at));
+        KeepInRegister(at);
         if (kAtEdge && (j < first_column || j >= end_column)) continue;
         const Vec x = Load(input + at);
         RUNNEL_UNROLL

@@ -12,6 +12,18 @@ namespace runnel::simd {
 inline constexpr int kPanelVectors = kLanes == 16 ? 4 : 2;
 inline constexpr int64_t kPanelWidth = kPanelVectors * kLanes;
 
+// Makes the compiler forget how an address or index came about. It then steps the one register,
+// instead of working out a value for each step of an unrolled loop and spilling them.
+template <typename T>
+RUNNEL_INLINE void KeepInRegister(T& value) {
+  asm("" : "+r"(value));
+}
+
+// The address need not be valid.
+RUNNEL_INLINE void Prefetch(uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-int-to-ptr)
+}
+
 // Loops clamp their sums while these are still in registers. The other activations need registers
 // of their own, and get a second pass over results that are still in the first-level cache.
 inline bool NeedsSecondPass(const Epilogue& epilogue) {

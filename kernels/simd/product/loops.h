@@ -145,6 +145,8 @@ struct Slide {
   int64_t stride = 1;
   int64_t dilation = 1;
   int64_t padding = 0;  // Zeros before the input. As many as are needed follow it.
+
+  bool keeps_places() const { return stride == 1 && padding == 0 && input == output; }
 };
 
 // A convolution of each channel of one image with a filter of its own.

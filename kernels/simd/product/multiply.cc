@@ -1,6 +1,7 @@
 // The matrix product's micro-kernel, with its packing and its epilogues.
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 
 #include "kernels/simd/product/epilogue.h"
 #include "kernels/simd/product/loops.h"
@@ -71,6 +72,8 @@ void Pack(const Matrix& matrix, const float* scales, float* panels) {
 
 // The micro-kernel.
 
+constexpr size_t kCacheLine = 64;
+
 // Up to kTileRows rows of a product.
 struct Strip {
   int64_t row;
@@ -119,6 +122,27 @@ struct Tile {
     }
   }
 
+  // Calls visit(sum, address) for a tile of a matrix, and fetches the tile below for the next
+  // strip.
+  template <typename Float, typename Visit>
+  RUNNEL_INLINE void ForEachAt(Float* row, int64_t stride, Visit visit) {
+    const uintptr_t strip_bytes = kRows * stride * sizeof(float);
+    RUNNEL_UNROLL
+    for (int i = 0; i < kRows; ++i) {
+      if (i > 0) row += stride;
+      KeepInRegister(row);
+      RUNNEL_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        Float* at = row + v * kLanes;
+#ifndef NOPF
+        if (v * sizeof(Vec) % kCacheLine == 0)
+          Prefetch(reinterpret_cast<uintptr_t>(at) + strip_bytes);
+#endif
+        visit(sums[i][v], at);
+      }
+    }
+  }
+
   // Adds the residual, clamps and stores. The tile starts `offset` floats into the output.
   RUNNEL_INLINE void Write(const Product& product, int64_t offset, int64_t columns) {
     if (columns < kVectors * kLanes) {
@@ -130,16 +154,16 @@ struct Tile {
     const Epilogue& epilogue = product.epilogue;
     const int64_t stride = product.output_stride;
     if (epilogue.residual != nullptr) {
-      const float* residual = epilogue.residual + offset;
-      ForEach([&](Vec& sum, int i, int v) { sum += Load(residual + i * stride + v * kLanes); });
+      ForEachAt(epilogue.residual + offset, stride,
+                [](Vec& sum, const float* at) { sum += Load(at); });
     }
     if (epilogue.activation == Activation::kClamp) {
-      const Vec low = Splat(epilogue.low);
-      const Vec high = Splat(epilogue.high);
-      ForEach([&](Vec& sum, int, int) { sum = Clamp(sum, low, high); });
+      ForEach([low = Splat(epilogue.low)](Vec& sum, int, int) { sum = Max(sum, low); });
+      if (epilogue.high < std::numeric_limits<float>::infinity()) {
+        ForEach([high = Splat(epilogue.high)](Vec& sum, int, int) { sum = Min(sum, high); });
+      }
     }
-    float* output = product.output + offset;
-    ForEach([&](Vec& sum, int i, int v) { Store(output + i * stride + v * kLanes, sum); });
+    ForEachAt(product.output + offset, stride, [](Vec& sum, float* at) { Store(at, sum); });
   }
 
   Vec sums[kRows][kVectors];
@@ -158,7 +182,8 @@ void MultiplyStrip(const Product& product, const Strip& strip, int64_t begin, in
   for (int i = 0; i < kRows; ++i) rows[i] = left.data + left.RowOffset(strip.row + i);
   const int64_t left_step = left.step;
   const int64_t right_step = product.right.step;
-  const uintptr_t prefetch_step = strip.prefetch_step;
+  const float* next_panel = product.right.data + begin / kPanelWidth * product.right.panel_stride;
+  const uintptr_t prefetch_step = strip.prefetch_step * kCopies;
   uintptr_t prefetch = strip.prefetch;
 
   for (int64_t column = begin; column < end; column += kPanelWidth) {
@@ -172,27 +197,25 @@ void MultiplyStrip(const Product& product, const Strip& strip, int64_t begin, in
       }
       tiles[0].ForEach([&](Vec& sum, int, int v) { sum = bias[v]; });
     }
-    const float* panel = product.right.data + column / kPanelWidth * product.right.panel_stride;
+    const float* panel = next_panel;
+    next_panel += product.right.panel_stride;
     for (int64_t at : left.run_offsets) {
-      int64_t remaining = left.run_length;
-      if constexpr (kCopies > 1) {
-        for (; remaining >= kCopies; remaining -= kCopies) {
-          RUNNEL_UNROLL
-          for (auto& tile : tiles) {
-            tile.Update(rows, at, panel);
-            at += left_step;
-            panel += right_step;
-          }
-        }
-      }
-      for (; remaining > 0; --remaining) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the end of its array.
-        __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
-        prefetch += prefetch_step;
-        tiles[0].Update(rows, at, panel);
+      const auto update = [&](Tile<kRows, kVectors>& tile) {
+        tile.Update(rows, at, panel);
         at += left_step;
         panel += right_step;
+        KeepInRegister(at);
+        KeepInRegister(panel);
+      };
+      int64_t remaining = left.run_length;
+      for (; remaining >= kCopies; remaining -= kCopies) {
+        Prefetch(prefetch);
+        prefetch += prefetch_step;
+        KeepInRegister(prefetch);
+        RUNNEL_UNROLL
+        for (auto& tile : tiles) update(tile);
       }
+      for (; remaining > 0; --remaining) update(tiles[0]);
     }
     RUNNEL_UNROLL
     for (int copy = 1; copy < kCopies; ++copy) {
