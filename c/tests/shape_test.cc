@@ -92,6 +92,8 @@ TEST_F(ShapeTest, UsePartlyKnownVectors) {
   const TF_Output width = Slice(shape, 2, 3, "shrink_axis_mask");
   EXPECT_EQ(AsShape(graph_.ListOp("Pack", {batch, graph_.Op("Mul", {width, width})})), "[?,16]");
 
+  EXPECT_EQ(AsShape(graph_.ListOp("Pack", {graph_.Const(Int(5)), graph_.Placeholder()})), "[5,?]");
+
   const Outputs parts = {Vector({7}), shape};
   TF_OperationDescription* concat = graph_.Describe("ConcatV2");
   TF_AddInputList(concat, parts.data(), 2);
@@ -102,6 +104,8 @@ TEST_F(ShapeTest, UsePartlyKnownVectors) {
 TEST_F(ShapeTest, TravelWithResourceHandles) {
   const TF_Output variable = graph_.Variable({2, 3});
   EXPECT_EQ(graph_.Shape(graph_.Read(graph_.Op("Identity", {variable}))), "[2,3]");
+
+  EXPECT_EQ(AsShape(graph_.Op("VariableShape", {variable})), "[2,3]");
 
   const TF_Output handle = graph_.Placeholder(TF_RESOURCE);
   EXPECT_EQ(TF_GetHandleShapeAndType(graph_, handle), nullptr);
@@ -132,6 +136,23 @@ TEST_F(ShapeTest, PassThroughFunctionCalls) {
   TF_GraphCopyFunction(graph_, twice, nullptr, status_);
   const std::string shape = graph_.Shape(graph_.Op("Twice", {graph_.ShapedPlaceholder({-1, 3})}));
   EXPECT_EQ(shape, "[2,?,3]");
+}
+
+TEST_F(ShapeTest, ConstantArgumentsReachFunctionBodies) {
+  Graph body;
+  const TF_Output dims = body.Placeholder();
+  const TF_Output result = body.Op("Fill", {dims, body.Const(Int(0))});
+  const Function zeros(TF_GraphToFunction(body, "MakeZeros", 0, -1, nullptr, 1, &dims, 1, &result,
+                                          nullptr, nullptr, nullptr, status_));
+  TF_GraphCopyFunction(graph_, zeros, nullptr, status_);
+  EXPECT_EQ(graph_.Shape(graph_.Op("MakeZeros", {Vector({2, 6})})), "[2,6]");
+}
+
+TEST_F(ShapeTest, ConstantsReachTheBranchThatIsTaken) {
+  const TF_Output yes = graph_.Op("Less", {graph_.Const(Int(0)), graph_.Const(Int(1))});
+  TF_Operation* branch = graph_.Op("Switch", {Vector({2, 6}), yes}).oper;
+  EXPECT_EQ(AsShape({branch, 1}), "[2,6]");
+  EXPECT_EQ(AsShape({branch, 0}), "[?,?]");
 }
 
 TEST_F(ShapeTest, LoopVariablesMayChangeShape) {
@@ -180,8 +201,9 @@ TEST_F(ShapeTest, DeepChainsNeedNoStack) {
   Graph imported;
   TF_GraphImportGraphDef(imported, graph_def, ImportOptions(), status_);
   ASSERT_OK(status_);
-  EXPECT_EQ(imported.Shape(imported.Op("Fill", {imported.Find("last"), imported.Const(Int(0), "zero")})),
-            "[2,3]");
+  EXPECT_EQ(
+      imported.Shape(imported.Op("Fill", {imported.Find("last"), imported.Const(Int(0), "zero")})),
+      "[2,3]");
 }
 
 TEST_F(ShapeTest, HugeConstantsAreNotComputedForAShape) {

@@ -140,9 +140,14 @@ void ConstantEvaluator::ComputeFromShapes(const Node& node, std::vector<Knowledg
     const Tensor& value = node.attrs()["value"].AsTensor();
     if (value.dtype() == node.output_types()[0]) outputs[0] = {value};
   }
-  if (op != "Shape" && op != "ShapeN" && op != "Size" && op != "Rank") return;
+  if (op != "Shape" && op != "ShapeN" && op != "VariableShape" && op != "Size" && op != "Rank")
+    return;
   for (int i = 0; i < node.num_inputs(); ++i) {
-    const PartialShape& input = shapes_.ShapeOf(node.input(i));
+    PartialShape input = shapes_.ShapeOf(node.input(i));
+    if (op == "VariableShape") {
+      const HandleData& variable = shapes_.HandleOf(node.input(i));
+      input = variable.empty() ? PartialShape() : variable[0].shape;
+    }
     if (!input.has_rank()) continue;
     const DType type = node.output_types()[i];
     if (op == "Size" || op == "Rank") {
@@ -163,6 +168,7 @@ void ConstantEvaluator::ComputeFromShapes(const Node& node, std::vector<Knowledg
 
 bool ConstantEvaluator::NeedsInputs(Node& node) {
   const Op& op = node.op();
+  if (op.name() == "Switch") return true;
   // A placeholder with a default is meant to be fed.
   if (op.effect != Effect::kPure || op.entry == nullptr || op.entry->kernel == nullptr ||
       op.name() == "PlaceholderWithDefault" || node.num_inputs() == 0 ||
@@ -175,9 +181,19 @@ bool ConstantEvaluator::NeedsInputs(Node& node) {
   return true;
 }
 
+ConstantEvaluator::Knowledge ConstantEvaluator::InputOf(const Node& node, int index) const {
+  const Output input = node.input(index);
+  if (input.node == nullptr) return {};
+  // What is packed into a vector is a scalar, even if its own shape does not say so.
+  const Tensor& result = nodes_.at(node.id())[0].value;
+  if (!Known(input).value.has_value() && node.op_name() == "Pack" && result.has_value()) {
+    return {Filled(result.dtype(), {}, 1), Filled(result.dtype(), {}, 0)};
+  }
+  return Known(input);
+}
+
 bool ConstantEvaluator::Suffices(const Node& node, int input_index) const {
-  if (node.input(input_index).node == nullptr) return false;
-  const Knowledge& input = Known(node.input(input_index));
+  const Knowledge input = InputOf(node, input_index);
   if (!input.value.has_value() || input.value.num_elements() > max_elements_) return false;
   return input.is_complete() || MayBePartial(node, input_index);
 }
@@ -185,9 +201,14 @@ bool ConstantEvaluator::Suffices(const Node& node, int input_index) const {
 void ConstantEvaluator::Compute(const Node& node, std::vector<Knowledge>& outputs) const {
   std::vector<Tensor> values;
   bool is_complete = true;
-  for (const Output& input : node.inputs()) {
-    values.push_back(Known(input).value);
-    is_complete &= Known(input).is_complete();
+  for (int i = 0; i < node.num_inputs(); ++i) {
+    const Knowledge input = InputOf(node, i);
+    values.push_back(input.value);
+    is_complete &= input.is_complete();
+  }
+  if (node.op_name() == "Switch") {  // Only the branch that is taken has a value.
+    if (values[1].num_elements() == 1) outputs[values[1].scalar<bool>() ? 1 : 0] = {values[0]};
+    return;
   }
   // Shape arithmetic is all that partial values are for; it may not bring a huge result.
   if (!is_complete && !outputs[0].value.has_value()) return;
@@ -200,7 +221,7 @@ void ConstantEvaluator::Compute(const Node& node, std::vector<Knowledge>& output
 
   for (int i = 0; i < node.num_inputs(); ++i) {
     if (!MayBePartial(node, i)) continue;
-    const auto& [value, mask] = Known(node.input(i));
+    const auto [value, mask] = InputOf(node, i);
     values[i] = mask.has_value() ? mask : Filled(value.dtype(), value.shape(), 1);
   }
   const std::string_view mask_op_name = FindPartialOp(node)->mask_op;

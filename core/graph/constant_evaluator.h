@@ -26,6 +26,8 @@ class ConstantEvaluator {
   // Empty unless `output` is an integer vector of known length.
   std::optional<std::vector<std::optional<int64_t>>> ElementsOf(Output output);
 
+  // Gives a node with one output, such as a function's argument, a value.
+  void Assume(const Node& node, const Tensor& value) { nodes_[node.id()] = {{value}}; }
   // Forgets the nodes from position `count` on.
   void Truncate(int count) { nodes_.erase(nodes_.lower_bound(count), nodes_.end()); }
 
@@ -43,6 +45,7 @@ class ConstantEvaluator {
   const Knowledge& Evaluate(Output output);
   // These take nodes and outputs whose inputs, as far as they matter, have been visited.
   const Knowledge& Known(Output output) const { return nodes_.at(output.node->id())[output.index]; }
+  Knowledge InputOf(const Node& node, int index) const;
   bool NeedsInputs(Node& node);
   bool Suffices(const Node& node, int input_index) const;
   void Compute(const Node& node, std::vector<Knowledge>& outputs) const;

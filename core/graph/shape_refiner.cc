@@ -195,8 +195,11 @@ void ShapeRefiner::InferCall(const FunctionValue& callee, Context& context) {
     return;
 
   ShapeRefiner inner(*this, budget);
-  for (int i = 0; i < context.num_inputs(); ++i)
+  for (int i = 0; i < context.num_inputs(); ++i) {
     inner.FactsOf({arguments[i], 0}) = {context.input(i), context.input_handle(i)};
+    const Tensor* value = context.input_value(i);
+    if (value != nullptr) inner.constants_->Assume(*arguments[i], *value);
+  }
   --budget.depth;
   for (int i = 0; i < context.num_outputs(); ++i) context.outputs()[i] = inner.FactsOf(results[i]);
   ++budget.depth;
