@@ -9,3 +9,13 @@ kernel_family(
         "//kernels/simd/element",
     ],
 )
+
+cc_test(
+    name = "broadcast_test",
+    size = "small",
+    srcs = ["broadcast_test.cc"],
+    deps = [
+        ":math",
+        "//third_party:gtest_main",
+    ],
+)

@@ -12,3 +12,13 @@ simd_library(
     hdrs = ["loops.h"],
     visibility = ["//kernels:__subpackages__"],
 )
+
+cc_test(
+    name = "loops_test",
+    size = "small",
+    srcs = ["loops_test.cc"],
+    deps = [
+        ":element",
+        "//third_party:gtest_main",
+    ],
+)
