@@ -1,0 +1,140 @@
+// The rewrite that gathers element-wise ops into a _FusedElementwise.
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "core/op/rewrite.h"
+#include "kernels/math/fused_elementwise.h"
+
+namespace runnel::math {
+namespace {
+
+struct Step {
+  FunctionValue op;
+  std::vector<Value> inputs;
+  Value result;
+};
+
+// Whether a bias needs no check at run time, and broadcasts as it would in a plain sum.
+bool IsPlainSum(const Application& bias_add) {
+  const PartialShape x = bias_add.inputs[0].shape();
+  return bias_add.attr("data_format").AsString() != "NCHW" && x.rank() >= 2 && x.dim(-1) >= 0 &&
+         bias_add.inputs[1].shape() == PartialShape({x.dim(-1)});
+}
+
+std::optional<Step> AsStep(const Application& application) {
+  if (!application || application.outputs.size() != 1) return std::nullopt;
+  const bool is_sum = application.op == "BiasAdd" && IsPlainSum(application);
+  const std::string_view op = is_sum ? "AddV2" : application.op;
+  const std::unique_ptr<ElementwiseKernel> kernel = FusableKernel(op, *application.attrs);
+  if (kernel == nullptr) return std::nullopt;
+
+  // Steps broadcast, so an op that refuses to do so joins only if it surely has no need.
+  const PartialShape shape = application.outputs[0].shape();
+  const auto fits = [&](Value input) { return shape.IsFullyKnown() && input.shape() == shape; };
+  if (!kernel->function().broadcasts && !std::ranges::all_of(application.inputs, fits)) {
+    return std::nullopt;
+  }
+  return Step{{std::string(op), *application.attrs}, application.inputs, application.outputs[0]};
+}
+
+// Grows backward from its last step. A producer joins once all of its uses are inside the group,
+// so nothing is computed twice. Groups are bounded, which keeps the whole pass linear.
+class Group {
+ public:
+  Group(Rewriter& rewriter, Step last) : rewriter_(rewriter), shape_(last.result.shape()) {
+    Add(std::move(last));
+    while (steps_.size() < kMaxFusedSteps && Grow()) {
+    }
+  }
+
+  size_t size() const { return steps_.size(); }
+
+  Value Fuse() {
+    std::ranges::reverse(steps_);
+    std::vector<Value> values;
+    std::vector<Value> inputs;
+    // The kernel offers its first input's memory for the output, so invariants go last.
+    std::ranges::stable_partition(inputs_,
+                                  [&](const Input& x) { return !rewriter_.IsInvariant(x.value); });
+    for (const Input& input : inputs_) {
+      values.push_back(input.value);
+      inputs.push_back(Widened(input.value));
+    }
+    std::vector<FunctionValue> ops;
+    std::vector<int64_t> operands;
+    for (Step& step : steps_) {
+      for (const Value& input : step.inputs) {
+        operands.push_back(std::ranges::find(values, input) - values.begin());
+      }
+      values.push_back(step.result);
+      ops.push_back(std::move(step.op));
+    }
+    return rewriter_.Apply("_FusedElementwise", inputs,
+                           {{"Tout", values.back().type()},
+                            {"steps", std::move(ops)},
+                            {"operands", std::move(operands)}});
+  }
+
+ private:
+  struct Input {
+    Value value;
+    int uses = 0;  // By steps of the group.
+    bool stays = false;
+  };
+
+  void Add(Step step) {
+    for (const Value& value : step.inputs) {
+      auto input = std::ranges::find(inputs_, value, &Input::value);
+      if (input == inputs_.end()) input = inputs_.insert(input, {value});
+      ++input->uses;
+    }
+    steps_.push_back(std::move(step));
+  }
+
+  // Takes in one more producer: the latest found, so that few results are alive at a time. One
+  // with a smaller shape stays outside, where it does less work.
+  bool Grow() {
+    for (size_t i = inputs_.size(); i-- > 0;) {
+      Input& input = inputs_[i];
+      if (input.stays || input.uses < rewriter_.UseCount(input.value)) continue;
+      input.stays = true;
+      if (input.value.shape() != shape_) continue;
+      std::optional<Step> step = AsStep(rewriter_.Producer(input.value));
+      if (!step || inputs_.size() - 1 + step->inputs.size() > kMaxFusedInputs) continue;
+      inputs_.erase(inputs_.begin() + static_cast<int>(i));
+      Add(*std::move(step));
+      return true;
+    }
+    return false;
+  }
+
+  // On small tensors broadcasting costs more than the arithmetic, so invariants do it beforehand.
+  Value Widened(Value input) const {
+    constexpr int64_t kMaxWidenedSize = 256;
+    const int64_t size = shape_.num_elements();
+    const bool pays = size > 0 && size <= kMaxWidenedSize && rewriter_.IsInvariant(input) &&
+                      input.shape().IsFullyKnown() && input.shape() != shape_;
+    return pays ? Call("BroadcastTo", input, rewriter_.Ints(shape_.dims())) : input;
+  }
+
+  Rewriter& rewriter_;
+  const PartialShape shape_;
+  std::vector<Step> steps_;  // The last to run is first.
+  std::vector<Input> inputs_;
+};
+
+void FuseChain(Rewriter& rewriter, const Application& root) {
+  std::optional<Step> last = AsStep(root);
+  if (!last || !last->result.shape().has_rank()) return;
+  Group group(rewriter, *std::move(last));
+  if (group.size() > 1) rewriter.Replace(root.outputs[0], group.Fuse());
+}
+
+constexpr RewriteEntry kRewrites[] = {
+    {.name = "fuse_chains", .phase = RewritePhase::kChains, .roots = "", .apply = FuseChain},
+};
+RN_REGISTER_REWRITES(kRewrites);
+
+}  // namespace
+}  // namespace runnel::math
