@@ -7,6 +7,13 @@
 
 namespace runnel {
 
+// These handles were once two strings, a container and a name, and graphs still record that shape.
+// At run time they are scalars.
+inline Status OldHandleShape(ShapeContext& context) {
+  context.set_output(0, {2});
+  return OkStatus();
+}
+
 // Completes `shared`, which holds what the generations have in common. The older one takes its
 // object as `Ref(string)`, and TensorFlow does not mark it as stateful.
 constexpr OpEntry HandleOp(std::string_view name, std::string_view inputs, OpEntry shared) {

@@ -188,7 +188,10 @@ Status ConcatShape(ShapeContext& context) {
   if (context.num_inputs() > 1) {
     RN_ASSIGN_OR_RETURN(given, context.InputAsShape(1));
   }
-  RN_ASSIGN_OR_RETURN(const PartialShape rows, SharedRowShape(known, given));
+  PartialShape rows = PartialShape::Scalar();  // A list of scalars is refused only when it runs.
+  if (known.rank() != 0) {
+    RN_ASSIGN_OR_RETURN(rows, SharedRowShape(known, given));
+  }
   context.set_output(0, ConcatShapes({kUnknownDim}, rows));
   context.set_output(1, {kUnknownDim});
   return OkStatus();

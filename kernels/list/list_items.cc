@@ -33,6 +33,12 @@ Status Length(KernelContext& context) {
   return OkStatus();
 }
 
+Status DimsVectorShape(ShapeContext& context) {
+  RN_ASSIGN_OR_RETURN(const PartialShape known, KnownElementShape(context));
+  if (known.has_rank()) context.set_output(0, {known.rank()});
+  return OkStatus();
+}
+
 Status SpellElementShape(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(const TensorList* list, ObjectIn<TensorList>(context.input(0)));
   const PartialShape& shape = list->element_shape();
@@ -259,6 +265,7 @@ constexpr OpEntry kOps[] = {
      .inputs = "input_handle: variant",
      .outputs = "element_shape: shape_type",
      .attrs = "shape_type: {int32, int64}",
+     .shape = DimsVectorShape,
      .kernel = KernelFrom<SpellElementShape>,
      .gradient = NoGradient},
     {.name = "TensorListResize",

@@ -203,7 +203,7 @@ constexpr OpEntry QueueOp(std::string_view name, std::string_view handle, std::s
                         {.outputs = handle,
                          .attrs = attrs,
                          .effect = Effect::kNamesResource,
-                         .shape = handle == kResource ? QueueShape : nullptr,
+                         .shape = handle == kResource ? QueueShape : OldHandleShape,
                          .kernel = KernelOf<QueueKernel<kPads>>});
 }
 

@@ -92,6 +92,7 @@ Status Close(KernelContext& context) {
 constexpr OpEntry CreateWith(std::string_view handle) {
   return {.outputs = handle,
           .attrs = "elem_type: type; stack_name: string = ''",
+          .shape = OldHandleShape,
           .kernel = KernelFrom<Create>};
 }
 

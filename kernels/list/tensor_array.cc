@@ -71,7 +71,7 @@ Status TensorArray::WriteAll(const std::vector<Tensor>& values) {
   const int64_t count = std::ssize(values);
   RN_REQUIRE(count == size_ || (count > size_ && options_.may_grow),
              "cannot fill a tensor array of ", size_, " with ", count, " items");
-  split_size_ = count;
+  if (!options_.is_gradient) split_size_ = count;
   for (int64_t i = 0; i < count; ++i) RN_RETURN_IF_ERROR(Write(i, values[i]));
   return OkStatus();
 }

@@ -25,13 +25,12 @@ void PassFlow(KernelContext& context) {
   context.set_output(0, context.input(context.num_inputs() - 1));
 }
 
-// A handle's own shape stays unknown, because saved graphs record it as [2].
 Status CreateShape(ShapeContext& context) {
   RN_RETURN_IF_ERROR(context.InputOfRank(0, 0).status());
   const AttrMap& attrs = context.attrs();
   context.set_output_handle(0, {{attrs["element_shape"].AsShape(), attrs["dtype"].AsType()}});
   if (context.num_outputs() > 1) context.set_output(1, PartialShape::Scalar());
-  return OkStatus();
+  return OldHandleShape(context);
 }
 
 Status Create(KernelContext& context) {
@@ -58,7 +57,7 @@ PartialShape KnownItemShape(const ShapeContext& context) {
 Status GradientShape(ShapeContext& context) {
   if (context.num_inputs() == 2) context.set_output_handle(0, context.input_handle(0));
   context.set_output(1, PartialShape::Scalar());
-  return OkStatus();
+  return OldHandleShape(context);
 }
 
 Status Gradient(KernelContext& context, TensorArray& array) {

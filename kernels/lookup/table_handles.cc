@@ -4,6 +4,7 @@
 
 #include "core/op/op.h"
 #include "core/op/resource.h"
+#include "kernels/list/handle_op.h"
 #include "kernels/lookup/dense_table.h"
 #include "kernels/lookup/table.h"
 
@@ -26,6 +27,8 @@ StatusOr<std::shared_ptr<LookupTable>> MakeFixed(const KernelContext& context) {
 
 StatusOr<std::shared_ptr<LookupTable>> MakeMutable(const KernelContext& context) {
   RN_ASSIGN_OR_RETURN(RowType value, ValueType(context.attrs()));
+  RN_REQUIRE(value.shape.rank() == 1 || !context.attrs().Has("value_shape"),
+             "value_shape must be that of a vector, but is ", value.shape);
   return std::make_shared<LookupTable>(RowType{.type = context.attrs()["key_dtype"].AsType()},
                                        std::move(value));
 }
@@ -94,7 +97,7 @@ constexpr OpEntry TableOp(std::string_view name, std::string_view output, std::s
           .attrs = attrs,
           .traits = kStateful,
           .effect = only_names ? Effect::kNamesResource : Effect::kOtherState,
-          .shape = output == kResource ? TableShape : nullptr,
+          .shape = output == kResource ? TableShape : OldHandleShape,
           .kernel = KernelOf<TableKernel<kMake>>,
           .gradient = NoGradient};
 }
