@@ -72,9 +72,9 @@ class ConvolutionKernel : public Kernel {
 
   Status Init(const KernelSetup& setup) override {
     RN_ASSIGN_OR_RETURN(spec_, ConvolutionSpec::Read(setup.attrs, kind_));
-    const bool is_conv2d = kind_ == k2D && result_ == kOutput;
-    return spec_.CheckSlidesOnlyInSpace(is_conv2d ? StatusCode::kUnimplemented
-                                                  : StatusCode::kInvalidArgument);
+
+    return spec_.CheckSlidesOnlyInSpace(is_conv2d() ? StatusCode::kUnimplemented
+                                                    : StatusCode::kInvalidArgument);
   }
 
   Status Run(KernelContext& context) const override {
@@ -85,6 +85,8 @@ class ConvolutionKernel : public Kernel {
     }
     RN_ASSIGN_OR_RETURN(const ConvolutionSizes sizes,
                         spec_.Measure(shapes[kInput], shapes[kFilter]));
+    RN_REQUIRE(!is_conv2d() || shapes[kFilter].num_elements() > 0, "the filter ", shapes[kFilter],
+               " has no elements");
     if (result_ == kOutput) shapes[kOutput] = sizes.output.dims();
     RN_REQUIRE(shapes[kOutput] == sizes.output.dims(), "out_backprop has shape ", shapes[kOutput],
                ", but convolving ", shapes[kInput], " with ", shapes[kFilter], " gives ",
@@ -109,6 +111,8 @@ class ConvolutionKernel : public Kernel {
   }
 
  private:
+  bool is_conv2d() const { return kind_ == k2D && result_ == kOutput; }
+
   StatusOr<Shape> ReadSizes(const Tensor& sizes, const std::array<Shape, 3>& shapes) const {
     RN_REQUIRE(sizes.rank() == 1, "the sizes of the result must be a vector, but are ", sizes);
     Shape shape = IntsAsShape(sizes);

@@ -30,10 +30,10 @@ class Absorber {
       view_ = std::move(view);
       if (rewriter.UseCount(value) != 1) return;
     }
-    fusion_ = Fusion::Of(rewriter, value);
+    fusion_ = Fusion::Of(rewriter.Producer(value));
     fused_shape_ = value.shape();
     for (int axis = shape_.rank() - 1; fusion_ && axis >= 0 && shape_.dim(axis) > 0; --axis) {
-      if (shape_.dims().Product(axis) != fusion_.columns) continue;
+      if (shape_.dims().Product(axis) != fusion_.columns()) continue;
       column_shape_ = shape_.dims().Slice(axis);
       break;
     }
@@ -126,12 +126,12 @@ class Absorber {
 
   // A per-column operand as a vector with an element for each column.
   Value AsRow(Value operand) const {
-    if (operand.shape().num_elements() != fusion_.columns) {
+    if (operand.shape().num_elements() != fusion_.columns()) {
       Shape shape = Shape::Filled(rank() - column_shape_.rank(), 1);
       shape.append(column_shape_);
       operand = rewriter_.Apply("BroadcastTo", {operand, rewriter_.Ints(shape, DType::kInt64)});
     }
-    return Reshaped(operand, {fusion_.columns});
+    return Reshaped(operand, {fusion_.columns()});
   }
 
   // Whether nothing known says that the sum broadcasts. If it does after all, the kernel copes,

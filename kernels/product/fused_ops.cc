@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <utility>
 
 #include "core/op/resource.h"
 #include "kernels/array/strided_copy.h"
@@ -32,6 +33,7 @@ simd::Epilogue ReadEpilogue(const AttrMap& attrs) {
 struct Extras {
   Extras() = default;
   explicit Extras(const AttrMap& attrs) {
+    if (attrs["has_scales"].AsBool()) scales = num_inputs++;
     if (attrs["has_bias"].AsBool()) bias = num_inputs++;
     if (attrs["has_residual"].AsBool()) residual = num_inputs++;
     if (ReadEpilogue(attrs).activation == Activation::kPrelu) slopes = num_inputs++;
@@ -43,44 +45,38 @@ struct Extras {
     return OkStatus();
   }
 
+  int scales = 0;
   int bias = 0;
   int residual = 0;
   int slopes = 0;
   int num_inputs = 2;
 };
 
-class PrepareWeights : public Kernel {
- public:
-  Status Init(const KernelSetup& setup) override {
-    options_ = {.columns = setup.attrs["columns"].AsInt(),
-                .transposed = setup.attrs["transposed"].AsBool(),
-                .reused = setup.attrs["reused"].AsBool()};
-    return OkStatus();
-  }
+Weights::Options ReadWeightsOptions(const AttrMap& attrs) {
+  return {.columns = attrs["columns"].AsInt(), .transposed = attrs["transposed"].AsBool()};
+}
 
-  Status Run(KernelContext& context) const override {
-    const Tensor& values = context.input(0);
-    RN_REQUIRE(values.num_elements() > 0 && values.num_elements() % options_.columns == 0,
-               "the weights ", values, " are no matrix of ", options_.columns, " columns");
-    // Hoisted weights outlive the run.
-    const auto held = [&](const Tensor& tensor) {
-      return options_.reused ? tensor.Kept() : tensor;
-    };
-    Weights::Options options = options_;
-    if (context.num_inputs() > 1) {
-      options.scales = held(context.input(1));
-      RN_REQUIRE(options.scales.num_elements() == options.columns,
-                 "there must be a scale for each of ", options.columns, " columns, but there are ",
-                 options.scales);
-    }
-    context.set_output(0, Tensor::OfHandle(DType::kVariant, std::make_shared<Weights>(
-                                                                held(values), std::move(options))));
-    return OkStatus();
-  }
+Status CheckRow(const Tensor& row, int64_t columns) {
+  RN_REQUIRE(row.num_elements() == columns, "expected an element for each of ", columns,
+             " columns, but got ", row);
+  return OkStatus();
+}
 
- private:
-  Weights::Options options_;
-};
+Status CheckWeights(const Tensor& values, const Weights::Options& options) {
+  RN_REQUIRE(values.num_elements() > 0 && values.num_elements() % options.columns == 0,
+             "the weights ", values, " are no matrix of ", options.columns, " columns");
+  return options.scales.has_value() ? CheckRow(options.scales, options.columns) : OkStatus();
+}
+
+Status PrepareWeights(KernelContext& context) {
+  Weights::Options options = ReadWeightsOptions(context.attrs());
+  options.reused = true;
+  if (context.num_inputs() > 1) options.scales = context.input(1).Kept();
+  RN_RETURN_IF_ERROR(CheckWeights(context.input(0), options));
+  auto weights = std::make_shared<Weights>(context.input(0).Kept(), std::move(options));
+  context.set_output(0, Tensor::OfHandle(DType::kVariant, std::move(weights)));
+  return OkStatus();
+}
 
 // A Method says how one of the fused ops multiplies. Plan checks the operands and gives an object
 // with the shape of the result, which Compute then fills.
@@ -191,6 +187,7 @@ template <typename Method>
 class Fused : public Kernel {
  public:
   Status Init(const KernelSetup& setup) override {
+    options_ = ReadWeightsOptions(setup.attrs);
     epilogue_ = ReadEpilogue(setup.attrs);
     extras_ = Extras(setup.attrs);
     RN_RETURN_IF_ERROR(extras_.Check(setup.attrs["N"].AsInt()));
@@ -198,17 +195,29 @@ class Fused : public Kernel {
   }
 
   Status Run(KernelContext& context) const override {
+    const Tensor& values = context.input(1);
+    if (values.dtype() == DType::kVariant) {
+      RN_ASSIGN_OR_RETURN(const Weights* weights, ObjectIn<Weights>(values));
+      return RunWith(*weights, context);
+    }
+    Weights::Options options = options_;
+    if (extras_.scales != 0) options.scales = context.input(extras_.scales);
+    RN_RETURN_IF_ERROR(CheckWeights(values, options));
+    return RunWith(Weights(values, std::move(options)), context);
+  }
+
+ private:
+  Status RunWith(const Weights& weights, KernelContext& context) const {
     const Tensor& x = context.input(0);
-    RN_ASSIGN_OR_RETURN(const Weights* weights, ObjectIn<Weights>(context.input(1)));
     typename Method::Planned plan;
-    RN_RETURN_IF_ERROR(method_.Plan(x, *weights, plan));
-    const int64_t columns = weights->columns();
+    RN_RETURN_IF_ERROR(method_.Plan(x, weights, plan));
+    const int64_t columns = weights.columns();
     simd::Epilogue epilogue = epilogue_;
     RN_RETURN_IF_ERROR(ReadRow(context, extras_.bias, columns, epilogue.bias));
     RN_RETURN_IF_ERROR(ReadRow(context, extras_.slopes, columns, epilogue.slopes));
     const auto compute = [&](const simd::Epilogue& ending, Tensor& output) {
       if (output.num_elements() == 0) return;
-      Method::Compute(plan, x, *weights, ending, output.data<float>(), context.threads());
+      Method::Compute(plan, x, weights, ending, output.data<float>(), context.threads());
     };
     if (extras_.residual == 0) {
       compute(epilogue, context.Allocate(0, plan.shape));
@@ -216,7 +225,7 @@ class Fused : public Kernel {
     }
 
     const Tensor& given = context.input(extras_.residual);
-    if (given.shape() == plan.shape && plan.is_one_product() && weights->IsAlwaysPacked() &&
+    if (given.shape() == plan.shape && plan.is_one_product() && weights.IsAlwaysPacked() &&
         given.buffer() != x.buffer() && given.num_elements() > columns) {
       // Writing over the residual halves the memory that passes through the cache.
       epilogue.residual = given.data<float>();
@@ -248,17 +257,15 @@ class Fused : public Kernel {
     return OkStatus();
   }
 
- private:
   static Status ReadRow(KernelContext& context, int index, int64_t columns, const float*& row) {
     if (index == 0) return OkStatus();
     const Tensor& input = context.input(index);
-    RN_REQUIRE(input.num_elements() == columns, "input ", index,
-               " must have an element for each of ", columns, " columns, but is ", input);
     row = input.data<float>();
-    return OkStatus();
+    return CheckRow(input, columns);
   }
 
   Method method_;
+  Weights::Options options_;
   simd::Epilogue epilogue_;
   Extras extras_;
 };
@@ -277,56 +284,70 @@ Status FusedShape(ShapeContext& context) {
   return OkStatus();
 }
 
-#define RN_EPILOGUE_ATTRS                                                                     \
-  "N: int >= 0; has_bias: bool = false; has_residual: bool = false; activation: {'none', "    \
-  "'clamp', "                                                                                 \
-  "'leaky_relu', 'prelu', 'sigmoid', 'tanh', 'swish', 'gelu', 'approximate_gelu'} = 'none'; " \
-  "low: float = 0; high: float = 0; slope: float = 0"
+#define RN_WEIGHTS_ATTRS "N: int >= 0; columns: int >= 1; transposed: bool = false"
+#define RN_FUSED_ATTRS                                                                           \
+  RN_WEIGHTS_ATTRS                                                                               \
+  "; W: {float, variant}; has_scales: bool = false; has_bias: bool = false; "                    \
+  "has_residual: bool = false; activation: {'none', 'clamp', 'leaky_relu', 'prelu', 'sigmoid', " \
+  "'tanh', 'swish', 'gelu', 'approximate_gelu'} = 'none'; low: float = 0; high: float = 0; "     \
+  "slope: float = 0"
 
 constexpr OpEntry kOps[] = {
     {.name = "_PrepareWeights",
      .inputs = "values: float; scales: N * float",
      .outputs = "weights: variant",
-     .attrs = "N: int >= 0; columns: int >= 1; transposed: bool = false; reused: bool = false",
+     .attrs = RN_WEIGHTS_ATTRS,
      .shape = ScalarShape,
-     .kernel = KernelOf<PrepareWeights>},
+     .kernel = KernelFrom<PrepareWeights>},
     {.name = "_FusedProduct",
-     .inputs = "x: float; weights: variant; extras: N * float",
+     .inputs = "x: float; weights: W; extras: N * float",
      .outputs = "y: float",
-     .attrs = "depth_rank: int >= 1; column_shape: list(int); " RN_EPILOGUE_ATTRS,
+     .attrs = "depth_rank: int >= 1; column_shape: list(int); " RN_FUSED_ATTRS,
      .shape = FusedShape<ProductMethod>,
      .kernel = KernelOf<Fused<ProductMethod>>},
     {.name = "_FusedConvolution",
-     .inputs = "x: float; weights: variant; extras: N * float",
+     .inputs = "x: float; weights: W; extras: N * float",
      .outputs = "y: float",
      .attrs = "filter_shape: shape; depthwise: bool = false; strides: list(int); "
               "padding: {'SAME', 'VALID', 'EXPLICIT'}; explicit_paddings: list(int) = []; "
-              "dilations: list(int) = [1, 1, 1, 1]; " RN_EPILOGUE_ATTRS,
+              "dilations: list(int) = [1, 1, 1, 1]; " RN_FUSED_ATTRS,
      .shape = FusedShape<ConvolutionMethod>,
      .kernel = KernelOf<Fused<ConvolutionMethod>>},
 };
 RN_REGISTER_OPS(kOps);
 
+void HoistWeights(Rewriter& rewriter, const Application& root) {
+  Fusion fusion = Fusion::Of(root);
+  if (!fusion || !rewriter.IsInvariant(fusion.weights)) return;
+  std::vector<Value> sources = {fusion.weights};
+  if (fusion.scales) sources.push_back(std::exchange(fusion.scales, Value()));
+  fusion.weights =
+      rewriter.Apply("_PrepareWeights", sources, fusion.attrs.Subset({"columns", "transposed"}));
+  rewriter.Replace(root.outputs[0], fusion.Apply(rewriter));
+}
+
+constexpr RewriteEntry kRewrites[] = {
+    {"hoist_weights", RewritePhase::kLower, "_FusedProduct _FusedConvolution", HoistWeights},
+};
+RN_REGISTER_REWRITES(kRewrites);
+
 }  // namespace
 
-Fusion Fusion::Of(Rewriter& rewriter, Value value) {
-  const Application fused = rewriter.Producer(value);
-  if (fused.op != "_FusedProduct" && fused.op != "_FusedConvolution") return {};
-  const Application prepare = rewriter.Match(fused.inputs[1], "_PrepareWeights");
-  const Extras extras(*fused.attrs);
-  if (!prepare || extras.num_inputs != std::ssize(fused.inputs)) return {};
-  const auto extra = [&](int index) { return index == 0 ? Value() : fused.inputs[index]; };
-  return {.op = fused.op,
-          .attrs = *fused.attrs,
-          .x = fused.inputs[0],
-          .weights = prepare.inputs[0],
-          .transposed = prepare.attr("transposed").AsBool(),
-          .columns = prepare.attr("columns").AsInt(),
-          .scales = prepare.inputs.size() > 1 ? prepare.inputs[1] : Value(),
+Fusion Fusion::Of(const Application& application) {
+  if (application.op != "_FusedProduct" && application.op != "_FusedConvolution") return {};
+  const std::vector<Value>& inputs = application.inputs;
+  const Extras extras(*application.attrs);
+  if (extras.num_inputs != std::ssize(inputs) || inputs[1].type() != DType::kFloat) return {};
+  const auto extra = [&](int index) { return index == 0 ? Value() : inputs[index]; };
+  return {.op = application.op,
+          .attrs = *application.attrs,
+          .x = inputs[0],
+          .weights = inputs[1],
+          .scales = extra(extras.scales),
           .bias = extra(extras.bias),
           .residual = extra(extras.residual),
           .slopes = extra(extras.slopes),
-          .epilogue = ReadEpilogue(*fused.attrs)};
+          .epilogue = ReadEpilogue(*application.attrs)};
 }
 
 Fusion Fusion::Product(Value x, Value weights, int depth_rank, bool transposed) {
@@ -335,11 +356,11 @@ Fusion Fusion::Product(Value x, Value weights, int depth_rank, bool transposed) 
       transposed ? dims.Slice(0, dims.rank() - depth_rank) : dims.Slice(depth_rank);
   return {.op = "_FusedProduct",
           .attrs = {{"depth_rank", depth_rank},
-                    {"column_shape", std::vector<int64_t>(columns.begin(), columns.end())}},
+                    {"column_shape", std::vector<int64_t>(columns.begin(), columns.end())},
+                    {"columns", columns.num_elements()},
+                    {"transposed", transposed}},
           .x = x,
-          .weights = weights,
-          .transposed = transposed,
-          .columns = columns.num_elements()};
+          .weights = weights};
 }
 
 Fusion Fusion::Convolution(Value x, Value filter, const AttrMap& attrs, bool depthwise) {
@@ -347,27 +368,22 @@ Fusion Fusion::Convolution(Value x, Value filter, const AttrMap& attrs, bool dep
   Fusion fusion = {.op = "_FusedConvolution",
                    .attrs = attrs.Subset({"strides", "padding", "explicit_paddings", "dilations"}),
                    .x = x,
-                   .weights = filter,
-                   .columns = shape.dims().Product(depthwise ? 2 : 3)};
+                   .weights = filter};
+  fusion.attrs.Set("columns", shape.dims().Product(depthwise ? 2 : 3));
   fusion.attrs.Set("filter_shape", shape);
   fusion.attrs.Set("depthwise", depthwise);
   return fusion;
 }
 
 Value Fusion::Apply(Rewriter& rewriter) const {
-  std::vector<Value> sources = {weights};
-  if (scales) sources.push_back(scales);
-  const Value prepared = rewriter.Apply("_PrepareWeights", sources,
-                                        {{"N", scales ? 1 : 0},
-                                         {"columns", columns},
-                                         {"transposed", transposed},
-                                         {"reused", rewriter.IsInvariant(weights)}});
-  std::vector<Value> inputs = {x, prepared};
-  for (const Value extra : {bias, residual, slopes}) {
+  std::vector<Value> inputs = {x, weights};
+  for (const Value extra : {scales, bias, residual, slopes}) {
     if (extra) inputs.push_back(extra);
   }
   AttrMap all = attrs;
   all.Set("N", static_cast<int>(inputs.size()) - 2);
+  all.Set("W", weights.type());
+  all.Set("has_scales", static_cast<bool>(scales));
   all.Set("has_bias", static_cast<bool>(bias));
   all.Set("has_residual", static_cast<bool>(residual));
   all.Set("activation", kActivationNames[static_cast<size_t>(epilogue.activation)]);

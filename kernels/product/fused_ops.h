@@ -1,10 +1,15 @@
 // The ops that the compiler makes of a float product or convolution and what follows it.
 //
-//   _PrepareWeights(values, scales...)   gives a Weights object. It is hoisted if they never
-//   change. _FusedProduct(x, weights, extras...) _FusedConvolution(x, weights, extras...)
+//   _FusedProduct(x, weights, extras...)
+//   _FusedConvolution(x, weights, extras...)
 //
-// The last two compute activation(x * weights + bias + residual). The last few axes of the result
-// are its columns. The bias and the slopes have an element for each; the residual is broadcast.
+// They compute activation(x * weights * scales + bias + residual). The last few axes of the result
+// are its columns. The scales, the bias and the slopes have an element for each; the residual is
+// broadcast. In the end, invariant weights and their scales are replaced by
+//
+//   _PrepareWeights(weights, scales...)
+//
+// which is hoisted, and gives a Weights object that keeps them packed.
 #pragma once
 
 #include "core/op/rewrite.h"
@@ -14,8 +19,8 @@ namespace runnel {
 
 // One use of these ops, taken apart. An optional value is absent if false.
 struct Fusion {
-  // What makes `value`, or a Fusion that is false.
-  static Fusion Of(Rewriter& rewriter, Value value);
+  // False if `application` is of another op.
+  static Fusion Of(const Application& application);
 
   // Multiplies the last `depth_rank` axes of `x` by the first of `weights`, or by the last if they
   // are a `transposed` matrix. The shape of `weights` must be known.
@@ -24,17 +29,16 @@ struct Fusion {
   static Fusion Convolution(Value x, Value filter, const AttrMap& attrs, bool depthwise);
 
   explicit operator bool() const { return static_cast<bool>(x); }
+  int64_t columns() const { return attrs["columns"].AsInt(); }
   bool has_activation() const { return epilogue.activation != simd::Activation::kNone; }
 
-  // Adds the ops.
+  // Adds the op.
   Value Apply(Rewriter& rewriter) const;
 
   std::string_view op;
   AttrMap attrs;  // Those that say how to multiply.
   Value x;
   Value weights;
-  bool transposed = false;
-  int64_t columns = 0;
   Value scales;
   Value bias;
   Value residual;

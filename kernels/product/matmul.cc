@@ -1,4 +1,5 @@
 // Products of matrices and of batches of them.
+#include <bit>
 #include <complex>
 
 #include "core/op/op.h"
@@ -81,6 +82,16 @@ Tensor Conjugated(const Tensor& tensor) {
   return copy;
 }
 
+// TensorFlow's products cut their float sums short to get bfloat16, and do not round them.
+Tensor TruncatedToBFloat16(const Tensor& sums) {
+  Tensor result(DType::kBFloat16, sums.shape());
+  auto* next = result.data<BFloat16>();
+  for (const float sum : sums.flat<float>()) {
+    (next++)->bits = static_cast<uint16_t>(std::bit_cast<uint32_t>(sum) >> 16);
+  }
+  return result;
+}
+
 template <Batching kBatching>
 class MatMul : public Kernel {
  public:
@@ -106,8 +117,11 @@ class MatMul : public Kernel {
                                   .left = LayoutOf(left.shape(), batch_rank, transposes_.left),
                                   .right = LayoutOf(right.shape(), batch_rank, transposes_.right),
                                   .output = LayoutOf(output.dims(), batch_rank, false)};
-    RN_ASSIGN_OR_RETURN(context.output(0), Multiply(product, left, right, context.output_type(0),
-                                                    output.dims(), context.threads()));
+    const bool truncates = context.output_type(0) == DType::kBFloat16;
+    const DType type = truncates ? DType::kFloat : context.output_type(0);
+    RN_ASSIGN_OR_RETURN(Tensor sums,
+                        Multiply(product, left, right, type, output.dims(), context.threads()));
+    context.set_output(0, truncates ? TruncatedToBFloat16(sums) : std::move(sums));
     return OkStatus();
   }
 

@@ -59,8 +59,10 @@ void FoldDilation(Rewriter& rewriter, const Application& root) {
     return;
   }
   const Application split = rewriter.Match(convolution.inputs[0], "SpaceToBatchND");
-  // With known sizes, the shape rules have already found whatever the three ops would refuse.
+  // With known sizes, whatever the three ops would refuse can be seen now.
   if (!split || root.outputs[0].shape().dim(1) <= 0 || root.outputs[0].shape().dim(2) <= 0) return;
+  const PartialShape batched = split.outputs[0].shape();
+  if (batched.IsFullyKnown() && !CountElements(batched.dims()).ok()) return;
   const auto block = ConstantInts(split.inputs[1], {2});
   const auto paddings = ConstantInts(split.inputs[2], {2, 2});
   const auto crops = ConstantInts(root.inputs[2], {2, 2});
@@ -102,7 +104,7 @@ void FoldTranspose(Rewriter& rewriter, const Application& root) {
   }
 }
 
-// Whether the root's second input can be prepared as weights. If the first input is invariant, the
+// Whether the root's second input can serve as weights. If the first input is invariant, the
 // whole op may be hoisted, which taking in its neighbours would prevent.
 bool HasWeights(Rewriter& rewriter, const Application& root) {
   return root.inputs.size() == 2 && root.inputs[0].type() == DType::kFloat &&
@@ -110,7 +112,7 @@ bool HasWeights(Rewriter& rewriter, const Application& root) {
          root.inputs[1].shape().num_elements() > 0 && !rewriter.IsInvariant(root.inputs[0]);
 }
 
-void PrepareProduct(Rewriter& rewriter, const Application& root) {
+void FuseProduct(Rewriter& rewriter, const Application& root) {
   if (!HasWeights(rewriter, root) || root.attr(TransposeAttr(root, 0)).AsBool()) return;
   const Value x = root.inputs[0];
   const Value weights = root.inputs[1];
@@ -123,7 +125,7 @@ void PrepareProduct(Rewriter& rewriter, const Application& root) {
 
 // Takes equations such as "abc,cde->abde", in which the last axes of the first input meet the first
 // axes of the second.
-void PrepareEinsum(Rewriter& rewriter, const Application& root) {
+void FuseEinsum(Rewriter& rewriter, const Application& root) {
   if (!HasWeights(rewriter, root)) return;
   const auto equation = EinsumEquation::Parse(root.attr("equation").AsString(), 2);
   if (!equation.ok()) return;
@@ -149,7 +151,7 @@ void PrepareEinsum(Rewriter& rewriter, const Application& root) {
       Fusion::Product(root.inputs[0], root.inputs[1], depth_rank, false).Apply(rewriter));
 }
 
-void PrepareConvolution(Rewriter& rewriter, const Application& root) {
+void FuseConvolution(Rewriter& rewriter, const Application& root) {
   if (!HasWeights(rewriter, root) || !HasChannelsLast(root)) return;
   const bool depthwise = root.op != "Conv2D";
   const auto spec = ConvolutionSpec::Read(
@@ -171,9 +173,9 @@ constexpr RewriteEntry kRewrites[] = {
     {"fold_padding_into_convolution", RewritePhase::kRecognize, kConvolutions, FoldPadding},
     {"fold_dilation_into_convolution", RewritePhase::kRecognize, "BatchToSpaceND", FoldDilation},
     {"fold_transpose_into_product", RewritePhase::kRecognize, kProducts, FoldTranspose},
-    {"prepare_product", RewritePhase::kFuse, kProducts, PrepareProduct},
-    {"prepare_einsum", RewritePhase::kFuse, "Einsum", PrepareEinsum},
-    {"prepare_convolution", RewritePhase::kFuse, kConvolutions, PrepareConvolution},
+    {"fuse_product", RewritePhase::kFuse, kProducts, FuseProduct},
+    {"fuse_einsum", RewritePhase::kFuse, "Einsum", FuseEinsum},
+    {"fuse_convolution", RewritePhase::kFuse, kConvolutions, FuseConvolution},
 };
 RN_REGISTER_REWRITES(kRewrites);
 
