@@ -38,3 +38,12 @@ cc_test(
         "//third_party:gtest_main",
     ],
 )
+
+cc_test(
+    name = "random_arguments_test",
+    srcs = ["random_arguments_test.cc"],
+    deps = [
+        ":array",
+        "//third_party:gtest_main",
+    ],
+)

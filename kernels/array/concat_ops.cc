@@ -172,10 +172,7 @@ void ParallelConcatGradient(GradientContext& context) {
 }
 
 Status ConcatOffsetShape(ShapeContext& context) {
-  for (int i = 0; i < context.num_outputs(); ++i) {
-    RN_ASSIGN_OR_RETURN(PartialShape shape, context.InputOfRank(i + 1, 1));
-    context.set_output(i, std::move(shape));
-  }
+  for (int i = 0; i < context.num_outputs(); ++i) context.set_output(i, context.input(i + 1));
   return OkStatus();
 }
 

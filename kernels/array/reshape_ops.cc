@@ -61,6 +61,8 @@ class Reshape final : public Kernel {
   Status Run(KernelContext& context) const override {
     const Tensor& sizes = context.input(1);
     RN_REQUIRE(sizes.rank() <= 1, "shape must be a vector, but has shape ", sizes.shape());
+    RN_REQUIRE(sizes.num_elements() < kMaxRank, "shape must have fewer than ", kMaxRank,
+               " dimensions, but has ", sizes.num_elements());
     Shape shape = IntsAsShape(sizes);
     RN_RETURN_IF_ERROR(CompleteShape(context.input(0).shape(), shape));
     return ForwardReshaped(context, shape);

@@ -62,10 +62,9 @@ Status ReverseSequenceShape(ShapeContext& context) {
   RN_ASSIGN_OR_RETURN(const PartialShape lengths, context.InputOfRank(1, 1));
   PartialShape shape = context.input(0);
   if (!shape.has_rank()) return OkStatus();
-  RN_REQUIRE(batch_axis != time_axis && std::min(batch_axis, time_axis) >= 0 &&
-                 std::max(batch_axis, time_axis) < shape.rank(),
+  RN_REQUIRE(std::min(batch_axis, time_axis) >= 0 && std::max(batch_axis, time_axis) < shape.rank(),
              "batch_dim (", batch_axis, ") and seq_dim (", time_axis,
-             ") must be two different axes of the shape ", shape);
+             ") must be axes of the shape ", shape);
   RN_REQUIRE(lengths.Admits({shape.dim(batch_axis)}), "seq_lengths has shape ", lengths,
              ", but the batch size is ", shape.dim(batch_axis));
   shape.dims()[batch_axis] = std::max(shape.dim(batch_axis), lengths.dim(0));
@@ -78,6 +77,7 @@ Status ReverseSequence(KernelContext& context) {
   const Tensor& input = context.input(0);
   const int64_t batch_axis = context.attrs()["batch_dim"].AsInt();
   const int64_t time_axis = context.attrs()["seq_dim"].AsInt();
+  RN_REQUIRE(batch_axis != time_axis, "batch_dim and seq_dim are both ", time_axis);
   const int64_t steps = input.shape()[time_axis];
   const Shape strides = input.shape().Strides();
   Shape extent = input.shape();

@@ -10,7 +10,7 @@ namespace {
 
 // Integers wrap around instead of overflowing.
 template <Combiner kCombiner, typename T>
-T Combine(T old_value, T update) {
+T Combine(const T& old_value, const T& update) {
   using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, ComputeType<T>>;
   const auto a = static_cast<Wrapping>(old_value);
   const auto b = static_cast<Wrapping>(update);
@@ -30,6 +30,11 @@ T Combine(T old_value, T update) {
     const bool negates = std::is_signed_v<T> && update == static_cast<T>(-1);
     return negates ? static_cast<T>(0 - a) : static_cast<T>(old_value / update);
   }
+}
+
+template <>
+TString Combine<Combiner::kAdd>(const TString& old_value, const TString& update) {
+  return TString(StrCat(old_value.view(), update.view()));
 }
 
 // `step` is the distance between the rows of `updates`.

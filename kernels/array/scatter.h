@@ -8,13 +8,14 @@
 
 namespace runnel {
 
-// How an update meets the value that is there. Adding booleans is a logical or.
+// How an update meets the value that is there. Adding booleans is a logical or, and adding strings
+// joins them.
 enum class Combiner : uint8_t { kAssign, kAdd, kSub, kMul, kDiv, kMin, kMax };
 
 // The element types that ScatterRows can combine. Empty means all.
 constexpr DTypeSet CombinedTypes(Combiner combiner) {
   if (combiner == Combiner::kAssign) return {};
-  if (combiner == Combiner::kAdd) return kNumberTypes | DTypeSet{DType::kBool};
+  if (combiner == Combiner::kAdd) return kNumberTypes | DTypeSet{DType::kBool, DType::kString};
   return combiner == Combiner::kMin || combiner == Combiner::kMax ? kRealTypes : kNumberTypes;
 }
 

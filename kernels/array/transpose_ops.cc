@@ -13,8 +13,8 @@ Status TransposeShape(ShapeContext& context) {
   RN_ASSIGN_OR_RETURN(const PartialShape input, InputWithRank(context, 0, vector.dim(0)));
   if (!input.has_rank()) return OkStatus();
   if (const Tensor* perm = context.input_value(1)) {
-    RN_ASSIGN_OR_RETURN(const Shape permutation, ReadPermutation(*perm, input.rank()));
-    context.set_output(0, Permuted(input.dims(), permutation));
+    RN_ASSIGN_OR_RETURN(const Shape axes, ReadAxes(*perm, input.rank()));
+    context.set_output(0, Permuted(input.dims(), axes));
   } else {
     context.set_output(0, input.rank() < 2 ? input : PartialShape::OfRank(input.rank()));
   }
