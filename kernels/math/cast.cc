@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "kernels/math/elementwise.h"
+#include "kernels/math/float8.h"
 
 namespace runnel::math {
 namespace {
@@ -86,7 +87,8 @@ class CastKernel final : public ElementwiseKernel {
     to_ = setup.attrs["DstT"].AsType();
     truncates_ = setup.attrs["Truncate"].AsBool();
     if (from_ == to_) return OkStatus();
-    constexpr DTypeSet kConvertible = kNumberTypes | kQuantizedTypes | DTypeSet{DType::kBool};
+    constexpr DTypeSet kConvertible =
+        kNumberTypes | kQuantizedTypes | kFloat8Types | DTypeSet{DType::kBool};
     if (!kConvertible.contains(from_) || !kConvertible.contains(to_)) {
       return Unimplemented("Cast ", from_, " to ", to_, " is not supported");
     }
@@ -100,7 +102,7 @@ class CastKernel final : public ElementwiseKernel {
     if (from_ != to_) {
       x = x.Reinterpreted(StorageType(from_), x.shape());
       if (truncates_) x = Truncated(x, to_);
-      x = Converted(x, StorageType(to_)).Reinterpreted(to_, x.shape());
+      x = ConvertedWithFloat8(x, StorageType(to_)).Reinterpreted(to_, x.shape());
     }
     context.set_output(0, std::move(x));
     return OkStatus();

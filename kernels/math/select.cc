@@ -105,8 +105,15 @@ void SelectV2Gradient(GradientContext& context) {
 }
 
 struct Clip {
-  static constexpr DTypeSet kTypes = kOrderedTypes;
-  auto operator()(auto x, auto low, auto high) const { return Larger()(Smaller()(x, high), low); }
+  static constexpr DTypeSet kTypes = kArithmeticTypes;
+  template <typename T>
+  T operator()(T x, T low, T high) const {
+    if constexpr (kIsComplex<T>) {
+      return {Clip()(x.real(), low.real(), high.real()), Clip()(x.imag(), low.imag(), high.imag())};
+    } else {
+      return Larger()(Smaller()(x, high), low);
+    }
+  }
 };
 
 Status ClipByValue(KernelContext& context) {

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "kernels/math/combiners.h"
 #include "kernels/math/elementwise.h"
 
 namespace runnel::math {
@@ -135,16 +134,17 @@ struct Cosh : Transcendental {
 struct Tanh : Transcendental {
   static constexpr auto kFloatLoop = &ElementLoops::tanh;
   auto operator()(auto x) const { return std::tanh(x); }
-  static Value GradientOfX(const Backward& b) { return Call("TanhGrad", b.result, b.gradient); }
+  static Value GradientOfX(const Backward& b) { return Call("TanhGrad", Conjugate(b.result), b.gradient); }
 };
 
+// Unlike the other backward ops, this one and SigmoidGrad leave conjugating to their caller.
 struct TanhGrad {
   static constexpr DTypeSet kTypes = kInexactTypes;
   static constexpr auto kFloatLoop = &ElementLoops::tanh_grad;
   static constexpr bool kSameShapes = true;
   template <typename T>
   T operator()(T y, T dy) const {
-    return dy * Conj(T{1} - y * y);
+    return dy * (T{1} - y * y);
   }
   static Value GradientOfX(const Backward& b) { return -2 * Conjugate(b.gradient * b.x) * b.y; }
   static Value GradientOfY(const Backward& b) {
@@ -158,7 +158,7 @@ struct Sigmoid : Transcendental {
   T operator()(T x) const {
     return T{1} / (T{1} + std::exp(-x));
   }
-  static Value GradientOfX(const Backward& b) { return Call("SigmoidGrad", b.result, b.gradient); }
+  static Value GradientOfX(const Backward& b) { return Call("SigmoidGrad", Conjugate(b.result), b.gradient); }
 };
 
 struct SigmoidGrad {
@@ -167,7 +167,7 @@ struct SigmoidGrad {
   static constexpr bool kSameShapes = true;
   template <typename T>
   T operator()(T y, T dy) const {
-    return dy * Conj(y * (T{1} - y));
+    return dy * y * (T{1} - y);
   }
   static Value GradientOfX(const Backward& b) {
     return Conjugate(b.gradient * (1 - 2 * b.x)) * b.y;
