@@ -28,6 +28,7 @@ cc_library(
         "//core/graph:names",
         "//core/graph:shape_refiner",
         "//core/graph:while_loop",
+        "//core/graph/autodiff",
         "//core/runtime:saved_model",
         "//core/runtime:session",
     ],

@@ -45,6 +45,29 @@ Status EnterShape(ShapeContext& context) {
   return OkStatus();
 }
 
+// The gradient comes back along whichever side was taken. A side that sends none sends zeros.
+void SwitchGradient(GradientContext& context) {
+  const bool is_handle = context.input(0).type() == DType::kResource;
+  std::vector<Value> sides;
+  for (const int side : {0, 1}) {
+    sides.push_back(context.has_gradient(side) || !is_handle
+                        ? context.gradient(side)
+                        : Apply("Fill", {Apply("VariableShape", {context.output(side)}),
+                                         ScalarLike(context.gradient(1 - side), 0)}));
+  }
+  context.Set(0, Apply("Merge", sides));
+}
+
+// The gradient goes back to the one input that was live.
+void MergeGradient(GradientContext& context) {
+  Builder& builder = context.builder();
+  for (int i = 0; i < context.num_inputs(); ++i) {
+    if (!context.wants(i)) continue;
+    const Value was_live = Apply("Equal", {context.output(1), builder.Int(i)});
+    context.Set(i, builder.ApplyAll("Switch", 2, {context.gradient(), was_live})[1]);
+  }
+}
+
 // An op that calls functions has whatever effects they have.
 constexpr OpEntry Stateless(std::string_view name, OpEntry entry) {
   entry.name = name;
@@ -111,25 +134,29 @@ constexpr OpEntry kOps[] = {
      .inputs = "data: T; pred: bool",
      .outputs = "output_false: T; output_true: T",
      .attrs = "T: type",
-     .shape = SwitchShape},
+     .shape = SwitchShape,
+     .gradient = SwitchGradient},
     {.name = "RefSwitch",
      .inputs = "data: Ref(T); pred: bool",
      .outputs = "output_false: Ref(T); output_true: Ref(T)",
      .attrs = "T: type",
      .traits = kAllowsUninitialized,
      .effect = Effect::kOtherState,
-     .shape = SwitchShape},
+     .shape = SwitchShape,
+     .gradient = SwitchGradient},
     {.name = "Merge",
      .inputs = "inputs: N * T",
      .outputs = "output: T; value_index: int32",
      .attrs = "T: type; N: int >= 1",
-     .shape = MergeShape},
+     .shape = MergeShape,
+     .gradient = MergeGradient},
     {.name = "RefMerge",
      .inputs = "inputs: Ref(N * T)",
      .outputs = "output: Ref(T); value_index: int32",
      .attrs = "T: type; N: int >= 1",
      .effect = Effect::kOtherState,
-     .shape = MergeShape},
+     .shape = MergeShape,
+     .gradient = MergeGradient},
     Forwarding("Enter", kEnterAttrs, EnterShape),
     Forwarding("RefEnter", kEnterAttrs, UnchangedShape),
     Forwarding("Exit"),

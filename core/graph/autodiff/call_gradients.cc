@@ -1,0 +1,398 @@
+#include "core/graph/autodiff/call_gradients.h"
+
+#include <algorithm>
+
+#include "core/graph/autodiff/backprop.h"
+#include "core/graph/autodiff/function_split.h"
+
+namespace runnel {
+namespace {
+
+using Values = std::vector<Value>;
+
+template <typename T>
+void Append(std::vector<T>& items, const auto& more) {
+  items.insert(items.end(), more.begin(), more.end());
+}
+
+Values Slice(const Values& values, size_t start, size_t length) {
+  const auto part = std::span(values).subspan(start, length);
+  return {part.begin(), part.end()};
+}
+
+Values Present(Values values) {
+  std::erase_if(values, [](Value value) { return !value; });
+  return values;
+}
+
+// Puts `values` at the positions where `types` is valid.
+Values Spread(const Values& values, std::span<const DType> types) {
+  Values spread;
+  size_t next = 0;
+  for (const DType type : types)
+    spread.push_back(type != DType::kInvalid ? values[next++] : Value());
+  return spread;
+}
+
+// "If" for StatelessIf and "PartitionedCall" for StatefulPartitionedCall.
+std::string_view FamilyOf(const Node& node) {
+  std::string_view name = node.op_name();
+  for (const std::string_view prefix : {"Stateless", "Stateful"}) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  return name;
+}
+
+// Gives the node more outputs, of `types`, and returns them.
+StatusOr<Values> AddOutputs(const CallSite& site, const AttrMap& functions,
+                            std::span<const DType> types, const Values& more_inputs = {}) {
+  RN_RETURN_IF_ERROR(site.builder.status());
+  AttrMap attrs = site.node.attrs();
+  for (const auto& [name, function] : functions) attrs.Set(name, function);
+  const char* types_attr = attrs.Has("Tout") ? "Tout" : "T";
+  std::vector<DType> all_types = attrs[types_attr].AsTypes();
+  Append(all_types, types);
+  for (const char* name : {"output_shapes", "_output_shapes"}) {
+    std::vector<PartialShape> shapes = attrs[name].AsShapes();
+    if (shapes.empty()) continue;
+    shapes.resize(all_types.size());
+    attrs.Set(name, std::move(shapes));
+  }
+  attrs.Set(types_attr, std::move(all_types));
+  const int num_outputs = site.node.num_outputs();
+  RN_RETURN_IF_ERROR(
+      site.builder.graph().Amend(&site.node, std::move(attrs), GraphBuilder::Unwrap(more_inputs)));
+  site.builder.shapes().NodeChanged(site.node);
+  return Slice(site.builder.OutputsOf(site.node), num_outputs, types.size());
+}
+
+// The body of a function that takes the node's inputs from `first_input` on and gives its outputs.
+StatusOr<std::unique_ptr<DifferentiableBody>> BodyOf(const CallSite& site,
+                                                     const FunctionValue& function,
+                                                     int first_input) {
+  RN_ASSIGN_OR_RETURN(auto callee,
+                      DifferentiableBody::Create(site.builder.library(), function, site.depth));
+  const FunctionBody& body = callee->body();
+  RN_REQUIRE(std::ssize(body.arguments) == site.node.num_inputs() - first_input &&
+                 std::ssize(body.results) == site.node.num_outputs(),
+             "function '", function.name, "' does not fit the node's inputs and outputs");
+  return callee;
+}
+
+StatusOr<FunctionSplit> SplitCallee(const CallSite& site, const FunctionValue& function,
+                                    int first_input) {
+  RN_ASSIGN_OR_RETURN(const auto callee, BodyOf(site, function, first_input));
+  ShapeRefiner& shapes = site.builder.shapes();
+  for (int i = first_input; i < site.node.num_inputs(); ++i) {
+    callee->Describe(i - first_input, shapes.ShapeOf(site.node.input(i)),
+                     shapes.HandleOf(site.node.input(i)));
+  }
+  const std::vector<bool> wanted(site.wanted.begin() + first_input, site.wanted.end());
+  return callee->Split({.seed_types = TypesOf(site.seeds),
+                        .wanted = wanted,
+                        .given = std::vector<bool>(wanted.size(), true)});
+}
+
+// A function that the library names as another's gradient takes its inputs and a gradient for each
+// of its outputs.
+StatusOr<Values> CustomGradients(const CallSite& site, const FunctionValue& gradient) {
+  GraphBuilder& builder = site.builder;
+  Values arguments = builder.Wrap(site.node.inputs());
+  for (int i = 0; i < site.node.num_outputs(); ++i) {
+    arguments.push_back(site.seeds[i] ? site.seeds[i]
+                                      : Apply("ZerosLike", {builder.Wrap({&site.node, i})}));
+  }
+  Values gradients = builder.Call(gradient, arguments);
+  RN_REQUIRE(std::ssize(gradients) == site.node.num_inputs(), "the gradient function '",
+             gradient.name, "' gives ", gradients.size(), " values for ", site.node.num_inputs(),
+             " inputs");
+  return gradients;
+}
+
+StatusOr<Values> FunctionGradients(const CallSite& site, const FunctionValue& function) {
+  GraphBuilder& builder = site.builder;
+  if (const std::string_view custom = builder.library().GradientOf(function.name);
+      !custom.empty()) {
+    return CustomGradients(site, {std::string(custom), function.attrs});
+  }
+  RN_ASSIGN_OR_RETURN(const FunctionSplit split, SplitCallee(site, function, 0));
+  Values arguments = builder.Wrap(site.node.inputs());
+  if (FamilyOf(site.node) == "PartitionedCall") {
+    RN_ASSIGN_OR_RETURN(const Values saved,
+                        AddOutputs(site, {{"f", split.forward}}, split.saved_types));
+    Append(arguments, saved);
+  } else if (IsRepeatable(builder.library(), site.node)) {
+    // A node whose op is the function cannot change, so the function is called again.
+    Append(arguments, Slice(builder.Call(split.forward, arguments), site.seeds.size(),
+                            split.saved_types.size()));
+  } else {
+    return Unimplemented(
+        "a function with side effects has a gradient only when called through "
+        "StatefulPartitionedCall");
+  }
+  Append(arguments, Present(site.seeds));
+  return Spread(builder.Call(split.backward, arguments), split.gradient_types);
+}
+
+AttrMap BranchAttrs(const Node& node, const std::vector<FunctionValue>& branches) {
+  if (FamilyOf(node) == "Case") return {{"branches", branches}};
+  return {{"then_branch", branches[0]}, {"else_branch", branches[1]}};
+}
+
+// Every branch gives the values that any saves, with fakes for the others', and the gradients that
+// any has, with zeros for those that it lacks.
+StatusOr<Values> BranchGradients(const CallSite& site, const std::vector<FunctionValue>& branches) {
+  FunctionLibrary& library = site.builder.library();
+  const Values inputs = site.builder.Wrap(site.node.inputs().subspan(1));
+  const Values seeds = Present(site.seeds);
+  std::vector<FunctionSplit> splits;
+  std::vector<DType> saved_types;
+  std::vector<DType> gradient_types(inputs.size());
+  for (const FunctionValue& branch : branches) {
+    RN_ASSIGN_OR_RETURN(splits.emplace_back(), SplitCallee(site, branch, 1));
+    Append(saved_types, splits.back().saved_types);
+    std::ranges::transform(gradient_types, splits.back().gradient_types, gradient_types.begin(),
+                           std::ranges::max);
+  }
+  std::vector<DType> backward_types = TypesOf(inputs);
+  Append(backward_types, saved_types);
+  Append(backward_types, TypesOf(seeds));
+
+  std::vector<FunctionValue> forwards;
+  std::vector<FunctionValue> backwards;
+  size_t first_saved = 0;
+  for (const FunctionSplit& split : splits) {
+    const auto forward = [&](GraphBuilder& builder, const Values& arguments) {
+      const Values own = builder.Call(split.forward, arguments);
+      Values results = Slice(own, 0, site.seeds.size());
+      for (size_t i = 0; i < saved_types.size(); ++i) {
+        const bool is_own = i >= first_saved && i < first_saved + split.saved_types.size();
+        results.push_back(
+            is_own ? own[site.seeds.size() + i - first_saved]
+                   : builder.Apply("FakeParam", {},
+                                   {{"dtype", saved_types[i]}, {"shape", PartialShape()}}));
+      }
+      return results;
+    };
+    const auto backward = [&](GraphBuilder& builder, const Values& arguments) {
+      Values own = Slice(arguments, 0, inputs.size());
+      Append(own, Slice(arguments, inputs.size() + first_saved, split.saved_types.size()));
+      Append(own, Slice(arguments, arguments.size() - seeds.size(), seeds.size()));
+      Values gradients = Spread(builder.Call(split.backward, own), split.gradient_types);
+      for (size_t i = 0; i < gradients.size(); ++i) {
+        if (!gradients[i] && gradient_types[i] != DType::kInvalid)
+          gradients[i] = ZeroGradient(arguments[i], gradient_types[i]);
+      }
+      return Present(gradients);
+    };
+    RN_ASSIGN_OR_RETURN(forwards.emplace_back(),
+                        DefineFunction(library, "branch_forward", TypesOf(inputs), forward));
+    RN_ASSIGN_OR_RETURN(backwards.emplace_back(),
+                        DefineFunction(library, "branch_backward", backward_types, backward));
+    first_saved += split.saved_types.size();
+  }
+
+  RN_ASSIGN_OR_RETURN(const Values saved,
+                      AddOutputs(site, BranchAttrs(site.node, forwards), saved_types));
+  Values arguments = site.builder.Wrap(site.node.inputs());
+  Append(arguments, saved);
+  Append(arguments, seeds);
+  std::vector<DType> result_types = gradient_types;
+  std::erase(result_types, DType::kInvalid);
+  AttrMap attrs = BranchAttrs(site.node, backwards);
+  attrs.Set("Tout", result_types);
+  Values gradients =
+      Spread(site.builder.ApplyAll(site.node.op_name(), static_cast<int>(result_types.size()),
+                                   arguments, attrs),
+             gradient_types);
+  gradients.insert(gradients.begin(), Value());
+  return gradients;
+}
+
+// The loop comes to count its iterations and to push what each saves onto lists. A second loop pops
+// them. It carries: the count, the lists, the invariants, and the gradients, where an invariant's
+// is a running sum.
+class WhileGradients {
+ public:
+  explicit WhileGradients(const CallSite& site)
+      : site_(site),
+        builder_(site.builder),
+        inputs_(builder_.Wrap(site.node.inputs())),
+        outputs_(builder_.OutputsOf(site.node)) {}
+
+  StatusOr<Values> Run() {
+    RN_RETURN_IF_ERROR(SplitBody());
+    RN_ASSIGN_OR_RETURN(Values carried, ExtendForwardLoop());
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      if (is_invariant_[i]) carried.push_back(inputs_[i]);
+    }
+    const size_t first_gradient = carried.size();
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      const DType type = split_.gradient_types[i];
+      if (type == DType::kInvalid) continue;
+      carried.push_back(site_.seeds[i]
+                            ? site_.seeds[i]
+                            : ZeroGradient(is_invariant_[i] ? inputs_[i] : outputs_[i], type));
+    }
+    RN_RETURN_IF_ERROR(builder_.status());
+
+    const std::vector<DType> types = TypesOf(carried);
+    RN_ASSIGN_OR_RETURN(
+        const FunctionValue condition,
+        DefineFunction(builder_.library(), "loop_backward_condition", types,
+                       [](GraphBuilder& builder, const Values& arguments) {
+                         return Values{builder.Apply("Greater", {arguments[0], builder.Int(0)})};
+                       }));
+    RN_ASSIGN_OR_RETURN(const FunctionValue body,
+                        DefineFunction(builder_.library(), "loop_backward", types,
+                                       [&](GraphBuilder& builder, const Values& arguments) {
+                                         return BackwardIteration(builder, arguments,
+                                                                  first_gradient);
+                                       }));
+    // Gradients take the shapes of the values, which may change from one iteration to the next.
+    const Values finals =
+        builder_.ApplyAll(site_.node.op_name(), static_cast<int>(types.size()), carried,
+                          {{"cond", condition},
+                           {"body", body},
+                           {"output_shapes", std::vector<PartialShape>(types.size())}});
+    Values gradients = Spread(Slice(finals, first_gradient, finals.size() - first_gradient),
+                              split_.gradient_types);
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      if (!gradients[i] && is_invariant_[i]) gradients[i] = site_.seeds[i];
+    }
+    return gradients;
+  }
+
+ private:
+  Status SplitBody() {
+    const AttrMap& attrs = site_.node.attrs();
+    RN_ASSIGN_OR_RETURN(const auto callee, BodyOf(site_, attrs["body"].AsFunction(), 0));
+    const std::vector<PartialShape>& lasting_shapes = attrs["output_shapes"].AsShapes();
+    for (int i = 0; i < site_.node.num_inputs(); ++i) {
+      is_invariant_.push_back(callee->PassesThrough(i));
+      const PartialShape lasting =
+          i < std::ssize(lasting_shapes) ? lasting_shapes[i] : PartialShape();
+      callee->Describe(i, is_invariant_[i] ? inputs_[i].shape() : lasting,
+                       builder_.shapes().HandleOf(site_.node.input(i)));
+    }
+
+    DifferentiableBody::Request request{.wanted = ActiveValues(callee->body()),
+                                        .given = is_invariant_};
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      const bool carries_gradient = request.wanted[i] && !is_invariant_[i];
+      if (carries_gradient && inputs_[i].type() == DType::kResource)
+        return Unimplemented("the loop's body changes a variable's handle");
+      request.seed_types.push_back(carries_gradient ? inputs_[i].type() : DType::kInvalid);
+      request.zero_filled.push_back(carries_gradient);
+    }
+    RN_ASSIGN_OR_RETURN(split_, callee->Split(request));
+    return OkStatus();
+  }
+
+  // The carried values that come to depend on the wanted inputs, in any iteration.
+  std::vector<bool> ActiveValues(const FunctionBody& body) const {
+    std::vector<bool> active(inputs_.size());
+    Activity activity;
+    for (bool grew = true; std::exchange(grew, false);) {
+      for (size_t i = 0; i < active.size(); ++i) {
+        if (active[i] || !(site_.wanted[i] || activity.Contains(body.results[i]))) continue;
+        active[i] = grew = true;
+        activity.Add({body.arguments[i], 0});
+      }
+    }
+    return active;
+  }
+
+  // Returns the count and the lists.
+  StatusOr<Values> ExtendForwardLoop() {
+    Values extra = {builder_.Int(0)};
+    for (const DType type : split_.saved_types) {
+      extra.push_back(builder_.Apply("EmptyTensorList", {builder_.Int(-1), builder_.Int(-1)},
+                                     {{"element_dtype", type}}));
+    }
+    RN_RETURN_IF_ERROR(builder_.status());
+    std::vector<DType> types = TypesOf(inputs_);
+    Append(types, TypesOf(extra));
+    const size_t count = inputs_.size();
+    const FunctionValue test = site_.node.attrs()["cond"].AsFunction();
+    RN_ASSIGN_OR_RETURN(const FunctionValue condition,
+                        DefineFunction(builder_.library(), "loop_forward_condition", types,
+                                       [&](GraphBuilder& builder, const Values& arguments) {
+                                         return builder.Call(test, Slice(arguments, 0, count));
+                                       }));
+    RN_ASSIGN_OR_RETURN(const FunctionValue body,
+                        DefineFunction(builder_.library(), "loop_forward", types,
+                                       [&](GraphBuilder& builder, const Values& arguments) {
+                                         return ForwardIteration(builder, arguments);
+                                       }));
+    return AddOutputs(site_, {{"cond", condition}, {"body", body}}, TypesOf(extra), extra);
+  }
+
+  Values ForwardIteration(GraphBuilder& builder, const Values& arguments) const {
+    const size_t count = inputs_.size();
+    const Values results = builder.Call(split_.forward, Slice(arguments, 0, count));
+    Values next;
+    for (size_t i = 0; i < count; ++i) next.push_back(is_invariant_[i] ? arguments[i] : results[i]);
+    next.push_back(arguments[count] + 1);
+    for (size_t i = count; i < results.size(); ++i)
+      next.push_back(builder.Apply("TensorListPushBack", {arguments[i + 1], results[i]}));
+    return next;
+  }
+
+  Values BackwardIteration(GraphBuilder& builder, const Values& arguments,
+                           size_t first_gradient) const {
+    const size_t first_invariant = 1 + split_.saved_types.size();
+    Values next = arguments;
+    next[0] = arguments[0] - 1;
+    Values operands = Slice(arguments, first_invariant, first_gradient - first_invariant);
+    for (size_t i = 1; i < first_invariant; ++i) {
+      const Values popped =
+          builder.ApplyAll("TensorListPopBack", 2, {arguments[i], builder.Int(-1)},
+                           {{"element_dtype", split_.saved_types[i - 1]}});
+      next[i] = popped[0];
+      operands.push_back(popped[1]);
+    }
+    const Values carried = Spread(
+        Slice(arguments, first_gradient, arguments.size() - first_gradient), split_.gradient_types);
+    for (size_t i = 0; i < carried.size(); ++i) {
+      if (carried[i] && !is_invariant_[i]) operands.push_back(carried[i]);
+    }
+    const Values gradients = Spread(builder.Call(split_.backward, operands), split_.gradient_types);
+    next.resize(first_gradient);
+    for (size_t i = 0; i < carried.size(); ++i) {
+      if (carried[i])
+        next.push_back(is_invariant_[i] ? builder.Apply("AddN", {carried[i], gradients[i]})
+                                        : gradients[i]);
+    }
+    return next;
+  }
+
+  const CallSite& site_;
+  GraphBuilder& builder_;
+  const Values inputs_;
+  const Values outputs_;
+  std::vector<bool> is_invariant_;
+  FunctionSplit split_;
+};
+
+}  // namespace
+
+bool CallsFunctions(const FunctionLibrary& library, const Node& node) {
+  if (node.op().entry == nullptr) return library.Find(node.op_name()) != nullptr;
+  const std::string_view family = FamilyOf(node);
+  return family == "PartitionedCall" || family == "If" || family == "Case" || family == "While";
+}
+
+StatusOr<Values> CallGradients(const CallSite& site) {
+  const AttrMap attrs = site.node.attrs();  // A copy, since the node will change.
+  if (site.node.op().entry == nullptr) return FunctionGradients(site, {site.node.op_name(), attrs});
+  const std::string_view family = FamilyOf(site.node);
+  if (family == "While") return WhileGradients(site).Run();
+  if (family == "Case") return BranchGradients(site, attrs["branches"].AsFunctions());
+  if (family == "If")
+    return BranchGradients(site,
+                           {attrs["then_branch"].AsFunction(), attrs["else_branch"].AsFunction()});
+  return FunctionGradients(site, attrs["f"].AsFunction());
+}
+
+}  // namespace runnel
