@@ -36,10 +36,7 @@ float Cubic(double a, double x) {
 // Each resized pixel along an axis, as a weighted sum of original ones.
 class AxisFilter {
  public:
-  struct Tap {
-    int64_t source;
-    float weight;
-  };
+  using Tap = simd::WeightedRow;
 
   AxisFilter(ResizeMethod method, const ResizeAxis& axis) {
     starts_.reserve(axis.resized + 1);
@@ -49,12 +46,18 @@ class AxisFilter {
       if (method == ResizeMethod::kBilinear) AddLinear(Between(axis, pixel));
       if (method == ResizeMethod::kBicubic) AddCubic(axis, pixel);
       if (method == ResizeMethod::kArea) AddArea(axis, pixel);
-      starts_.push_back(taps_.size());
+      starts_.push_back(std::ssize(taps_));
     }
   }
 
   std::span<const Tap> operator[](int64_t pixel) const {
     return std::span(taps_).subspan(starts_[pixel], starts_[pixel + 1] - starts_[pixel]);
+  }
+  // Computes `pixels` resized pixels from number `first` on. Here a pixel is any `count` floats.
+  void Apply(const float* original, int64_t count, int64_t first, int64_t pixels,
+             float* out) const {
+    simd::Loops<simd::NnLoops>().sum_rows(original, count, taps_.data(),
+                                          std::span(starts_).subspan(first, pixels + 1), out);
   }
   double num_taps() const { return static_cast<double>(taps_.size()); }
 
@@ -98,7 +101,7 @@ class AxisFilter {
   }
 
   std::vector<Tap> taps_;
-  std::vector<size_t> starts_;
+  std::vector<int64_t> starts_;
 };
 
 template <typename T>
@@ -225,17 +228,9 @@ void Resize::Filter(ResizeMethod method, const Tensor& images, Tensor& resized) 
     float* blended = blended_storage.data<float>();
     for (int64_t row = begin; row < end; ++row) {
       const float* image = images.data<float>() + row / height.resized * height.original * line;
-      std::fill_n(blended, line, 0.0F);
-      for (const auto [y, weight] : rows[row % height.resized]) {
-        AddScaled(image + y * line, weight, line, blended);
-      }
-      float* out = resized.data<float>() + row * width.resized * channels;
-      std::fill_n(out, width.resized * channels, 0.0F);
-      for (int64_t column = 0; column < width.resized; ++column, out += channels) {
-        for (const auto [x, weight] : columns[column]) {
-          AddScaled(blended + x * channels, weight, channels, out);
-        }
-      }
+      rows.Apply(image, line, row % height.resized, 1, blended);
+      columns.Apply(blended, channels, 0, width.resized,
+                    resized.data<float>() + row * width.resized * channels);
     }
   });
 }

@@ -4,6 +4,7 @@
 
 #include "core/op/op.h"
 #include "kernels/nn/input_shaped.h"
+#include "kernels/simd/nn/loops.h"
 
 namespace runnel {
 namespace {
@@ -11,12 +12,10 @@ namespace {
 class LrnKernel : public Kernel {
  public:
   Status Init(const KernelSetup& setup) override {
-    radius_ = setup.attrs["depth_radius"].AsInt();
-    bias_ = setup.attrs["bias"].AsFloat();
-    alpha_ = setup.attrs["alpha"].AsFloat();
-    beta_ = setup.attrs["beta"].AsFloat();
-    RN_REQUIRE(radius_ >= 0 && radius_ <= std::numeric_limits<int32_t>::max(),
-               "depth_radius must be from 0 to 2^31 - 1, but is ", radius_);
+    response_ = {setup.attrs["depth_radius"].AsInt(), setup.attrs["bias"].AsFloat(),
+                 setup.attrs["alpha"].AsFloat(), setup.attrs["beta"].AsFloat()};
+    RN_REQUIRE(response_.radius >= 0, "depth_radius must not be negative, but is ",
+               response_.radius);
     return OkStatus();
   }
 
@@ -25,64 +24,62 @@ class LrnKernel : public Kernel {
     const Tensor& output = context.output(0);
     if (output.num_elements() == 0) return OkStatus();
     const int64_t channels = output.dim(3);
-    const double cost = static_cast<double>(channels) * (30 + 2 * std::min(radius_, channels));
-    context.threads().ParallelFor(output.num_elements() / channels, cost,
+    simd::LocalResponse response = response_;
+    response.radius = std::min(response.radius, channels - 1);
+    context.threads().ParallelFor(output.num_elements() / channels,
+                                  static_cast<double>(channels) * (3 + response.radius),
                                   [&](int64_t begin, int64_t end) {
-                                    for (int64_t pixel = begin; pixel < end; ++pixel) {
-                                      ComputePixel(context, pixel * channels, channels);
-                                    }
+                                    ComputePixels(context, response, channels, begin, end);
                                   });
     return OkStatus();
   }
 
- protected:
-  virtual void ComputePixel(KernelContext& context, int64_t offset, int64_t channels) const = 0;
+ private:
+  virtual void ComputePixels(KernelContext& context, const simd::LocalResponse& response,
+                             int64_t channels, int64_t begin, int64_t end) const = 0;
 
-  template <typename Body>
-  void ForEachNeighbour(int64_t channel, int64_t channels, const Body& body) const {
-    const int64_t end = std::min(channels, channel + radius_ + 1);
-    for (int64_t i = std::max<int64_t>(0, channel - radius_); i < end; ++i) body(i);
-  }
-
-  float Energy(const float* pixel, int64_t channel, int64_t channels) const {
-    float sum = 0;
-    ForEachNeighbour(channel, channels, [&](int64_t i) { sum += pixel[i] * pixel[i]; });
-    return bias_ + alpha_ * sum;
-  }
-
-  // energy ^ -beta. Networks use two exponents, which roots give faster.
-  float Gain(float energy) const {
-    if (beta_ == 0.5F) return 1 / std::sqrt(energy);
-    if (beta_ == 0.75F) return 1 / (std::sqrt(energy) * std::sqrt(std::sqrt(energy)));
-    return std::pow(energy, -beta_);
-  }
-
-  int64_t radius_ = 0;
-  float bias_ = 0;
-  float alpha_ = 0;
-  float beta_ = 0;
+  simd::LocalResponse response_;
 };
 
 class Lrn final : public LrnKernel {
-  void ComputePixel(KernelContext& context, int64_t offset, int64_t channels) const override {
-    const float* in = context.input(0).data<float>() + offset;
-    float* out = context.output(0).data<float>() + offset;
-    for (int64_t c = 0; c < channels; ++c) out[c] = in[c] * Gain(Energy(in, c, channels));
+  void ComputePixels(KernelContext& context, const simd::LocalResponse& response, int64_t channels,
+                     int64_t begin, int64_t end) const override {
+    constexpr int64_t kBlockPixels = 16;
+    const int64_t stride = response.radius + channels;
+    Tensor padded = Tensor::Zeros(DType::kFloat,
+                                  {std::min(kBlockPixels, end - begin) * stride + response.radius});
+    for (int64_t first = begin; first < end; first += kBlockPixels) {
+      const int64_t pixels = std::min(kBlockPixels, end - first);
+      for (int64_t i = 0; i < pixels; ++i) {
+        CopyElements(context.input(0), (first + i) * channels, padded, i * stride + response.radius,
+                     channels);
+      }
+      simd::Loops<simd::NnLoops>().normalize_locally(
+          response, padded.data<float>(), pixels, channels,
+          context.output(0).data<float>() + first * channels);
+    }
   }
 };
 
 class LrnGrad final : public LrnKernel {
-  void ComputePixel(KernelContext& context, int64_t offset, int64_t channels) const override {
-    const float* gradient = context.input(0).data<float>() + offset;
-    const float* in = context.input(1).data<float>() + offset;
-    const float* normalized = context.input(2).data<float>() + offset;
-    float* out = context.output(0).data<float>() + offset;
-    std::fill_n(out, channels, 0.0F);
-    for (int64_t c = 0; c < channels; ++c) {
-      const float energy = Energy(in, c, channels);
-      out[c] += gradient[c] * Gain(energy);
-      const float through_energy = -2 * alpha_ * beta_ * gradient[c] * normalized[c] / energy;
-      ForEachNeighbour(c, channels, [&](int64_t i) { out[i] += through_energy * in[i]; });
+  void ComputePixels(KernelContext& context, const simd::LocalResponse& response, int64_t channels,
+                     int64_t begin, int64_t end) const override {
+    const auto [radius, bias, alpha, beta] = response;
+    for (int64_t offset = begin * channels; offset < end * channels; offset += channels) {
+      const float* gradient = context.input(0).data<float>() + offset;
+      const float* in = context.input(1).data<float>() + offset;
+      const float* normalized = context.input(2).data<float>() + offset;
+      float* out = context.output(0).data<float>() + offset;
+      std::fill_n(out, channels, 0.0F);
+      for (int64_t c = 0; c < channels; ++c) {
+        const int64_t first = std::max<int64_t>(0, c - radius);
+        const int64_t last = std::min(channels - 1, c + radius);
+        float energy = bias;
+        for (int64_t i = first; i <= last; ++i) energy += alpha * in[i] * in[i];
+        out[c] += gradient[c] * std::pow(energy, -beta);
+        const float through_energy = -2 * alpha * beta * gradient[c] * normalized[c] / energy;
+        for (int64_t i = first; i <= last; ++i) out[i] += through_energy * in[i];
+      }
     }
   }
 };

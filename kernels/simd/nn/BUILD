@@ -1,4 +1,4 @@
-# The float loops of softmax, pooling, batch normalization and resizing.
+# The float loops of softmax, pooling, normalization, resizing and fake quantization.
 
 load("//kernels/simd:simd.bzl", "simd_library")
 
@@ -16,5 +16,14 @@ cc_test(
     deps = [
         ":nn",
         "//third_party:gtest_main",
+    ],
+)
+
+cc_binary(
+    name = "loops_benchmark",
+    srcs = ["loops_benchmark.cc"],
+    deps = [
+        ":nn",
+        "//third_party:benchmark",
     ],
 )

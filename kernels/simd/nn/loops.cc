@@ -196,6 +196,52 @@ RUNNEL_INLINE Vec ReadCentered(CenteredColumns x, int64_t row_start, int64_t col
   });
 }
 
+[[gnu::flatten]] void SumRows(const float* in, int64_t count, const WeightedRow* terms,
+                              std::span<const int64_t> starts, float* out) {
+  for (size_t row = 0; row + 1 < starts.size(); ++row, out += count) {
+    const std::span row_terms(terms + starts[row], terms + starts[row + 1]);
+    ForEachVector(count, [&](int64_t i, auto lanes) {
+      Vec sum = {};
+      for (const WeightedRow& term : row_terms) {
+        sum = MulAdd(lanes.Read(in + term.row * count + i), Splat(term.weight), sum);
+      }
+      lanes.Write(out + i, sum);
+    });
+  }
+}
+
+RUNNEL_INLINE Vec Power(Vec x, float exponent) {
+  using Eigen::internal::psqrt;
+  if (exponent == 1) return x;
+  if (exponent == 0.5F) return psqrt(x);
+  if (exponent == 0.75F) return psqrt(x) * psqrt(psqrt(x));
+  return Exp(Eigen::internal::plog(x) * exponent);
+}
+
+[[gnu::flatten]] void NormalizeLocally(LocalResponse response, const float* padded, int64_t rows,
+                                       int64_t channels, float* out) {
+  for (; rows > 0; --rows, padded += response.radius + channels, out += channels) {
+    ForEachVector(channels, [&](int64_t c, auto lanes) {
+      Vec squares = {};
+      for (int64_t i = 0; i <= 2 * response.radius; ++i) {
+        const Vec neighbour = lanes.Read(padded + c + i);
+        squares = MulAdd(neighbour, neighbour, squares);
+      }
+      lanes.Write(out + c, lanes.Read(padded + c + response.radius) /
+                               Power(squares * response.alpha + response.bias, response.beta));
+    });
+  }
+}
+
+[[gnu::flatten]] void RoundToSteps(EvenSteps steps, const float* in, int64_t count, float* out) {
+  Map(in, out, count, [&](Vec x) {
+    const Vec offset = Clamp(x, Splat(steps.min), Splat(steps.max)) - steps.min;
+    return Eigen::internal::pfloor<Vec>(offset * steps.inverse_step - steps.steps_below_zero +
+                                        0.5F) *
+           steps.step;
+  });
+}
+
 }  // namespace
 
 template <>
@@ -210,6 +256,9 @@ constinit const NnLoops kLoops<NnLoops, kThisInstructionSet> = {
     .scale_columns = ScaleColumns,
     .mix_columns = MixColumns,
     .interpolate = Interpolate,
+    .sum_rows = SumRows,
+    .normalize_locally = NormalizeLocally,
+    .round_to_steps = RoundToSteps,
 };
 
 }  // namespace runnel::simd

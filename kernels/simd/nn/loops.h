@@ -1,4 +1,4 @@
-// The float loops of softmax, pooling, batch normalization and resizing.
+// The float loops of softmax, pooling, normalization, resizing and fake quantization.
 #pragma once
 
 #include <cstdint>
@@ -24,6 +24,28 @@ struct WindowRun {
 struct CenteredColumns {
   const float* values = nullptr;
   const float* center = nullptr;
+};
+
+// Each value is divided by (bias + alpha * the sum of squares within `radius` of it) ^ beta.
+struct LocalResponse {
+  int64_t radius = 0;
+  float bias = 0;
+  float alpha = 0;
+  float beta = 0;
+};
+
+struct WeightedRow {
+  int64_t row;
+  float weight;
+};
+
+// The whole multiples of `step` from `min` to `max`.
+struct EvenSteps {
+  float min = 0;
+  float max = 0;
+  float step = 0;
+  float inverse_step = 0;
+  float steps_below_zero = 0;
 };
 
 struct NnLoops {
@@ -56,6 +78,16 @@ struct NnLoops {
   // out = from + (to - from) * fraction.
   void (*interpolate)(const float* from, const float* to, float fraction, int64_t count,
                       float* out);
+  // Row i of `out` is the sum of terms[starts[i]] up to terms[starts[i + 1]], which are rows of
+  // `in`. A row is `count` floats.
+  void (*sum_rows)(const float* in, int64_t count, const WeightedRow* terms,
+                   std::span<const int64_t> starts, float* out);
+
+  // In `padded`, `radius` zeros precede, separate and follow the rows.
+  void (*normalize_locally)(LocalResponse response, const float* padded, int64_t rows,
+                            int64_t channels, float* out);
+  // The nearest of the steps, or the higher of two.
+  void (*round_to_steps)(EvenSteps steps, const float* in, int64_t count, float* out);
 };
 
 }  // namespace runnel::simd

@@ -138,6 +138,47 @@ TEST_P(NnLoopsTest, InterpolateRoundsLikePlainArithmetic) {
   }
 }
 
+TEST_P(NnLoopsTest, SumRows) {
+  const WeightedRow terms[] = {{3, 0.5}, {0, 2}, {4, -1}};
+  const std::vector<int64_t> starts = {0, 1, 3};
+  for (const int64_t count : kSizes) {
+    const Floats in = Random(kRows * count);
+    Floats out(2 * count);
+    loops_.sum_rows(in.data(), count, terms, starts, out.data());
+    for (int64_t i = 0; i < count; ++i) {
+      EXPECT_EQ(out[i], in[3 * count + i] / 2);
+      EXPECT_EQ(out[count + i], 2 * in[i] - in[4 * count + i]);
+    }
+  }
+}
+
+TEST_P(NnLoopsTest, NormalizeLocally) {
+  for (const int64_t channels : kSizes) {
+    for (const float beta : {0.5F, 0.6F, 0.75F, 1.0F}) {
+      Floats padded = Random(kRows * (channels + 1) + 1);
+      for (size_t i = 0; i < padded.size(); i += channels + 1) padded[i] = 0;
+      Floats out(kRows * channels);
+      loops_.normalize_locally({1, 2, 0.25, beta}, padded.data(), kRows, channels, out.data());
+      for (int64_t i = 0; i < kRows * channels; ++i) {
+        const float* x = &padded[i + i / channels];
+        const double energy = 2 + (x[0] * x[0] + x[1] * x[1] + x[2] * x[2]) / 4;
+        EXPECT_NEAR(out[i], x[1] / std::pow(energy, beta), 2e-6) << channels;
+      }
+    }
+  }
+}
+
+TEST_P(NnLoopsTest, RoundToSteps) {
+  for (const int64_t count : kSizes) {
+    const Floats in = Random(count);
+    Floats out(count);
+    loops_.round_to_steps({-2, 3, 0.5, 2, 4}, in.data(), count, out.data());
+    for (int64_t i = 0; i < count; ++i) {
+      EXPECT_EQ(out[i], std::floor(2 * std::clamp(in[i], -2.0F, 3.0F) + 0.5F) / 2);
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Supported, NnLoopsTest,
                          testing::ValuesIn(SupportedInstructionSets().begin(),
                                            SupportedInstructionSets().end()));
