@@ -4,29 +4,13 @@
 #include <limits>
 
 #include "core/op/op.h"
-#include "kernels/nn/input_shaped.h"
 #include "kernels/quantized/levels.h"
 
 namespace runnel {
 namespace {
 
-// The shape of the ranges in inputs 1 and 2: scalars, or one for each index along the attr "axis".
-StatusOr<PartialShape> RangesShape(ShapeContext& context) {
-  const int64_t axis = context.attrs()["axis"].AsInt();
-  const PartialShape input = context.input(0);
-  RN_REQUIRE(axis >= -1 && (!input.has_rank() || axis < input.rank()),
-             "axis must be -1 or an axis of the shape ", input, ", but is ", axis);
-  PartialShape ranges = axis == -1 ? PartialShape::Scalar() : PartialShape{input.dim(axis)};
-  for (const int i : {1, 2}) {
-    if (axis == -1 && context.input(i).num_elements() == 1) continue;
-    RN_ASSIGN_OR_RETURN(ranges,
-                        InputShaped(context, i, i == 1 ? "min_range" : "max_range", ranges));
-  }
-  return ranges;
-}
-
 Status ConversionShape(ShapeContext& context) {
-  RN_ASSIGN_OR_RETURN(const PartialShape ranges, RangesShape(context));
+  RN_ASSIGN_OR_RETURN(const PartialShape ranges, RangesShape(context, 1));
   context.set_output(0, context.input(0));
   for (int i = 1; i < context.num_outputs(); ++i) context.set_output(i, ranges);
   return OkStatus();
@@ -35,13 +19,9 @@ Status ConversionShape(ShapeContext& context) {
 // Sets to[i] = map(from[i]) for the elements to which range number `slice` applies.
 template <typename From, typename To, typename Map>
 void MapSlice(const Tensor& from, int64_t axis, int64_t slice, Tensor& to, const Map& map) {
-  const int64_t run = from.shape().Product(static_cast<int>(axis) + 1);
-  const int64_t period = from.shape().Product(std::max(static_cast<int>(axis), 0));
-  if (from.num_elements() == 0) return;
-  for (int64_t start = slice * run; start < from.num_elements(); start += period) {
-    std::transform(from.data<From>() + start, from.data<From>() + start + run,
-                   to.data<To>() + start, map);
-  }
+  ForEachRunOfSlice(from.shape(), axis, slice, [&](int64_t begin, int64_t end) {
+    std::transform(from.data<From>() + begin, from.data<From>() + end, to.data<To>() + begin, map);
+  });
 }
 
 enum class Mode { kMinCombined, kMinFirst, kScaled };

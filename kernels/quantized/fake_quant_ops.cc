@@ -2,10 +2,13 @@
 // does.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 #include "core/op/op.h"
+#include "kernels/array/strided_copy.h"
 #include "kernels/nn/input_shaped.h"
+#include "kernels/simd/nn/loops.h"
 
 namespace runnel {
 namespace {
@@ -14,58 +17,41 @@ namespace {
 enum class Ranges { kAttrs, kScalars, kPerChannel };
 using enum Ranges;
 
-// A range, shifted by less than a step so that zero is one of its levels.
-class NudgedRange {
- public:
-  NudgedRange(float min, float max, float lowest_level, float highest_level)
-      : is_unset_(min == 0 && max == 0),
-        step_((max - min) / (highest_level - lowest_level)),
-        inverse_step_((highest_level - lowest_level) / (max - min)) {
-    const float zero =
-        std::round(std::clamp(lowest_level - min / step_, lowest_level, highest_level));
-    min_ = (lowest_level - zero) * step_;
-    max_ = (highest_level - zero) * step_;
-    zero_ = zero - lowest_level;
-  }
+using simd::EvenSteps;
 
-  float Round(float x) const {
-    if (is_unset_) return 0;
-    const float offset = std::max(std::min(x, max_), min_) - min_;
-    return std::floor(offset * inverse_step_ - zero_ + 0.5F) * step_;
-  }
-
-  // Nothing is outside a range that has not been learned yet: its ends are NaN.
-  bool IsBelow(float x) const { return x < min_; }
-  bool IsAbove(float x) const { return x > max_; }
-
- private:
-  bool is_unset_;
-  float step_;
-  float inverse_step_;
-  float min_;
-  float max_;
-  float zero_;  // In steps above min_.
-};
+// The levels of a range that is shifted by less than a step, so that zero is one of them.
+EvenSteps Nudged(float min, float max, float lowest_level, float highest_level) {
+  // A range that has not been learned yet makes everything zero, and stops no gradient.
+  constexpr float kHuge = std::numeric_limits<float>::max() / 2;
+  if (min == 0 && max == 0) return {.min = -kHuge, .max = kHuge};
+  const float step = (max - min) / (highest_level - lowest_level);
+  const float zero = std::round(std::clamp(lowest_level - min / step, lowest_level, highest_level));
+  return {.min = (lowest_level - zero) * step,
+          .max = (highest_level - zero) * step,
+          .step = step,
+          .inverse_step = (highest_level - lowest_level) / (max - min),
+          .steps_below_zero = zero - lowest_level};
+}
 
 // One for each channel, or one in all. Ranges that are inputs are the last two.
-StatusOr<std::vector<NudgedRange>> ReadRanges(const KernelContext& context, Ranges source) {
+StatusOr<std::vector<EvenSteps>> ReadRanges(const KernelContext& context, Ranges source) {
   const AttrMap& attrs = context.attrs();
   const int64_t bits = attrs["num_bits"].AsInt();
   RN_REQUIRE(bits >= 2 && bits <= 16, "num_bits must be from 2 to 16, but is ", bits);
   const float lowest = attrs["narrow_range"].AsBool() ? 1 : 0;
   const auto highest = static_cast<float>((1 << bits) - 1);
-  std::vector<NudgedRange> ranges;
+  std::vector<EvenSteps> ranges;
   if (source == kAttrs) {
     const float min = attrs["min"].AsFloat();
     const float max = attrs["max"].AsFloat();
     RN_REQUIRE(min < max, "min must be less than max, but they are ", min, " and ", max);
-    ranges.emplace_back(min, max, lowest, highest);
+    ranges.push_back(Nudged(min, max, lowest, highest));
     return ranges;
   }
   const Tensor& mins = context.input(context.num_inputs() - 2);
   const Tensor& maxes = context.input(context.num_inputs() - 1);
   for (int64_t i = 0; i < mins.num_elements(); ++i) {
-    ranges.emplace_back(mins.data<float>()[i], maxes.data<float>()[i], lowest, highest);
+    ranges.push_back(Nudged(mins.data<float>()[i], maxes.data<float>()[i], lowest, highest));
   }
   return ranges;
 }
@@ -89,12 +75,19 @@ Status FakeQuantShape(ShapeContext& context) {
 template <Ranges kRanges>
 Status FakeQuant(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
-  RN_ASSIGN_OR_RETURN(const std::vector<NudgedRange> ranges, ReadRanges(context, kRanges));
-  const std::span<const float> in = context.input(0).flat<float>();
-  float* out = context.output(0).data<float>();
-  for (size_t i = 0; i < in.size(); i += ranges.size()) {
-    for (size_t c = 0; c < ranges.size(); ++c) out[i + c] = ranges[c].Round(in[i + c]);
+  RN_ASSIGN_OR_RETURN(const std::vector<EvenSteps> ranges, ReadRanges(context, kRanges));
+  const Tensor& input = context.input(0);
+  if (input.num_elements() == 0) return OkStatus();
+  // Transposing lays each range's values side by side.
+  const int64_t channels = std::ssize(ranges);
+  const int64_t count = input.num_elements() / channels;
+  const Tensor grouped = Transposed(input.Reshaped({count, channels}), {1, 0}, context.threads());
+  Tensor rounded = context.output(0).Reshaped(grouped.shape());
+  for (int64_t c = 0; c < channels; ++c) {
+    simd::Loops<simd::NnLoops>().round_to_steps(ranges[c], grouped.data<float>() + c * count, count,
+                                                rounded.data<float>() + c * count);
   }
+  context.set_output(0, Transposed(rounded, {1, 0}, context.threads()).Reshaped(input.shape()));
   return OkStatus();
 }
 
@@ -102,15 +95,15 @@ Status FakeQuant(KernelContext& context) {
 template <Ranges kRanges>
 Status FakeQuantBackward(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
-  RN_ASSIGN_OR_RETURN(const std::vector<NudgedRange> ranges, ReadRanges(context, kRanges));
+  RN_ASSIGN_OR_RETURN(const std::vector<EvenSteps> ranges, ReadRanges(context, kRanges));
   const float* gradients = context.input(0).data<float>();
   const std::span<const float> in = context.input(1).flat<float>();
   std::vector<double> below(ranges.size());
   std::vector<double> above(ranges.size());
   for (size_t i = 0; i < in.size(); ++i) {
     const size_t c = kRanges == kPerChannel ? i % ranges.size() : 0;
-    const bool is_below = ranges[c].IsBelow(in[i]);
-    const bool is_above = ranges[c].IsAbove(in[i]);
+    const bool is_below = in[i] < ranges[c].min;
+    const bool is_above = in[i] > ranges[c].max;
     context.output(0).data<float>()[i] = is_below || is_above ? 0 : gradients[i];
     if (is_below) below[c] += gradients[i];
     if (is_above) above[c] += gradients[i];

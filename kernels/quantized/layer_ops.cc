@@ -69,17 +69,15 @@ Status QuantizedAddends(KernelContext& context) {
   return OkStatus();
 }
 
-// Applies `op` to the operands as `prepare` leaves them, for a result of `type`.
+// Has the op `prepare` turn the operands into int32, and returns combine(x, y) and its range.
 std::vector<Value> Combine(Builder& builder, std::string_view prepare, Inputs inputs, DType type,
-                           std::string_view op, const AttrMap& op_attrs = {}) {
-  if (type != DType::kQInt32) {
-    const Value failure = builder.Fail(Unimplemented("the result must be qint32, but is ", type));
-    return {failure, failure, failure};
-  }
+                           FunctionRef<Value(Value, Value)> combine,
+                           const AttrMap& prepare_attrs = {}) {
+  if (type != DType::kQInt32)
+    builder.Fail(Unimplemented("the result must be qint32, but is ", type));
   const std::vector<Value> prepared =
-      builder.ApplyAll(prepare, 4, {inputs.begin(), inputs.end()}, {{"is_bias", op == "BiasAdd"}});
-  return {Reinterpret(builder.Apply(op, {prepared[0], prepared[1]}, op_attrs), type), prepared[2],
-          prepared[3]};
+      builder.ApplyAll(prepare, 4, {inputs.begin(), inputs.end()}, prepare_attrs);
+  return {Reinterpret(combine(prepared[0], prepared[1]), type), prepared[2], prepared[3]};
 }
 
 Status BroadcastingShape(ShapeContext& context) {
@@ -90,11 +88,13 @@ Status BroadcastingShape(ShapeContext& context) {
 }
 
 std::vector<Value> QuantizedAdd(Builder& builder, Inputs inputs, const AttrMap& attrs) {
-  return Combine(builder, "_QuantizedAddends", inputs, attrs["Toutput"].AsType(), "AddV2");
+  return Combine(builder, "_QuantizedAddends", inputs, attrs["Toutput"].AsType(),
+                 [](Value x, Value y) { return x + y; });
 }
 
 std::vector<Value> QuantizedMul(Builder& builder, Inputs inputs, const AttrMap& attrs) {
-  return Combine(builder, "_QuantizedFactors", inputs, attrs["Toutput"].AsType(), "Mul");
+  return Combine(builder, "_QuantizedFactors", inputs, attrs["Toutput"].AsType(),
+                 [](Value x, Value y) { return x * y; });
 }
 
 Status BiasAddShape(ShapeContext& context) {
@@ -105,7 +105,9 @@ Status BiasAddShape(ShapeContext& context) {
 }
 
 std::vector<Value> QuantizedBiasAdd(Builder& builder, Inputs inputs, const AttrMap& attrs) {
-  return Combine(builder, "_QuantizedAddends", inputs, attrs["out_type"].AsType(), "BiasAdd");
+  return Combine(builder, "_QuantizedAddends", inputs, attrs["out_type"].AsType(),
+                 [](Value x, Value bias) { return Apply("BiasAdd", {x, bias}); },
+                 {{"is_bias", true}});
 }
 
 Status MatMulShape(ShapeContext& context) {
@@ -120,8 +122,14 @@ Status MatMulShape(ShapeContext& context) {
 }
 
 std::vector<Value> QuantizedMatMul(Builder& builder, Inputs inputs, const AttrMap& attrs) {
-  return Combine(builder, "_QuantizedFactors", inputs, attrs["Toutput"].AsType(), "MatMul",
-                 attrs.Subset({"transpose_a", "transpose_b"}));
+  const auto oriented = [&](Value matrix, std::string_view flag) {
+    return attrs[flag].AsBool() ? Apply("Transpose", {matrix, builder.Ints({1, 0})}) : matrix;
+  };
+  return Combine(
+      builder, "_QuantizedFactors", inputs, attrs["Toutput"].AsType(), [&](Value a, Value b) {
+        return Apply("_LevelProduct", {oriented(a, "transpose_a"), oriented(b, "transpose_b")},
+                     {{"rank", 2}});
+      });
 }
 
 Status ConvolutionShape(ShapeContext& context) {
@@ -135,8 +143,20 @@ Status ConvolutionShape(ShapeContext& context) {
 }
 
 std::vector<Value> QuantizedConv2D(Builder& builder, Inputs inputs, const AttrMap& attrs) {
-  return Combine(builder, "_QuantizedFactors", inputs, attrs["out_type"].AsType(), "Conv2D",
-                 attrs.Subset({"strides", "padding", "dilations"}));
+  const auto convolve = [&](Value images, Value filter) {
+    const PartialShape shape = inputs[1].shape();
+    if (shape.rank() != 4 || shape.num_elements() <= 0) {
+      return Apply("Conv2D", {images, filter}, attrs.Subset({"strides", "padding", "dilations"}));
+    }
+    AttrMap window = attrs.Subset({"strides", "padding"});
+    window.Set("ksizes", std::vector<int64_t>{1, shape.dim(0), shape.dim(1), 1});
+    window.Set("rates", attrs["dilations"]);
+    return Apply("_LevelProduct",
+                 {Apply("ExtractImagePatches", {images}, window),
+                  Apply("Reshape", {filter, builder.Ints({-1, shape.dim(3)})})},
+                 {{"rank", 4}});
+  };
+  return Combine(builder, "_QuantizedFactors", inputs, attrs["out_type"].AsType(), convolve);
 }
 
 // `result`, and the range in the last two inputs.
@@ -253,7 +273,7 @@ constexpr OpEntry kOps[] = {
     {.name = "_QuantizedAddends",
      .inputs = kOperandInputs,
      .outputs = kOperandOutputs,
-     .attrs = "T1: quantizedtype; T2: quantizedtype; is_bias: bool",
+     .attrs = "T1: quantizedtype; T2: quantizedtype; is_bias: bool = false",
      .shape = OperandsShape,
      .kernel = KernelFrom<QuantizedAddends>},
     {.name = "_QuantizedToCommonRange",

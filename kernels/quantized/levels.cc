@@ -1,6 +1,8 @@
 // Conversions between levels, quantized tensors and real numbers.
 #include "kernels/quantized/levels.h"
 
+#include "kernels/nn/input_shaped.h"
+
 namespace runnel {
 
 DType StorageType(DType type) {
@@ -27,6 +29,20 @@ Tensor LevelsOf(const Tensor& quantized) {
 
 Tensor FromLevels(const Tensor& levels, DType type) {
   return Converted(levels, StorageType(type)).Reinterpreted(type, levels.shape());
+}
+
+StatusOr<PartialShape> RangesShape(ShapeContext& context, int min_index) {
+  const int64_t axis = context.attrs()["axis"].AsInt();
+  const PartialShape input = context.input(min_index - 1);
+  RN_REQUIRE(axis >= -1 && (!input.has_rank() || axis < input.rank()),
+             "axis must be -1 or an axis of the shape ", input, ", but is ", axis);
+  PartialShape ranges = axis == -1 ? PartialShape::Scalar() : PartialShape{input.dim(axis)};
+  for (const int i : {min_index, min_index + 1}) {
+    if (axis == -1 && MergeDims(context.input(i).num_elements(), 1).ok()) continue;
+    RN_ASSIGN_OR_RETURN(
+        ranges, InputShaped(context, i, i == min_index ? "min_range" : "max_range", ranges));
+  }
+  return ranges;
 }
 
 Levels::Levels(DType type) {
@@ -86,8 +102,9 @@ double Grid::UnclampedLevel(float value) const {
 float Grid::ValueAt(int64_t level) const {
   if (range_.min == range_.max) return range_.min;
   const double step = (range_.max - range_.min) / static_cast<double>(levels_.steps());
-  const double start = double{std::round(range_.min / step_)} * step_;
-  return static_cast<float>(start + static_cast<double>(level - levels_.lowest) * step);
+  const float start = std::round(range_.min / step_) * step_;
+  const double steps_up = double{static_cast<float>(level)} - static_cast<double>(levels_.lowest);
+  return static_cast<float>(start + steps_up * step);
 }
 
 Tensor Regridded(const Tensor& levels, const Grid& from, const Grid& to) {

@@ -24,6 +24,20 @@ Tensor Mapped(const Tensor& from, const Map& map) {
   return result;
 }
 
+// For the shape rule of an op whose inputs around `min_index` are a tensor, minima and maxima.
+// There is one range if the attr "axis" is -1, and otherwise one for each index along that axis.
+StatusOr<PartialShape> RangesShape(ShapeContext& context, int min_index);
+
+// Calls body(begin, end) for the runs of flat indices to which range number `slice` applies.
+template <typename Body>
+void ForEachRunOfSlice(const Shape& shape, int64_t axis, int64_t slice, const Body& body) {
+  const int64_t count = shape.num_elements();
+  if (count == 0) return;
+  const int64_t run = shape.Product(static_cast<int>(axis) + 1);
+  const int64_t period = shape.Product(std::max(static_cast<int>(axis), 0));
+  for (int64_t begin = slice * run; begin < count; begin += period) body(begin, begin + run);
+}
+
 // The levels of a quantized type.
 struct Levels {
   explicit Levels(DType type);
