@@ -30,9 +30,10 @@ std::string TypeNames(DTypeSet types, bool use_groups) {
 std::string DTypesCell(const Op& op) {
   const AttrSpec* attr = MainTypeAttr(op.signature);
   if (attr == nullptr) return "";
-  DTypeSet types = attr->allowed_types;
-  if (!op.entry->dtypes.empty())
-    types = types.empty() ? op.entry->dtypes : types & op.entry->dtypes;
+  DTypeSet types = op.entry->dtypes;
+  if (op.Has(kHalfThroughFloat) && types.contains(DType::kFloat)) types = types | kHalfTypes;
+  if (!attr->allowed_types.empty())
+    types = types.empty() ? attr->allowed_types : types & attr->allowed_types;
   return types.empty() ? "any" : TypeNames(types, /*use_groups=*/true);
 }
 

@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "kernels/testing/case_graph.h"
+#include "kernels/testing/gradient_check.h"
 
 namespace runnel::optest {
 namespace {
@@ -87,6 +88,9 @@ class StatementRunner {
       if (inferred != ToShape(*statement_.static_shape)) {
         throw std::runtime_error("the inferred shape is " + ShapeText(inferred));
       }
+    }
+    if (statement_.check_gradient && mode_.inputs != InputMode::kConstants && !mode_.is_eager) {
+      CheckGradients(graph_, node.outputs.at(0));
     }
   }
 

@@ -61,6 +61,15 @@ case a variable keeps what is assigned to it:
             "");
 }
 
+TEST(CaseRunnerTest, ChecksGradients) {
+  EXPECT_EQ(Complaint("grad MatMul(double[2, 3], double[3, 4])"), "");
+  EXPECT_EQ(Complaint("grad Mul(complex64[3], complex64[3])"), "");
+  EXPECT_THAT(Complaint("case half of the slope is hidden:\n"
+                        "  x = double[3]\n"
+                        "  grad AddV2(x, StopGradient(x))"),
+              HasSubstr("3: run fed: gradient 0: element 0"));
+}
+
 TEST(CaseRunnerTest, FailsWrongResults) {
   EXPECT_THAT(Complaint("Identity([1, 2]) -> [1, 3]"), HasSubstr("element 1 is 2, not 3"));
   EXPECT_THAT(Complaint("Identity(1.0) -> 1.001"), HasSubstr("element 0"));

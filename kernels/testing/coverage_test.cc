@@ -12,8 +12,11 @@
 namespace runnel::optest {
 namespace {
 
-// Cases have neither functions nor loops, so the tests in core/ and c/ cover these.
+// Cases have neither functions nor loops, so the tests in core/ and c/ cover these. The harness
+// itself uses Const and Placeholder.
 constexpr std::string_view kTestedElsewhere[] = {"Case",
+                                                 "Const",
+                                                 "Placeholder",
                                                  "Enter",
                                                  "Exit",
                                                  "If",

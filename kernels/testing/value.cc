@@ -65,6 +65,8 @@ constexpr Format kFormats[] = {
     {TF_QINT32, "qint32", Load<int32_t>, Store<int32_t>},
     {TF_QUINT8, "quint8", Load<uint8_t>, Store<uint8_t>},
     {TF_QUINT16, "quint16", Load<uint16_t>, Store<uint16_t>},
+    {TF_FLOAT8_E5M2, "float8_e5m2", Load<uint8_t>, Store<uint8_t>},
+    {TF_FLOAT8_E4M3FN, "float8_e4m3fn", Load<uint8_t>, Store<uint8_t>},
     {TF_STRING, "string"},
     {TF_RESOURCE, "resource"},
     {TF_VARIANT, "variant"},
