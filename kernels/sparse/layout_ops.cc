@@ -105,7 +105,7 @@ Status ReorderShape(ShapeContext& context) {
 Status SparseReorder(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(const auto sparse,
                       SparseIndices::Read(context.input(0), context.input(1), context.input(2)));
-  const std::vector<int64_t> order = sparse.SortedEntries();
+  const std::vector<int64_t> order = SortedRows(sparse.matrix());
   context.set_output(0, PickRows(context.input(0), order, context.threads()));
   context.set_output(1, PickRows(context.input(1), order, context.threads()));
   return OkStatus();
@@ -198,6 +198,35 @@ std::vector<Value> FillEmptyRowsGrad(Builder& builder, std::span<const Value> in
           Apply("Sum", {Apply("GatherV2", {gradient, filled, zero}), zero})};
 }
 
+Status RaggedFillShape(ShapeContext& context) {
+  RN_ASSIGN_OR_RETURN(const PartialShape row_ids, context.InputOfRank(0, 1));
+  RN_RETURN_IF_ERROR(context.InputOfRank(2, 0).status());
+  for (int i = 0; i < 3; ++i) context.set_output(i, {kUnknownDim});
+  context.set_output(3, row_ids);
+  return OkStatus();
+}
+
+// Row ids are the indices of a sparse vector.
+std::vector<Value> RaggedFill(Builder& builder, std::span<const Value> inputs, const AttrMap&) {
+  const auto with_last_axis = [&](Value value) {
+    return Apply("ExpandDims", {value, builder.Int(-1)});
+  };
+  std::vector<Value> filled = builder.ApplyAll(
+      "SparseFillEmptyRows", 4,
+      {with_last_axis(inputs[0]), inputs[1], with_last_axis(inputs[2]), inputs[3]});
+  filled[0] = Apply("Reshape", {filled[0], builder.Ints({-1})});
+  return filled;
+}
+
+constexpr OpEntry FillGradOp(std::string_view name) {
+  return {.name = name,
+          .inputs = "reverse_index_map: int64; grad_values: T",
+          .outputs = "d_values: T; d_default_value: T",
+          .attrs = "T: type",
+          .shape = FillEmptyRowsGradShape,
+          .expansion = FillEmptyRowsGrad};
+}
+
 constexpr OpEntry kOps[] = {
     {.name = "SparseToDense",
      .inputs =
@@ -228,12 +257,16 @@ constexpr OpEntry kOps[] = {
      .shape = FillEmptyRowsShape,
      .kernel = KernelFrom<FillEmptyRows>,
      .gradient = FillEmptyRowsGradient},
-    {.name = "SparseFillEmptyRowsGrad",
-     .inputs = "reverse_index_map: int64; grad_values: T",
-     .outputs = "d_values: T; d_default_value: T",
+    {.name = "RaggedFillEmptyRows",
+     .inputs = "value_rowids: int64; values: T; nrows: int64; default_value: T",
+     .outputs = "output_value_rowids: int64; output_values: T; empty_row_indicator: bool; "
+                "reverse_index_map: int64",
      .attrs = "T: type",
-     .shape = FillEmptyRowsGradShape,
-     .expansion = FillEmptyRowsGrad},
+     .shape = RaggedFillShape,
+     .expansion = RaggedFill,
+     .gradient = FillEmptyRowsGradient},
+    FillGradOp("SparseFillEmptyRowsGrad"),
+    FillGradOp("RaggedFillEmptyRowsGrad"),
 };
 RN_REGISTER_OPS(kOps);
 

@@ -91,7 +91,7 @@ constexpr OpEntry kOps[] = {
      .attrs = "T: type; Tindices: {int32, int64} = DT_INT64; adjoint_a: bool = false; "
               "adjoint_b: bool = false",
      .traits = kHalfThroughFloat,
-     .dtypes = kComputeTypes | kHalfTypes,
+     .dtypes = kComputeTypes,
      .shape = MatMulShape,
      .kernel = KernelFrom<MatMul>,
      .gradient = MatMulGradient},

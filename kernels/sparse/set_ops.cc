@@ -40,7 +40,7 @@ Sets Collect(Shape shape, const Tensor& values, FunctionRef<int64_t(int64_t)> se
 
 StatusOr<Shape> ShapeOfSets(const Shape& shape) {
   RN_REQUIRE(shape.rank() >= 2, "a tensor of sets must have rank 2 or more, but has shape ", shape);
-  const Shape sets = shape.Slice(0, shape.rank() - 1);
+  Shape sets = shape.Slice(0, shape.rank() - 1);
   RN_RETURN_IF_ERROR(CountElements(sets).status());
   return sets;
 }

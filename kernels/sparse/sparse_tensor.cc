@@ -60,13 +60,37 @@ Status SparseIndices::CheckOrder() const {
   return OkStatus();
 }
 
-std::vector<int64_t> SparseIndices::SortedEntries() const {
-  std::vector<int64_t> entries(size());
-  std::iota(entries.begin(), entries.end(), 0);
-  std::ranges::stable_sort(entries, [&](int64_t a, int64_t b) {
-    return std::ranges::lexicographical_compare((*this)[a], (*this)[b]);
+std::vector<int64_t> SortedRows(const Tensor& matrix) {
+  std::vector<int64_t> order(matrix.dim(0));
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](int64_t a, int64_t b) {
+    return std::ranges::lexicographical_compare(RowOf(matrix, a), RowOf(matrix, b));
   });
-  return entries;
+  return order;
+}
+
+DistinctRows FindDistinctRows(const Tensor& matrix, ThreadPool& threads) {
+  Tensor places(DType::kInt64, {matrix.dim(0)});
+  std::vector<int64_t> firsts;
+  for (const int64_t row : SortedRows(matrix)) {
+    if (firsts.empty() || !std::ranges::equal(RowOf(matrix, firsts.back()), RowOf(matrix, row))) {
+      firsts.push_back(row);
+    }
+    places.data<int64_t>()[row] = std::ssize(firsts) - 1;
+  }
+  return {PickRows(matrix, firsts, threads), std::move(places)};
+}
+
+Tensor JoinRows(std::span<const Tensor> parts) {
+  Shape shape = parts[0].shape();
+  for (const Tensor& part : parts.subspan(1)) shape[0] = SaturatingAdd(shape[0], part.dim(0));
+  Tensor joined(parts[0].dtype(), shape);
+  int64_t next = 0;
+  for (const Tensor& part : parts) {
+    CopyElements(part, 0, joined, next, part.num_elements());
+    next += part.num_elements();
+  }
+  return joined;
 }
 
 int64_t FlatIndex(Coordinates coordinates, const Shape& shape) {

@@ -11,6 +11,10 @@ namespace runnel {
 
 using Coordinates = std::span<const int64_t>;
 
+inline Coordinates RowOf(const Tensor& matrix, int64_t row) {
+  return matrix.flat<int64_t>().subspan(row * matrix.dim(1), matrix.dim(1));
+}
+
 // Where the entries of a sparse tensor lie.
 class SparseIndices {
  public:
@@ -26,16 +30,14 @@ class SparseIndices {
   int64_t size() const { return indices_.dim(0); }
   int rank() const { return dense_shape_.rank(); }
   const Shape& dense_shape() const { return dense_shape_; }
-  Coordinates operator[](int64_t entry) const {
-    return indices_.flat<int64_t>().subspan(entry * rank(), rank());
-  }
+  Coordinates operator[](int64_t entry) const { return RowOf(indices_, entry); }
 
   Status CheckBounds() const;
   // Entries are in row-major order, and none is repeated.
   Status CheckOrder() const;
 
-  // The entries' numbers in row-major order. Equal entries keep theirs.
-  std::vector<int64_t> SortedEntries() const;
+  // The coordinates as an int64 matrix.
+  const Tensor& matrix() const { return indices_; }
 
  private:
   Tensor indices_;
@@ -44,6 +46,19 @@ class SparseIndices {
 
 // The row-major position of coordinates that lie within `shape`, whose size must fit in int64_t.
 int64_t FlatIndex(Coordinates coordinates, const Shape& shape);
+
+// The numbers of the rows of an int64 matrix, in the row-major order of the coordinates that they
+// hold. Equal rows keep their order.
+std::vector<int64_t> SortedRows(const Tensor& matrix);
+
+struct DistinctRows {
+  Tensor rows;    // Sorted.
+  Tensor places;  // For each row of the matrix, its number among `rows`.
+};
+DistinctRows FindDistinctRows(const Tensor& matrix, ThreadPool& threads);
+
+// The rows of all of `parts`, which agree in type and in all dimensions but the first. Unchecked.
+Tensor JoinRows(std::span<const Tensor> parts);
 
 // A new tensor whose row i is row rows[i] of `tensor`. Unchecked.
 Tensor PickRows(const Tensor& tensor, std::span<const int64_t> rows, ThreadPool& threads);
