@@ -61,7 +61,7 @@ class TableKernel final : public Kernel {
   }
 
   Status Run(KernelContext& context) const override {
-    RN_ASSIGN_OR_RETURN(const std::shared_ptr<LookupTable> fresh, kMake(context));
+    RN_ASSIGN_OR_RETURN(std::shared_ptr<LookupTable> fresh, kMake(context));
     std::shared_ptr<LookupTable> table = fresh;
     if (resources_ != nullptr)
       table = resources_->GetOrCreate<LookupTable>(key_, [&] { return fresh; });
