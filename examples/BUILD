@@ -13,3 +13,24 @@ sh_test(
     srcs = ["classify_test.sh"],
     data = [":classify"],
 )
+
+[cc_binary(
+    name = name,
+    srcs = [
+        name + ".c",
+        "graph_helpers.h",
+    ],
+    deps = ["//c:library_under_test"],
+) for name in [
+    "fine_tune",
+    "train_line",
+]]
+
+sh_test(
+    name = "training_test",
+    srcs = ["training_test.sh"],
+    data = [
+        ":fine_tune",
+        ":train_line",
+    ] + glob(["shapes_model/**"]),
+)

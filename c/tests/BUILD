@@ -26,6 +26,14 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "functions",
+    srcs = ["functions.cc"],
+    hdrs = ["functions.h"],
+    copts = UNOPTIMIZED,
+    deps = [":client"],
+)
+
 cc_test(
     name = "api_test",
     srcs = glob(
@@ -33,7 +41,10 @@ cc_test(
         exclude = ["null_test.cc"],
     ),
     copts = UNOPTIMIZED,
-    deps = [":client"],
+    deps = [
+        ":client",
+        ":functions",
+    ],
 )
 
 genrule(

@@ -33,6 +33,10 @@ cc_library(
         "session.cc",
     ],
     hdrs = ["session.h"],
+    visibility = [
+        "//c:__subpackages__",
+        "//kernels:__subpackages__",
+    ],  # For tests of rewrites.
     deps = [
         ":device_name",
         ":executable",

@@ -35,6 +35,11 @@ Status PlaceholderWithDefaultShape(ShapeContext& context) {
   return ShapeFromAttr(context);
 }
 
+Status LoopCondShape(ShapeContext& context) {
+  RN_RETURN_IF_ERROR(context.InputOfRank(0, 0).status());
+  return ScalarShape(context);
+}
+
 constexpr OpEntry Identity(std::string_view name, GradientRule gradient,
                            std::string_view attrs = "T: type", uint32_t traits = 0) {
   return {.name = name,
@@ -77,7 +82,7 @@ constexpr OpEntry kOps[] = {
      .inputs = "input: bool",
      .outputs = "output: bool",
      .traits = kPassesInput,
-     .shape = PassShapes,
+     .shape = LoopCondShape,
      .kernel = KernelFrom<PassInputs>,
      .gradient = NoGradient},
 };

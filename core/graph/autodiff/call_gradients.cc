@@ -148,6 +148,10 @@ StatusOr<Values> BranchGradients(const CallSite& site, const std::vector<Functio
   std::vector<FunctionSplit> splits;
   std::vector<DType> saved_types;
   std::vector<DType> gradient_types(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (site.wanted[i + 1] && kFloatTypes.contains(inputs[i].type()))
+      gradient_types[i] = inputs[i].type();
+  }
   for (const FunctionValue& branch : branches) {
     RN_ASSIGN_OR_RETURN(splits.emplace_back(), SplitCallee(site, branch, 1));
     Append(saved_types, splits.back().saved_types);

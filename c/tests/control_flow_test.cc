@@ -1,0 +1,192 @@
+// Calls, branches and loops, and what the compiler may and may not do to them.
+#include "c/tests/functions.h"
+
+namespace runnel::client {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using G = GraphWithFunctions;
+
+Tensor Float(float value) { return Floats({}, {value}); }
+
+Outputs Negate(G& g, const Outputs& in) { return {g.Op("Neg", {in[0]})}; }
+Outputs Square(G& g, const Outputs& in) { return {g.Op("Square", {in[0]})}; }
+Outputs IsPositive(G& g, const Outputs& in) { return {g.Op("Greater", {in[0], g.Const(Int(0))})}; }
+TF_Output Decrement(G& g, TF_Output n) { return g.Op("Sub", {n, g.Const(Int(1))}); }
+
+class ControlFlowTest : public ::testing::Test {
+ protected:
+  G graph_;
+  TF_Output n_ = graph_.Placeholder(TF_INT32, "n");
+  TF_Output x_ = graph_.Placeholder(TF_FLOAT, "x");
+};
+
+TEST_F(ControlFlowTest, IfTakesOneBranch) {
+  graph_.Define("negate", {TF_FLOAT}, Negate);
+  graph_.Define("square", {TF_FLOAT}, Square);
+  for (const char* op : {"If", "StatelessIf"}) {
+    const Outputs y = graph_.If(n_, "negate", "square", {x_}, {TF_FLOAT}, op);
+    Session session(graph_);
+    EXPECT_THAT(RunFloats(session, {{n_, Int(7)}, {x_, Float(3)}}, y), ElementsAre(-3));
+    EXPECT_THAT(RunFloats(session, {{n_, Int(0)}, {x_, Float(3)}}, y), ElementsAre(9));
+  }
+}
+
+TEST_F(ControlFlowTest, CaseTakesTheLastBranchWhenOutOfRange) {
+  graph_.Define("negate", {TF_FLOAT}, Negate);
+  graph_.Define("square", {TF_FLOAT}, Square);
+  for (const char* op : {"Case", "StatelessCase"}) {
+    const Outputs y = graph_.Case(n_, {"negate", "square"}, {x_}, {TF_FLOAT}, op);
+    Session session(graph_);
+    for (const auto& [index, expected] : {std::pair(0, -3), {1, 9}, {2, 9}, {-1, 9}}) {
+      EXPECT_THAT(RunFloats(session, {{n_, Int(index)}, {x_, Float(3)}}, y), ElementsAre(expected));
+    }
+    session.Run({{n_, Ints({2}, {0, 1})}, {x_, Float(3)}}, y);
+    EXPECT_CODE(session.status, TF_INVALID_ARGUMENT);
+  }
+}
+
+TEST_F(ControlFlowTest, WhileMaySwapItsValues) {
+  const G::Types types = {TF_INT32, TF_FLOAT, TF_FLOAT};
+  graph_.Define("more", types, IsPositive);
+  graph_.Define("fibonacci", types, [](G& g, const Outputs& in) {
+    return Outputs{Decrement(g, in[0]), in[2], g.Op("AddV2", {in[1], in[2]})};
+  });
+  for (const char* op : {"While", "StatelessWhile"}) {
+    const Outputs y = graph_.While("more", "fibonacci", {n_, x_, x_}, op);
+    Session session(graph_);
+    EXPECT_THAT(RunFloats(session, {{n_, Int(9)}, {x_, Float(1)}}, {y[1], y[2]}),
+                ElementsAre(55, 89));
+    EXPECT_THAT(RunFloats(session, {{n_, Int(0)}, {x_, Float(1)}}, {y[1], y[2]}),
+                ElementsAre(1, 1));
+  }
+}
+
+TEST_F(ControlFlowTest, LiftedWorkFailsOnlyIfTheLoopRuns) {
+  const G::Types types = {TF_INT32, TF_INT32, TF_INT32};
+  graph_.Define("more", types, IsPositive);
+  graph_.Define("add_share", types, [](G& g, const Outputs& in) {
+    return Outputs{Decrement(g, in[0]),
+                   g.Op("AddV2", {in[1], g.Op("Div", {g.Const(Int(12)), in[2]})}), in[2]};
+  });
+  const TF_Output divisor = graph_.Placeholder();
+  const TF_Output zero = graph_.Const(Int(0));
+  const TF_Output fed = graph_.While("more", "add_share", {n_, zero, divisor})[1];
+  const TF_Output constant = graph_.While("more", "add_share", {n_, zero, zero})[1];
+  Session session(graph_);
+  EXPECT_THAT(session.RunInts({{n_, Int(3)}, {divisor, Int(4)}}, {fed}), ElementsAre(9));
+  EXPECT_THAT(session.RunInts({{n_, Int(3)}, {divisor, Int(6)}}, {fed}), ElementsAre(6));
+  EXPECT_THAT(session.RunInts({{n_, Int(0)}, {divisor, Int(0)}}, {fed}), ElementsAre(0));
+  EXPECT_THAT(session.RunInts({{n_, Int(0)}}, {constant}), ElementsAre(0));
+  session.Run({{n_, Int(1)}}, {constant});
+  EXPECT_CODE(session.status, TF_INVALID_ARGUMENT);
+}
+
+TEST_F(ControlFlowTest, AnUntakenBranchMayBeUnrunnable) {
+  SKIP_ON_REFERENCE();
+  graph_.Define("negate", {TF_FLOAT}, Negate);
+  const Outputs y = graph_.If(n_, "negate", "undefined", {x_}, {TF_FLOAT});
+  Session session(graph_);
+  EXPECT_THAT(RunFloats(session, {{n_, Int(1)}, {x_, Float(3)}}, y), ElementsAre(-3));
+  session.Run({{n_, Int(0)}, {x_, Float(3)}}, y);
+  EXPECT_CODE(session.status, TF_NOT_FOUND);
+  EXPECT_THAT(TF_Message(session.status), HasSubstr("undefined"));
+}
+
+TEST_F(ControlFlowTest, ACallMustFitItsFunction) {
+  SKIP_ON_REFERENCE();
+  graph_.Define("negate", {TF_FLOAT}, Negate);
+  const Outputs wrong_argument = graph_.Call("negate", {n_}, {TF_FLOAT}, "PartitionedCall");
+  const Outputs wrong_result = graph_.Call("negate", {x_}, {TF_STRING});
+  Session session(graph_);
+  for (const Outputs& fetches : {wrong_argument, wrong_result}) {
+    session.Run({{n_, Int(0)}, {x_, Float(3)}}, fetches);
+    EXPECT_CODE(session.status, TF_INVALID_ARGUMENT);
+  }
+}
+
+TEST_F(ControlFlowTest, RecursionHasADepthLimit) {
+  SKIP_ON_REFERENCE();
+  graph_.Define("zero", {TF_INT32}, [](G& g, const Outputs&) { return Outputs{g.Const(Int(0))}; });
+  graph_.Define("step", {TF_INT32}, [](G& g, const Outputs& in) {
+    return Outputs{g.Op("AddV2", {in[0], g.Call("sum", {Decrement(g, in[0])}, {TF_INT32})[0]})};
+  });
+  graph_.Define("sum", {TF_INT32}, [](G& g, const Outputs& in) {
+    return g.If(in[0], "step", "zero", in, {TF_INT32});
+  });
+  const Outputs y = graph_.Call("sum", {n_}, {TF_INT32});
+  Session session(graph_);
+  EXPECT_THAT(session.RunInts({{n_, Int(1000)}}, y), ElementsAre(500500));
+  session.Run({{n_, Int(-1)}}, y);
+  EXPECT_CODE(session.status, TF_RESOURCE_EXHAUSTED);
+}
+
+TEST_F(ControlFlowTest, ACallRunsItsStatefulNodes) {
+  graph_.Define("store", {TF_RESOURCE, TF_FLOAT}, [](G& g, const Outputs& in) {
+    g.Assign(in[0], in[1]);
+    return Outputs{g.Op("Identity", {in[1]})};
+  });
+  const TF_Output variable = graph_.FloatVariable("v");
+  const Outputs stored = graph_.Call("store", {variable, x_}, {TF_FLOAT});
+  const TF_Output value = graph_.ReadFloat(variable);
+  Session session(graph_);
+  session.Run({{x_, Float(5)}}, {}, {stored[0].oper});
+  EXPECT_THAT(RunFloats(session, {}, {value}), ElementsAre(5));
+}
+
+TEST_F(ControlFlowTest, HoistedWorkSeesEveryWrite) {
+  const TF_Output variable = graph_.FloatVariable("v");
+  TF_Operation* assign = graph_.Assign(variable, x_);
+  const TF_Output squares = graph_.Op("Square", {graph_.ReadFloat(variable)});
+  const TF_Output size = graph_.Op("Size", {squares});
+  TF_Operation* destroy = graph_.Op("DestroyResourceOp", {variable}).oper;
+  Session session(graph_);
+  for (const std::vector<float>& values : {std::vector<float>{2}, {3}, {1, 4}, {5}}) {
+    session.Run({{x_, Floats({std::ssize(values)}, values)}}, {}, {assign});
+    EXPECT_EQ(RunFloats(session, {}, {squares}).back(), values.back() * values.back());
+    EXPECT_THAT(session.RunInts({}, {size}), ElementsAre(values.size()));
+  }
+  session.Run({}, {}, {destroy});
+  session.Run({}, {squares});
+  EXPECT_CODE(session.status, TF_FAILED_PRECONDITION);
+}
+
+TEST_F(ControlFlowTest, AFeedMayDifferFromItsDeclaredShape) {
+  const TF_Output declared = graph_.ShapedPlaceholder({1, 2});
+  const TF_Output size = graph_.Op("Size", {declared});
+  const TF_Output rank = graph_.Op("Rank", {declared});
+  SKIP_ON_REFERENCE();
+  Session session(graph_);
+  EXPECT_THAT(session.RunInts({{declared, Floats({1, 2}, {1, 2})}}, {size, rank}),
+              ElementsAre(2, 2));
+  EXPECT_THAT(session.RunInts({{declared, Floats({3, 1}, {1, 2, 3})}}, {size, rank}),
+              ElementsAre(3, 2));
+  EXPECT_THAT(session.RunInts({{declared, Float(1)}}, {size, rank}), ElementsAre(1, 0));
+}
+
+TEST_F(ControlFlowTest, AReferenceIsCarriedAroundALoop) {
+  ASSERT_EQ(graph_.Import(R"(
+    node { name: "one" op: "Const" attr { key: "dtype" value { type: DT_INT32 } }
+           attr { key: "value" value { tensor { dtype: DT_INT32 int_val: 1 } } } }
+    node { name: "v" op: "VariableV2" attr { key: "dtype" value { type: DT_INT32 } } attr { key: "shape" value { shape {} } } }
+    node { name: "init" op: "Assign" input: ["v", "one"] attr { key: "T" value { type: DT_INT32 } } }
+    node { name: "enter" op: "RefEnter" input: "init" attr { key: "T" value { type: DT_INT32 } }
+           attr { key: "frame_name" value { s: "loop" } } }
+    node { name: "start" op: "Const" attr { key: "dtype" value { type: DT_INT32 } }
+           attr { key: "value" value { tensor { dtype: DT_INT32 int_val: 100 } } } }
+    node { name: "limit" op: "Enter" input: "start" attr { key: "T" value { type: DT_INT32 } }
+           attr { key: "frame_name" value { s: "loop" } } attr { key: "is_constant" value { b: true } } }
+    node { name: "merge" op: "RefMerge" input: ["enter", "next"] attr { key: "T" value { type: DT_INT32 } } attr { key: "N" value { i: 2 } } }
+    node { name: "less" op: "Less" input: ["merge", "limit"] attr { key: "T" value { type: DT_INT32 } } }
+    node { name: "cond" op: "LoopCond" input: "less" }
+    node { name: "switch" op: "RefSwitch" input: ["merge", "cond"] attr { key: "T" value { type: DT_INT32 } } }
+    node { name: "double" op: "AssignAdd" input: ["switch:1", "switch:1"] attr { key: "T" value { type: DT_INT32 } } }
+    node { name: "next" op: "RefNextIteration" input: "double" attr { key: "T" value { type: DT_INT32 } } }
+    node { name: "exit" op: "RefExit" input: "switch" attr { key: "T" value { type: DT_INT32 } } })"),
+            TF_OK);
+  EXPECT_THAT(Session(graph_).RunInts({}, {graph_.Find("exit")}), ElementsAre(128));
+}
+
+}  // namespace
+}  // namespace runnel::client

@@ -1,0 +1,191 @@
+// TF_AddGradients. Each op's rule is checked beside its kernel; this is about the graph around
+// them.
+#include "c/tests/functions.h"
+
+namespace runnel::client {
+namespace {
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::FloatEq;
+using ::testing::HasSubstr;
+using G = GraphWithFunctions;
+
+Tensor Float(float value) { return Floats({}, {value}); }
+
+Outputs Cube(G& g, const Outputs& in) { return {g.Op("Mul", {g.Op("Square", {in[0]}), in[0]})}; }
+Outputs IsPositive(G& g, const Outputs& in) { return {g.Op("Greater", {in[0], g.Const(Int(0))})}; }
+TF_Output Decrement(GraphView& g, TF_Output n) { return g.Op("Sub", {n, g.Const(Int(1))}); }
+
+class GradientTest : public ::testing::Test {
+ protected:
+  Outputs TryGradients(TF_Output y, Outputs xs, const char* prefix = nullptr,
+                       TF_Output* seed = nullptr) {
+    Outputs gradients(xs.size());
+    TF_AddGradientsWithPrefix(graph_, prefix, &y, 1, xs.data(), static_cast<int>(xs.size()), seed,
+                              status_, gradients.data());
+    return gradients;
+  }
+  TF_Output Gradient(TF_Output y, TF_Output x) {
+    TF_Output gradient{};
+    TF_AddGradients(graph_, &y, 1, &x, 1, nullptr, status_, &gradient);
+    EXPECT_OK(status_);
+    return gradient;
+  }
+  // y and its first two derivatives.
+  Outputs WithDerivatives(TF_Output y) {
+    const TF_Output first = Gradient(y, x_);
+    return {y, first, Gradient(first, x_)};
+  }
+  std::vector<float> Run(int32_t n, float x, const Outputs& fetches) {
+    Session session(graph_);
+    return RunFloats(session, {{n_, Int(n)}, {x_, Float(x)}}, fetches);
+  }
+
+  Status status_;
+  G graph_;
+  TF_Output n_ = graph_.Placeholder(TF_INT32, "n");
+  TF_Output x_ = graph_.Placeholder(TF_FLOAT, "x");
+};
+
+TEST_F(GradientTest, SumsOverPathsAndRepeats) {
+  EXPECT_THAT(Run(0, 2, WithDerivatives(Cube(graph_, {x_})[0])), ElementsAre(8, 12, 12));
+}
+
+TEST_F(GradientTest, WeighsByTheSeed) {
+  TF_Output seed = graph_.Float(10);
+  EXPECT_THAT(Run(0, 3, TryGradients(graph_.Op("Square", {x_}), {x_}, nullptr, &seed)),
+              ElementsAre(60));
+}
+
+TEST_F(GradientTest, NamesNodesUnderAFreePrefix) {
+  const TF_Output y = graph_.Op("Neg", {x_}, "y");
+  Gradient(y, x_);
+  Gradient(y, x_);
+  TryGradients(y, {x_}, "mine");
+  EXPECT_OK(status_);
+  for (const char* name : {"gradients/Neg", "gradients_1/Neg", "mine/Neg"})
+    EXPECT_THAT(graph_.Names(), Contains(name));
+  for (const char* taken : {"mine", "y"}) {
+    TryGradients(y, {x_}, taken);
+    EXPECT_CODE(status_, TF_INVALID_ARGUMENT);
+  }
+}
+
+TEST_F(GradientTest, RefusesAnUnrelatedInput) {
+  TryGradients(graph_.Op("Neg", {x_}), {n_});
+  EXPECT_CODE(status_, TF_INVALID_ARGUMENT);
+  EXPECT_THAT(TF_Message(status_), HasSubstr("unreachable"));
+}
+
+TEST_F(GradientTest, GivesNullBehindStopGradient) {
+  EXPECT_EQ(Gradient(graph_.Op("StopGradient", {x_}), x_).oper, nullptr);
+}
+
+TEST_F(GradientTest, AFailureAddsNothing) {
+  SKIP_ON_REFERENCE();
+  const TF_Output y = graph_.Op("Neg", {graph_.Op("PreventGradient", {x_})});
+  const std::vector<std::string> before = graph_.Names();
+  TryGradients(y, {x_});
+  EXPECT_CODE(status_, TF_NOT_FOUND);
+  TryGradients(y, {{nullptr, 0}});
+  EXPECT_CODE(status_, TF_INVALID_ARGUMENT);
+  EXPECT_EQ(graph_.Names(), before);
+}
+
+TEST_F(GradientTest, PassesThroughCalls) {
+  SKIP_ON_REFERENCE();
+  graph_.Define("cube", {TF_FLOAT}, Cube);
+  graph_.Define("nested", {TF_FLOAT}, [](G& g, const Outputs& in) {
+    return Outputs{g.Op("Mul", {g.Call("cube", in, {TF_FLOAT})[0], g.Op("cube", in)})};
+  });
+  EXPECT_THAT(Run(0, 2, WithDerivatives(graph_.Call("nested", {x_}, {TF_FLOAT})[0])),
+              ElementsAre(64, 192, 480));
+}
+
+TEST_F(GradientTest, UsesACustomGradientFunction) {
+  SKIP_ON_REFERENCE();
+  graph_.Define("cube", {TF_FLOAT}, Cube);
+  graph_.Define("slope", {TF_FLOAT, TF_FLOAT},
+                [](G& g, const Outputs& in) { return Outputs{g.Op("AddV2", in)}; });
+  ASSERT_EQ(graph_.Import("library { gradient { function_name: 'cube' gradient_func: 'slope' } }"),
+            TF_OK);
+  EXPECT_THAT(Run(0, 2, {Gradient(graph_.Op("cube", {x_}), x_)}), ElementsAre(3));
+}
+
+TEST_F(GradientTest, SeesTheForwardPassesRandomNumbers) {
+  SKIP_ON_REFERENCE();
+  graph_.Define("noisy", {TF_FLOAT}, [](G& g, const Outputs& in) {
+    TF_OperationDescription* noise = g.Describe("RandomUniform", {g.Op("Shape", in)});
+    TF_SetAttrType(noise, "dtype", TF_FLOAT);
+    return Outputs{g.Op("Mul", {in[0], G::Finish(noise)})};
+  });
+  const TF_Output y = graph_.Call("noisy", {x_}, {TF_FLOAT})[0];
+  const std::vector<float> values = Run(0, 1, {y, Gradient(y, x_)});
+  EXPECT_THAT(values, ElementsAre(values[0], values[0]));
+}
+
+TEST_F(GradientTest, PassesThroughTheTakenBranch) {
+  SKIP_ON_REFERENCE();
+  graph_.Define("cube", {TF_FLOAT}, Cube);
+  graph_.Define("one", {TF_FLOAT}, [](G& g, const Outputs&) { return Outputs{g.Float(1)}; });
+  const Outputs by_if = WithDerivatives(graph_.If(n_, "cube", "one", {x_}, {TF_FLOAT})[0]);
+  const Outputs by_case = WithDerivatives(graph_.Case(n_, {"one", "cube"}, {x_}, {TF_FLOAT})[0]);
+  TF_Operation* fork = graph_.Op("Switch", {x_, IsPositive(graph_, {n_})[0]}).oper;
+  const Outputs by_switch = WithDerivatives(
+      graph_.ListOp("Merge", {graph_.Op("OnesLike", {{fork, 0}}), Cube(graph_, {{fork, 1}})[0]}));
+  for (const Outputs& fetches : {by_if, by_case, by_switch}) {
+    EXPECT_THAT(Run(1, 2, fetches), ElementsAre(8, 12, 12));
+    EXPECT_THAT(Run(0, 2, fetches), ElementsAre(1, 0, 0));
+  }
+}
+
+TEST_F(GradientTest, PassesThroughNestedWhiles) {
+  SKIP_ON_REFERENCE();
+  const G::Types types = {TF_INT32, TF_FLOAT, TF_FLOAT};
+  graph_.Define("more", types, IsPositive);
+  graph_.Define("multiply", types, [](G& g, const Outputs& in) {
+    return Outputs{Decrement(g, in[0]), g.Op("Mul", {in[1], in[2]}), in[2]};
+  });
+  graph_.Define("multiply_twice", types, [](G& g, const Outputs& in) {
+    return Outputs{Decrement(g, in[0]),
+                   g.While("more", "multiply", {g.Const(Int(2)), in[1], in[2]})[1], in[2]};
+  });
+  const Outputs power = WithDerivatives(graph_.While("more", "multiply_twice", {n_, x_, x_})[1]);
+  EXPECT_THAT(Run(2, 2, power), ElementsAre(32, 80, 160));
+  EXPECT_THAT(Run(0, 2, power), ElementsAre(2, 1, 0));
+}
+
+TEST_F(GradientTest, ReachesAVariableReadInALoop) {
+  SKIP_ON_REFERENCE();
+  const G::Types types = {TF_INT32, TF_FLOAT, TF_RESOURCE};
+  graph_.Define("more", types, IsPositive);
+  graph_.Define("scale", types, [](G& g, const Outputs& in) {
+    return Outputs{Decrement(g, in[0]), g.Op("Mul", {in[1], g.ReadFloat(in[2])}), in[2]};
+  });
+  const TF_Output variable = graph_.FloatVariable("v");
+  TF_Operation* assign = graph_.Assign(variable, graph_.Float(3));
+  const TF_Output slope = Gradient(graph_.While("more", "scale", {n_, x_, variable})[1], variable);
+  Session session(graph_);
+  session.Run({}, {}, {assign});
+  EXPECT_THAT(RunFloats(session, {{n_, Int(3)}, {x_, Float(2)}}, {slope}),
+              ElementsAre(FloatEq(54)));
+}
+
+TEST_F(GradientTest, PassesThroughALoopFromNewWhile) {
+  SKIP_ON_REFERENCE();
+  Outputs variables = {n_, x_};
+  TF_WhileParams params = TF_NewWhile(graph_, variables.data(), 2, status_);
+  GraphView condition(params.cond_graph);
+  GraphView body(params.body_graph);
+  params.cond_output = condition.Op("Greater", {params.cond_inputs[0], condition.Const(Int(0))});
+  params.body_outputs[0] = Decrement(body, params.body_inputs[0]);
+  params.body_outputs[1] = body.Op("Square", {params.body_inputs[1]});
+  params.name = "loop";
+  TF_FinishWhile(&params, status_, variables.data());
+  ASSERT_OK(status_);
+  EXPECT_THAT(Run(2, 2, WithDerivatives(variables[1])), ElementsAre(16, 32, 48));
+}
+
+}  // namespace
+}  // namespace runnel::client

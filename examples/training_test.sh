@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# The training examples learn, and what fine_tune saves is what the next load starts from.
+set -euo pipefail
+
+examples/train_line | grep -Fx 'y = 3.00 x + 1.00'
+
+model=$TEST_TMPDIR/model
+cp -rL examples/shapes_model "$model"
+chmod -R u+w "$model"
+starts_sure='after 0 rounds: (9[0-9]|100)% sure'
+first=$(examples/fine_tune "$model" "$model/variables/variables")
+second=$(examples/fine_tune "$model" "$model/variables/variables")
+printf '%s\n' "$first" "$second"
+[[ ! $first =~ $starts_sure ]]
+[[ $second =~ $starts_sure ]]
