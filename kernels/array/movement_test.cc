@@ -70,6 +70,15 @@ TEST_F(MovementTest, TransposesInAnyOrder) {
   }
 }
 
+TEST_F(MovementTest, TransposesRowsWhoseLengthIsAPowerOfTwo) {
+  for (int trial = 0; trial < 20; ++trial) {
+    const Tensor tensor = RandomTensor({1 + Below(150), 1024});
+    ASSERT_TRUE(SameContents(Transposed(tensor, {1, 0}, threads_),
+                             SlowBox(tensor, {0, {1, 1024}}, {1024, tensor.dim(0)})))
+        << StrCat(tensor);
+  }
+}
+
 TEST_F(MovementTest, CopiesSteppedReversedAndRepeatedBoxes) {
   for (int trial = 0; trial < 600; ++trial) {
     const Tensor tensor = RandomTensor(RandomShape());

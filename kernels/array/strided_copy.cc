@@ -31,17 +31,22 @@ struct Plane {
 };
 using PlaneCopier = void (*)(const Plane& plane, const char* from, char* to);
 
-void CopyPlane(const Plane& plane, const char* from, char* to) {
-  WithRunCopier(plane.type, plane.run, [=, rows = plane.rows, columns = plane.columns](auto copy) {
-    for (int64_t row = 0; row < rows.count; ++row) {
-      const char* from_row = from + row * rows.from_step;
-      char* to_row = to + row * rows.to_step;
+// The axes are passed by value, or else each store of bytes would make the compiler reload them.
+template <typename Copier>
+void CopyRuns(Copier copy, Axis rows, Axis columns, const char* from, char* to) {
+  for (int64_t row = 0; row < rows.count; ++row) {
+    const char* from_row = from + row * rows.from_step;
+    char* to_row = to + row * rows.to_step;
 #pragma GCC unroll 4
-      for (int64_t column = 0; column < columns.count; ++column) {
-        copy(from_row + column * columns.from_step, to_row + column * columns.to_step);
-      }
+    for (int64_t column = 0; column < columns.count; ++column) {
+      copy(from_row + column * columns.from_step, to_row + column * columns.to_step);
     }
-  });
+  }
+}
+
+void CopyPlane(const Plane& plane, const char* from, char* to) {
+  WithRunCopier(plane.type, plane.run,
+                [&](auto copy) { CopyRuns(copy, plane.rows, plane.columns, from, to); });
 }
 
 // Each row of the target is contiguous and repeats one Word.
@@ -132,6 +137,29 @@ void TransposeWords(const Plane& plane, const char* from, char* to) {
   CopyTile(plane, rows, plane.rows.count - rows, 0, plane.columns.count, from, to);
 }
 
+// Columns that lie a multiple of a large power of two apart compete for a few cache sets. So each
+// tile of the source, whose columns are contiguous, first moves to a compact buffer.
+template <PlaneCopier kTranspose>
+void TransposeThroughBuffer(const Plane& plane, const char* from, char* to) {
+  constexpr int64_t kColumnBytes = 192;
+  constexpr int64_t kTileColumns = 64;
+  alignas(kCacheLineBytes) char buffer[kTileColumns * kColumnBytes];
+  const auto& [type, run, rows, columns] = plane;
+  const int64_t tile_rows = kColumnBytes / rows.from_step;
+  Plane tile = plane;
+  tile.columns.from_step = kColumnBytes;
+  for (int64_t row = 0; row < rows.count; row += tile_rows) {
+    tile.rows.count = std::min(tile_rows, rows.count - row);
+    for (int64_t column = 0; column < columns.count; column += kTileColumns) {
+      tile.columns.count = std::min(kTileColumns, columns.count - column);
+      CopyRuns(LongCopier{tile.rows.count * rows.from_step}, kSingleStep,
+               {tile.columns.count, columns.from_step, kColumnBytes},
+               from + row * rows.from_step + column * columns.from_step, buffer);
+      kTranspose(tile, buffer, to + row * rows.to_step + column * columns.to_step);
+    }
+  }
+}
+
 PlaneCopier ChooseCopier(const Plane& plane, int64_t run_bytes) {
   const auto& [type, run, rows, columns] = plane;
   if (!IsPlain(type) || run_bytes >= kCacheLineBytes) return CopyPlane;
@@ -142,10 +170,14 @@ PlaneCopier ChooseCopier(const Plane& plane, int64_t run_bytes) {
     if (run_bytes == 4) return FillPlane<uint32_t>;
     if (run_bytes == 8) return FillPlane<uint64_t>;
   }
-  if (rows.count < 2) return CopyPlane;
+  if (rows.count < 2 || rows.count * columns.count <= 32) return CopyPlane;
   if (rows.from_step != run_bytes) return columns.count < 8 ? TransposePlane : CopyPlane;
   const bool has_quads = rows.count >= 4 && columns.count >= 4;
-  return run_bytes == 4 && writes_in_order && has_quads ? TransposeWords : TransposePlane;
+  const bool columns_collide = columns.from_step % 1024 == 0 && columns.count > 8;
+  if (run_bytes == 4 && writes_in_order && has_quads) {
+    return columns_collide ? TransposeThroughBuffer<TransposeWords> : TransposeWords;
+  }
+  return columns_collide ? TransposeThroughBuffer<TransposePlane> : TransposePlane;
 }
 
 // The loops of a copy, outermost first.
@@ -279,6 +311,9 @@ void CopyBox(const Shape& extent, const Tensor& from, const Layout& source, Tens
 void CopyRows(int64_t rows, int64_t columns, const Tensor& from, RowLayout source, Tensor& to,
               RowLayout target, ThreadPool& threads) {
   if (rows == 0 || columns == 0) return;
+  if (rows == 1 && !threads.WorthSharing(columns, CopyCost(from.dtype()))) {
+    return CopyElements(from, source.offset, to, target.offset, columns);
+  }
   LoopNest loops(from.dtype());
   loops.Add(rows, source.stride, target.stride);
   loops.Add(columns, 1, 1);
