@@ -44,7 +44,8 @@ Status FromTensor(KernelContext& context) {
   TensorList& list = NewList(context, std::move(element_shape));
   list.Resize(tensor.dim(0));
   const int64_t row_size = rows.num_elements();
-  for (int64_t i = 0; i < list.size(); ++i) {
+  // The last row goes first, so that room for all is found, or refused, in one step.
+  for (int64_t i = list.size() - 1; i >= 0; --i) {
     RN_RETURN_IF_ERROR(list.Set(i, tensor.View(i * row_size, rows.dims())));
   }
   return OkStatus();
