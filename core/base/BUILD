@@ -10,3 +10,12 @@ cc_library(
     linkopts = ["-pthread"],
     deps = ["//third_party:absl"],
 )
+
+cc_test(
+    name = "base_test",
+    srcs = ["base_test.cc"],
+    deps = [
+        ":base",
+        "//third_party:gtest_main",
+    ],
+)

@@ -146,6 +146,7 @@ void Lowering::LowerNode(const Node& node) {
       const auto tokens =
           site_.tokens.Split(*site_.block, call.guard, call.inputs[1], OriginOf(node));
       for (const int i : {0, 1}) LoweredOf(node).outputs[i].token = tokens[i];
+      if (plan_.is_awaited[node.id()] && tokens[0] != nullptr) tokens[0]->is_required = true;
     }
   }
   if (flow_op == FlowOp::kNextIteration) {

@@ -9,3 +9,12 @@ cc_library(
     hdrs = glob(["*.h"]),
     deps = ["//core/tensor"],
 )
+
+cc_test(
+    name = "signature_test",
+    srcs = ["signature_test.cc"],
+    deps = [
+        ":op",
+        "//third_party:gtest_main",
+    ],
+)

@@ -35,8 +35,8 @@ cc_library(
     hdrs = ["session.h"],
     visibility = [
         "//c:__subpackages__",
-        "//kernels:__subpackages__",
-    ],  # For tests of rewrites.
+        "//kernels:__subpackages__",  # For tests of rewrites.
+    ],
     deps = [
         ":device_name",
         ":executable",
@@ -65,5 +65,16 @@ cc_test(
         "//kernels/control",
         "//kernels/io",
         "//kernels/state",
+    ],
+)
+
+cc_test(
+    name = "optimizer_test",
+    srcs = ["optimizer_test.cc"],
+    deps = [
+        ":session",
+        "//core/graph/autodiff",
+        "//kernels",
+        "//third_party:gtest_main",
     ],
 )

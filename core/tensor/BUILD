@@ -9,3 +9,12 @@ cc_library(
     hdrs = glob(["*.h"]),
     deps = ["//core/base"],
 )
+
+cc_test(
+    name = "values_test",
+    srcs = ["values_test.cc"],
+    deps = [
+        ":tensor",
+        "//third_party:gtest_main",
+    ],
+)

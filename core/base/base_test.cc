@@ -1,0 +1,91 @@
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <stdexcept>
+#include <thread>
+#include <vector>
+
+#include "core/base/arithmetic.h"
+#include "core/base/files.h"
+#include "core/base/status.h"
+#include "core/base/thread_pool.h"
+
+namespace runnel {
+namespace {
+
+// Whether a shared job visits each item exactly once.
+bool CoversOnce(ThreadPool& pool, int count) {
+  std::vector<std::atomic<int>> visits(count);
+  pool.ParallelFor(count, 1e6, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) ++visits[i];
+  });
+  return std::ranges::all_of(visits, [](const std::atomic<int>& n) { return n == 1; });
+}
+
+TEST(TextTest, PrintsMixedValues) {
+  EXPECT_EQ(StrCat("a", 'b', -3, uint8_t{200}, 0.1F, true, std::string("z")), "ab-32000.1truez");
+  EXPECT_EQ(StrJoin(std::vector{1, 2}, "x"), "1x2");
+}
+
+TEST(StatusTest, ExceptionsBecomeStatuses) {
+  EXPECT_EQ(CatchExceptions([]() -> Status { throw std::bad_alloc(); }).code(),
+            StatusCode::kResourceExhausted);
+  EXPECT_EQ(CatchExceptions([]() -> Status { throw StatusException(NotFound("it")); }),
+            NotFound("it"));
+  EXPECT_EQ(WithContext(NotFound("it"), "file ", 2), NotFound("file 2: it"));
+}
+
+TEST(ArithmeticTest, Saturates) {
+  EXPECT_EQ(SaturatingMul(INT64_MAX, 2), INT64_MAX);
+  EXPECT_EQ(SaturatingMul(INT64_MAX, -2), INT64_MIN);
+  EXPECT_EQ(SaturatingAdd(INT64_MIN, -1), INT64_MIN);
+  EXPECT_EQ(CeilDiv(INT64_MAX, 2), INT64_MAX / 2 + 1);
+}
+
+TEST(ThreadPoolTest, CoversEveryItemForConcurrentCallers) {
+  ThreadPool pool(3);
+  const auto call = [&] {
+    for (int count = 0; count < 50; ++count) EXPECT_TRUE(CoversOnce(pool, count));
+  };
+  const std::jthread other(call);
+  call();
+}
+
+TEST(ThreadPoolTest, NestedJobsAndExceptionsLeaveItUsable) {
+  ThreadPool pool(2);
+  pool.RunTasks(4, [&](int64_t, int) { EXPECT_TRUE(CoversOnce(pool, 9)); });
+  EXPECT_THROW(pool.RunTasks(8, [](int64_t, int) { throw std::length_error("task"); }),
+               std::length_error);
+  EXPECT_TRUE(CoversOnce(pool, 9));
+}
+
+TEST(ThreadPoolTest, WorksAfterFork) {
+  ThreadPool pool(2);
+  ASSERT_TRUE(CoversOnce(pool, 9));
+  const pid_t child = fork();
+  if (child == 0) _exit(CoversOnce(pool, 9) ? 0 : 1);
+  int outcome = -1;
+  waitpid(child, &outcome, 0);
+  EXPECT_EQ(outcome, 0);
+}
+
+TEST(FilesTest, WritesReadsAndNamesWhatFails) {
+  const std::string folder = JoinPath(::testing::TempDir(), "mes modèles/a b");
+  const std::string path = JoinPath(folder, "f");
+  ASSERT_TRUE(CreateDirectories(folder).ok());
+  ASSERT_TRUE(WriteFile(path, "one\r\n").ok());
+  EXPECT_EQ(*ReadFile(path), "one\r\n");
+  EXPECT_EQ(*MatchingPaths(JoinPath(folder, "*")), std::vector{path});
+  char bytes[8];
+  EXPECT_EQ((*ReadableFile::Open(path))->Read(1, sizeof(bytes), bytes).code(),
+            StatusCode::kOutOfRange);
+  EXPECT_EQ(ReadFile(folder).status().code(), StatusCode::kFailedPrecondition);
+  ASSERT_TRUE(DeleteFile(path).ok());
+  EXPECT_EQ(ReadFile(path).status().code(), StatusCode::kNotFound);
+  EXPECT_NE(ReadFile(path).status().message().find(path), std::string::npos);
+}
+
+}  // namespace
+}  // namespace runnel
