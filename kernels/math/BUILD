@@ -7,6 +7,7 @@ kernel_family(
     deps = [
         "//kernels/list:variant_value",
         "//kernels/simd/element",
+        "//third_party:eigen",
     ],
 )
 
@@ -16,6 +17,20 @@ cc_test(
     srcs = ["broadcast_test.cc"],
     deps = [
         ":math",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "rewrites_test",
+    size = "small",
+    srcs = ["rewrites_test.cc"],
+    deps = [
+        ":math",
+        "//core/graph/autodiff",
+        "//core/runtime:session",
+        "//kernels/array",
+        "//kernels/control",
         "//third_party:gtest_main",
     ],
 )

@@ -94,6 +94,10 @@ Status ElementwiseKernel::Run(KernelContext& context) const {
   return OkStatus();
 }
 
+bool ElementwiseKernel::MapArrays(const void* const* inputs, void* output, int64_t count) const {
+  return CallLoop(function_, inputs, output, count);
+}
+
 Status ElementwiseKernel::RunBroadcasting(KernelContext& context) const {
   const int last = context.num_inputs() - 1;
   const Tensor* all[3] = {&parameter_, &parameter_, &parameter_};

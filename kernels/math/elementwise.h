@@ -23,6 +23,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "core/op/element_map.h"
 #include "core/op/op.h"
 #include "kernels/math/broadcast.h"
 #include "kernels/math/formula.h"
@@ -69,7 +70,7 @@ Status MapElements(const ElementFunction& function, Operands operands, Tensor& r
                    ThreadPool& threads);
 
 // Applies a function to its inputs. Chains of these kernels are fused; see fuse_chains.cc.
-class ElementwiseKernel : public Kernel {
+class ElementwiseKernel : public ElementMapKernel {
  public:
   // Gives a function without a loop for a type that it does not handle.
   using Chooser = ElementFunction (*)(DType type);
@@ -78,6 +79,10 @@ class ElementwiseKernel : public Kernel {
   // Chooses the function by the attr "T", or for bool if there is none.
   Status Init(const KernelSetup& setup) override;
   Status Run(KernelContext& context) const override;
+  bool CanMapArrays() const override {
+    return function_.loop != nullptr && !parameter_.has_value();
+  }
+  bool MapArrays(const void* const* inputs, void* output, int64_t count) const override;
 
   const ElementFunction& function() const { return function_; }
   // The last operand, if the function has a parameter.

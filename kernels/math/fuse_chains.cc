@@ -92,6 +92,12 @@ class Group {
     steps_.push_back(std::move(step));
   }
 
+  size_t CountNewInputs(const Step& step) const {
+    return std::ranges::count_if(step.inputs, [&](Value value) {
+      return std::ranges::find(inputs_, value, &Input::value) == inputs_.end();
+    });
+  }
+
   // Takes in one more producer: the latest found, so that few results are alive at a time. One
   // with a smaller shape stays outside, where it does less work.
   bool Grow() {
@@ -101,7 +107,7 @@ class Group {
       input.stays = true;
       if (input.value.shape() != shape_) continue;
       std::optional<Step> step = AsStep(rewriter_.Producer(input.value));
-      if (!step || inputs_.size() - 1 + step->inputs.size() > kMaxFusedInputs) continue;
+      if (!step || inputs_.size() - 1 + CountNewInputs(*step) > kMaxFusedInputs) continue;
       inputs_.erase(inputs_.begin() + static_cast<int>(i));
       Add(*std::move(step));
       return true;

@@ -19,7 +19,7 @@ struct Instruction {
 
 constexpr int kMaxPlaces = kMaxFusedInputs + 1 + kMaxFusedSteps;
 
-class FusedKernel final : public Kernel {
+class FusedKernel final : public ElementMapKernel {
  public:
   Status Init(const KernelSetup& setup) override {
     std::vector<DType> types = setup.attrs["Tin"].AsTypes();
@@ -48,11 +48,16 @@ class FusedKernel final : public Kernel {
     if (!one_shape || count > BlockWalk::kBlockSize) {
       return RunInBlocks(context, Operands(inputs, num_inputs_));
     }
-    Scratch scratch(num_registers_ * RegisterSize(count));
-    PlaceRegisters(scratch, count, places);
-    places[num_inputs_] = context.AllocateOrReuse(0, first.shape(), {0}).bytes();
-    Execute(places, count);
+    RunOneBlock(places, context.AllocateOrReuse(0, first.shape(), {0}).bytes(), count);
     return OkStatus();
+  }
+
+  bool CanMapArrays() const override { return true; }
+  bool MapArrays(const void* const* inputs, void* output, int64_t count) const override {
+    const void* places[kMaxPlaces];
+    std::copy_n(inputs, num_inputs_, places);
+    RunOneBlock(places, output, count);
+    return true;
   }
 
  private:
@@ -124,6 +129,14 @@ class FusedKernel final : public Kernel {
       loop(places[operands[0]], places[operands[1]], places[operands[2]],
            const_cast<void*>(places[result]), count);
     }
+  }
+
+  // `places` holds the inputs already.
+  void RunOneBlock(const void** places, void* output, int64_t count) const {
+    Scratch scratch(num_registers_ * RegisterSize(count));
+    PlaceRegisters(scratch, count, places);
+    places[num_inputs_] = output;
+    Execute(places, count);
   }
 
   Status RunInBlocks(KernelContext& context, Operands inputs) const {

@@ -134,7 +134,9 @@ struct Cosh : Transcendental {
 struct Tanh : Transcendental {
   static constexpr auto kFloatLoop = &ElementLoops::tanh;
   auto operator()(auto x) const { return std::tanh(x); }
-  static Value GradientOfX(const Backward& b) { return Call("TanhGrad", Conjugate(b.result), b.gradient); }
+  static Value GradientOfX(const Backward& b) {
+    return Call("TanhGrad", Conjugate(b.result), b.gradient);
+  }
 };
 
 // Unlike the other backward ops, this one and SigmoidGrad leave conjugating to their caller.
@@ -146,7 +148,7 @@ struct TanhGrad {
   T operator()(T y, T dy) const {
     return dy * (T{1} - y * y);
   }
-  static Value GradientOfX(const Backward& b) { return -2 * Conjugate(b.gradient * b.x) * b.y; }
+  static Value GradientOfX(const Backward& b) { return TimesSlope(b, -2 * b.x * b.y); }
   static Value GradientOfY(const Backward& b) {
     return Call("TanhGrad", Conjugate(b.x), b.gradient);
   }
@@ -158,7 +160,9 @@ struct Sigmoid : Transcendental {
   T operator()(T x) const {
     return T{1} / (T{1} + std::exp(-x));
   }
-  static Value GradientOfX(const Backward& b) { return Call("SigmoidGrad", Conjugate(b.result), b.gradient); }
+  static Value GradientOfX(const Backward& b) {
+    return Call("SigmoidGrad", Conjugate(b.result), b.gradient);
+  }
 };
 
 struct SigmoidGrad {
@@ -169,9 +173,7 @@ struct SigmoidGrad {
   T operator()(T y, T dy) const {
     return dy * y * (T{1} - y);
   }
-  static Value GradientOfX(const Backward& b) {
-    return Conjugate(b.gradient * (1 - 2 * b.x)) * b.y;
-  }
+  static Value GradientOfX(const Backward& b) { return TimesSlope(b, (1 - 2 * b.x) * b.y); }
   static Value GradientOfY(const Backward& b) {
     return Call("SigmoidGrad", Conjugate(b.x), b.gradient);
   }
