@@ -299,6 +299,36 @@ void AbsorbPrelu(Rewriter& rewriter, const Application& root) {
   if (absorber && absorber.ActivateWithSlopes(scale, part->factors)) absorber.Commit(root);
 }
 
+// The other factor of `product`, if that is a Mul of `x` with no other users.
+Value FactorOf(Rewriter& rewriter, Value product, Value x) {
+  const Application multiply = rewriter.MatchSoleUse(product, "Mul");
+  if (!multiply || (multiply.inputs[0] != x && multiply.inputs[1] != x)) return {};
+  return multiply.inputs[multiply.inputs[0] == x ? 1 : 0];
+}
+
+// Select(x > 0, x, slopes * x).
+void AbsorbSelectedPrelu(Rewriter& rewriter, const Application& root) {
+  const Value x = root.inputs[1];
+  const Application test = rewriter.MatchSoleUse(root.inputs[0], "Greater");
+  if (!test || test.inputs[0] != x || ConstantScalar(test.inputs[1]) != 0.0F) return;
+  const Value slopes = FactorOf(rewriter, root.inputs[2], x);
+  Absorber absorber(rewriter, x, 3);
+  if (slopes && absorber && absorber.ActivateWithSlopes(1, {slopes})) absorber.Commit(root);
+}
+
+// Maximum(x, slope * x), for a slope between 0 and 1.
+void AbsorbLeakyMaximum(Rewriter& rewriter, const Application& root) {
+  for (const int i : {0, 1}) {
+    const Value x = root.inputs[i];
+    const float slope = ConstantScalar(FactorOf(rewriter, root.inputs[1 - i], x)).value_or(0);
+    Absorber absorber(rewriter, x, 2);
+    if (slope > 0 && slope < 1 && absorber &&
+        absorber.Activate({.activation = Activation::kLeakyRelu, .slope = slope})) {
+      return absorber.Commit(root);
+    }
+  }
+}
+
 constexpr RewriteEntry kRewrites[] = {
     {"absorb_activation", RewritePhase::kFuse,
      "Relu Relu6 LeakyRelu Sigmoid Tanh _Swish _Gelu Maximum Minimum", AbsorbActivation},
@@ -306,6 +336,8 @@ constexpr RewriteEntry kRewrites[] = {
     {"absorb_batch_norm", RewritePhase::kFuse, "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3",
      AbsorbBatchNorm},
     {"absorb_bias", RewritePhase::kFuse, "BiasAdd BiasAddV1", AbsorbBias},
+    {"absorb_leaky_maximum", RewritePhase::kFuse, "Maximum", AbsorbLeakyMaximum},
+    {"absorb_selected_prelu", RewritePhase::kFuse, "Select SelectV2", AbsorbSelectedPrelu},
     {"absorb_prelu", RewritePhase::kFuse, "Add AddV2 Sub", AbsorbPrelu},
     {"absorb_scale", RewritePhase::kFuse, "Mul RealDiv", AbsorbScale},
     {"absorb_subtraction", RewritePhase::kFuse, "Sub", AbsorbSubtraction},

@@ -18,6 +18,11 @@ RUNNEL_INLINE Vec Polynomial([[maybe_unused]] Vec x, float constant, Higher... h
   }
 }
 
+// The power of two whose exponent field is the low bits of `rounded`.
+RUNNEL_INLINE Vec PowerOfTwo(Vec rounded) {
+  return std::bit_cast<Vec>(std::bit_cast<BitsVec>(rounded) << 23);
+}
+
 // Results below 2e-38, at the edge of the denormals, are zero.
 RUNNEL_INLINE Vec Exp(Vec x) {
   // With x = n ln 2 + r, the result is 2^(n - 1) * 2 exp(r); the first factor is a float even where
@@ -29,8 +34,7 @@ RUNNEL_INLINE Vec Exp(Vec x) {
   const Vec rounded = MulAdd(x, Splat(std::numbers::log2e_v<float>), Splat(kRounder));
   const Vec n = rounded - kRounder;
   const Vec r = MulAdd(n, Splat(-kLn2Low), MulAdd(n, Splat(-kLn2High), x));
-  const Vec power = std::bit_cast<Vec>(std::bit_cast<BitsVec>(rounded) << 23);
-  return power *
+  return PowerOfTwo(rounded) *
          Polynomial(r, 2.0F, 1.99999941F, 0.999982966F, 0.333352752F, 0.0837961982F, 0.0165805674F);
 }
 
@@ -38,8 +42,23 @@ RUNNEL_INLINE Vec Tanh(Vec x) { return Eigen::internal::ptanh(x); }
 
 RUNNEL_INLINE Vec Sigmoid(Vec x) { return 1.0F / (1.0F + Exp(-x)); }
 
+// 1 / (1 + 2^t), a little less accurate than Sigmoid and much quicker. With t = n + f, 2^f is a
+// ratio of two quadratics, whose division is shared with the one that is needed anyway.
+RUNNEL_INLINE Vec BinaryLogistic(Vec t) {
+  constexpr float kRounder = 0x1.8p23F + 127;
+  constexpr float kConstant = 25.0389815F;
+  constexpr float kLinear = 8.67779579F;
+  t = Clamp(t, Splat(-127.0F), Splat(128.0F));
+  const Vec rounded = t + kRounder;
+  const Vec f = t - (rounded - kRounder);
+  const Vec even = MulAdd(f, f, Splat(kConstant));
+  const Vec numerator = MulAdd(f, Splat(kLinear), even);
+  const Vec denominator = MulAdd(f, Splat(-kLinear), even);
+  return denominator / MulAdd(PowerOfTwo(rounded), numerator, denominator);
+}
+
 // x * Sigmoid(x).
-RUNNEL_INLINE Vec Swish(Vec x) { return x / (1.0F + Exp(-x)); }
+RUNNEL_INLINE Vec Swish(Vec x) { return x * BinaryLogistic(x * -std::numbers::log2e_v<float>); }
 
 // 1 - erf(x) for x >= 0, to an absolute error of 2e-7: Abramowitz and Stegun's formula 7.1.26.
 RUNNEL_INLINE Vec ErfcOfPositive(Vec x) {
@@ -64,8 +83,9 @@ RUNNEL_INLINE Vec Gelu(Vec x) {
 
 // x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 x^3))) / 2.
 RUNNEL_INLINE Vec ApproximateGelu(Vec x) {
-  constexpr float kScale = -2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
-  return x / (1.0F + Exp(x * Polynomial(x * x, kScale, kScale * 0.044715F)));
+  constexpr float kScale = -2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float> *
+                           std::numbers::log2e_v<float>;
+  return x * BinaryLogistic(x * Polynomial(x * x, kScale, kScale * 0.044715F));
 }
 
 }  // namespace runnel::simd

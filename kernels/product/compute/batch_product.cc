@@ -1,8 +1,9 @@
-// Walks a batch of products. Float goes to the tuned loops, the other types to a plain one.
+// Walks a batch of products. Float goes to the tuned loops, the other types to simpler ones.
 #include "kernels/product/compute/batch_product.h"
 
 #include <algorithm>
 
+#include "kernels/product/compute/added_product.h"
 #include "kernels/product/compute/float_product.h"
 #include "kernels/product/compute/working_type.h"
 
@@ -62,18 +63,18 @@ template <typename T>
 void MultiplyOne(const BatchProduct& product, const T* left, const T* right, T* output,
                  ThreadPool& pool) {
   const int64_t columns = product.columns;
-  const int64_t step = product.right.column_stride;
+
   const double cost = static_cast<double>(product.depth) * static_cast<double>(columns);
   pool.ParallelFor(product.rows, cost, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      T* sums = output + i * product.output.row_stride;
-      std::fill_n(sums, columns, T{});
-      for (int64_t k = 0; k < product.depth; ++k) {
-        const T factor = left[i * product.left.row_stride + k * product.left.column_stride];
-        const T* terms = right + k * product.right.row_stride;
-        for (int64_t j = 0; j < columns; ++j) sums[j] += factor * terms[j * step];
-      }
-    }
+    const int64_t stride = product.output.row_stride;
+    for (int64_t i = begin; i < end; ++i) std::fill_n(output + i * stride, columns, T{});
+    AddProduct<T>({.rows = end - begin,
+                   .depth = product.depth,
+                   .columns = columns,
+                   .left = {left + begin * product.left.row_stride, product.left.row_stride,
+                            product.left.column_stride},
+                   .right = {right, product.right.row_stride, product.right.column_stride},
+                   .sums = {output + begin * stride, stride}});
   });
 }
 

@@ -1,30 +1,44 @@
-// Convolution by its definition, for the types and shapes that no tuned loop takes.
+// Convolution as a sum of small products, for the types and shapes that no tuned path takes.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 
+#include "kernels/product/compute/added_product.h"
 #include "kernels/product/compute/convolution.h"
 #include "kernels/product/compute/windows.h"
 
 namespace runnel {
 
-// Calls term(input, filter, output) with the indices of the elements in each multiply-add that
-// goes into the output pixels [begin, end).
-template <typename Term>
-void ForEachTerm(const Convolution& convolution, int64_t begin, int64_t end, const Term& term) {
-  const int64_t group_inputs = convolution.group_inputs();
-  const int64_t group_outputs = convolution.group_outputs();
+// What one group contributes to a TapRun: [count, inputs] of the input, [inputs, outputs] of the
+// filter and [count, outputs] of the output. Each matrix has an offset and a row stride.
+struct TapProduct {
+  int64_t count;
+  int64_t inputs;
+  int64_t outputs;
+  int64_t input;
+  int64_t input_stride;
+  int64_t filter;
+  int64_t output;
+  int64_t stride;  // Of both the filter and the output.
+};
+
+// Visits all the products that go into the output pixels [begin, end).
+template <typename Visit>
+void ForEachTapProduct(const Convolution& convolution, int64_t begin, int64_t end,
+                       const Visit& visit) {
+  const int64_t inputs = convolution.group_inputs();
+  const int64_t outputs = convolution.group_outputs();
   ForEachTapRun(convolution, begin, end, [&](const TapRun& run) {
-    for (int64_t i = 0; i < run.count; ++i) {
-      int64_t input = (run.input_pixel + i * convolution.width.stride) * convolution.inputs;
-      for (int64_t first = 0; first < convolution.outputs; first += group_outputs) {
-        const int64_t output = (run.output_pixel + i) * convolution.outputs + first;
-        for (int64_t c = 0; c < group_inputs; ++c, ++input) {
-          const int64_t filter = (run.tap * group_inputs + c) * convolution.outputs + first;
-          for (int64_t j = 0; j < group_outputs; ++j) term(input, filter + j, output + j);
-        }
-      }
+    for (int64_t group = 0; group < convolution.groups; ++group) {
+      visit(TapProduct{.count = run.count,
+                       .inputs = inputs,
+                       .outputs = outputs,
+                       .input = run.input_pixel * convolution.inputs + group * inputs,
+                       .input_stride = convolution.width.stride * convolution.inputs,
+                       .filter = run.tap * inputs * convolution.outputs + group * outputs,
+                       .output = run.output_pixel * convolution.outputs + group * outputs,
+                       .stride = convolution.outputs});
     }
   });
 }
@@ -40,8 +54,14 @@ void ConvolvePlainly(const Convolution& convolution, const T* input, const T* fi
   const int64_t pixels = convolution.batch * convolution.output_pixels();
   pool.ParallelFor(pixels, TermsPerPixel(convolution), [&](int64_t begin, int64_t end) {
     std::fill(output + begin * convolution.outputs, output + end * convolution.outputs, T{});
-    ForEachTerm(convolution, begin, end,
-                [&](int64_t x, int64_t w, int64_t y) { output[y] += input[x] * filter[w]; });
+    ForEachTapProduct(convolution, begin, end, [&](const TapProduct& p) {
+      AddProduct<T>({p.count,
+                     p.inputs,
+                     p.outputs,
+                     {input + p.input, p.input_stride},
+                     {filter + p.filter, p.stride},
+                     {output + p.output, p.stride}});
+    });
   });
 }
 
@@ -53,8 +73,14 @@ void InputGradientPlainly(const Convolution& convolution, const T* filter, const
   const double cost = static_cast<double>(pixels) * TermsPerPixel(convolution);
   pool.ParallelFor(convolution.batch, cost, [&](int64_t begin, int64_t end) {
     std::fill(input + begin * image_size, input + end * image_size, T{});
-    ForEachTerm(convolution, begin * pixels, end * pixels,
-                [&](int64_t x, int64_t w, int64_t y) { input[x] += output[y] * filter[w]; });
+    ForEachTapProduct(convolution, begin * pixels, end * pixels, [&](const TapProduct& p) {
+      AddProduct<T>({p.count,
+                     p.outputs,
+                     p.inputs,
+                     {output + p.output, p.stride},
+                     {filter + p.filter, 1, p.stride},
+                     {input + p.input, p.input_stride}});
+    });
   });
 }
 
@@ -62,8 +88,15 @@ template <typename T>
 void FilterGradientPlainly(const Convolution& convolution, const T* input, const T* output,
                            T* filter) {
   std::fill_n(filter, convolution.taps() * convolution.group_inputs() * convolution.outputs, T{});
-  ForEachTerm(convolution, 0, convolution.batch * convolution.output_pixels(),
-              [&](int64_t x, int64_t w, int64_t y) { filter[w] += input[x] * output[y]; });
+  ForEachTapProduct(convolution, 0, convolution.batch * convolution.output_pixels(),
+                    [&](const TapProduct& p) {
+                      AddProduct<T>({p.inputs,
+                                     p.count,
+                                     p.outputs,
+                                     {input + p.input, 1, p.input_stride},
+                                     {output + p.output, p.stride},
+                                     {filter + p.filter, p.stride}});
+                    });
 }
 
 }  // namespace runnel

@@ -1,4 +1,4 @@
-# The float loops of matrix products and convolutions.
+# The inner loops of matrix products and convolutions.
 
 load("//kernels/simd:simd.bzl", "simd_library")
 
@@ -8,6 +8,7 @@ simd_library(
         "depthwise.cc",
         "epilogue.h",
         "multiply.cc",
+        "multiply_double.cc",
         "winograd.cc",
     ],
     hdrs = ["loops.h"],

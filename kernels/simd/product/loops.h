@@ -1,5 +1,5 @@
-// The float loops of matrix products and convolutions. They use one thread and allocate nothing.
-// Sizes and strides count floats.
+// The inner loops of matrix products and convolutions. They use one thread and allocate nothing.
+// Sizes and strides count elements, which are floats unless it says otherwise.
 #pragma once
 
 #include <cstdint>
@@ -135,6 +135,29 @@ struct MultiplyLoops {
                  int64_t stride);
 
   void (*accumulate)(const Accumulation& accumulation);
+};
+
+// A matrix of any type.
+template <typename T>
+struct Strided {
+  T* data = nullptr;
+  int64_t row_stride = 0;
+  int64_t column_stride = 1;
+};
+
+// sums += left * right, where the column stride of `sums` is 1.
+template <typename T>
+struct AddedProduct {
+  int64_t rows = 0;
+  int64_t depth = 0;
+  int64_t columns = 0;
+  Strided<const T> left;
+  Strided<const T> right;
+  Strided<T> sums;
+};
+
+struct DoubleLoops {
+  void (*add_product)(const AddedProduct<double>& product);
 };
 
 // How a filter slides along one axis of an image.

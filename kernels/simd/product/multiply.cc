@@ -134,10 +134,8 @@ struct Tile {
       RUNNEL_UNROLL
       for (int v = 0; v < kVectors; ++v) {
         Float* at = row + v * kLanes;
-#ifndef NOPF
         if (v * sizeof(Vec) % kCacheLine == 0)
           Prefetch(reinterpret_cast<uintptr_t>(at) + strip_bytes);
-#endif
         visit(sums[i][v], at);
       }
     }
