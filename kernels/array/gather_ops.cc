@@ -178,9 +178,14 @@ Status GatherNd(KernelContext& context) {
 
 template <typename Source>
 void GatherNdGradient(GradientContext& context) {
-  const Value indices = CastTo(context.input(1), DType::kInt64);
-  context.Set(0, Apply("ScatterNd",
-                       {indices, context.gradient(), Source::Dims(context.input(0), DType::kInt64)},
+  Value indices = CastTo(context.input(1), DType::kInt64);
+  Value gradient = context.gradient();
+  if (indices.shape().rank() < 2) {  // ScatterNd takes no lone tuple.
+    indices = Apply("Pack", {indices});
+    gradient = Apply("Pack", {gradient});
+  }
+  const Value dims = Source::Dims(context.input(0), DType::kInt64);
+  context.Set(0, Apply("ScatterNd", {indices, gradient, dims},
                        context.attrs().Subset({"bad_indices_policy"})));
 }
 
