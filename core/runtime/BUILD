@@ -13,12 +13,14 @@ cc_library(
         "executable.cc",
         "executor.cc",
         "program_runner.cc",
+        "unboxed_loop.cc",
     ],
     hdrs = [
         "executable.h",
         "executor.h",
         "free_list.h",
         "program_runner.h",
+        "unboxed_loop.h",
     ],
     deps = ["//core/compiler"],
 )
@@ -75,6 +77,17 @@ cc_test(
         ":session",
         "//core/graph/autodiff",
         "//kernels",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "unboxed_loop_test",
+    size = "small",
+    srcs = ["unboxed_loop_test.cc"],
+    deps = [
+        ":executable",
+        "//kernels/math",
         "//third_party:gtest_main",
     ],
 )

@@ -5,12 +5,16 @@
 #include "core/op/bind_kernel.h"
 #include "core/op/cancellation.h"
 #include "core/op/truth.h"
+#include "core/runtime/unboxed_loop.h"
 
 namespace runnel {
 namespace {
 
 // A traced loop could otherwise fill the memory.
 constexpr size_t kMaxTracedSteps = 1'000'000;
+
+// Unboxing a loop takes about as long as a few dozen of its iterations.
+constexpr uint32_t kIterationsWorthUnboxing = 64;
 
 int64_t NowNs() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
@@ -137,6 +141,9 @@ class Execution {
         break;
       case Instruction::kJumpBack:
         jump();
+        if (++iterations_ % kIterationsWorthUnboxing == 0 && trace_ == nullptr) {
+          FastForwardLoop(*current_.routine, step, current_.slots, environment_.cancellation);
+        }
         return CheckCancelled();
       case Instruction::kJumpUnless:
         if (!IsTrue(view.input(0))) jump();
@@ -219,6 +226,7 @@ class Execution {
   std::vector<StepRecord>* const trace_;
   Activation current_;
   std::vector<Activation> callers_;
+  uint32_t iterations_ = 0;  // Of all loops.
 };
 
 }  // namespace
