@@ -47,6 +47,7 @@ cc_binary(
     linkshared = True,
     deps = [
         ":api",
+        "//c/eager",
         "//kernels",
     ],
 )

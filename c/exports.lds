@@ -6,3 +6,9 @@ VERS_1.0 {
   local:
     *;
 };
+
+/* Runnel's own additions. */
+RUNNEL_1.0 {
+  global:
+    RN_*;
+};

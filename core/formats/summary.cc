@@ -24,34 +24,38 @@ std::vector<double> BucketLimits() {
   return limits;
 }
 
-void WriteHistogram(std::span<const double> values, runnel_pb_HistogramProto* proto, Arena& arena) {
-  const std::vector<double> limits = BucketLimits();
-  std::vector<double> counts(limits.size());
-  double smallest = kLargest;
-  double largest = -kLargest;
-  double sum = 0;
-  double sum_of_squares = 0;
-  for (const double value : values) {
-    ++counts[std::upper_bound(limits.begin(), limits.end() - 1, value) - limits.begin()];
-    smallest = std::min(smallest, value);
-    largest = std::max(largest, value);
-    sum += value;
-    sum_of_squares += value * value;
-  }
-  runnel_pb_HistogramProto_set_min(proto, smallest);
-  runnel_pb_HistogramProto_set_max(proto, largest);
-  runnel_pb_HistogramProto_set_num(proto, static_cast<double>(values.size()));
-  runnel_pb_HistogramProto_set_sum(proto, sum);
-  runnel_pb_HistogramProto_set_sum_squares(proto, sum_of_squares);
-  for (size_t i = 0; i < limits.size(); ++i) {
-    // A run of empty buckets is written as one.
-    if (counts[i] == 0 && i + 1 < limits.size() && counts[i + 1] == 0) continue;
-    runnel_pb_HistogramProto_add_bucket_limit(proto, limits[i], arena);
-    runnel_pb_HistogramProto_add_bucket(proto, counts[i], arena);
-  }
+}  // namespace
+
+Histogram::Histogram(std::vector<double> limits) : limits_(std::move(limits)) {
+  if (limits_.empty() || limits_.back() != kLargest) limits_.push_back(kLargest);
+  counts_.resize(limits_.size());
 }
 
-}  // namespace
+void Histogram::Add(double value) {
+  ++counts_[std::upper_bound(limits_.begin(), limits_.end() - 1, value) - limits_.begin()];
+  min_ = std::min(min_, value);
+  max_ = std::max(max_, value);
+  ++count_;
+  sum_ += value;
+  sum_of_squares_ += value * value;
+}
+
+std::string Histogram::Serialize(bool join_empty_buckets) const {
+  Arena arena;
+  auto* proto = runnel_pb_HistogramProto_new(arena);
+  runnel_pb_HistogramProto_set_min(proto, min_);
+  runnel_pb_HistogramProto_set_max(proto, max_);
+  runnel_pb_HistogramProto_set_num(proto, count_);
+  runnel_pb_HistogramProto_set_sum(proto, sum_);
+  runnel_pb_HistogramProto_set_sum_squares(proto, sum_of_squares_);
+  for (size_t i = 0; i < limits_.size(); ++i) {
+    const bool joins_next = counts_[i] == 0 && i + 1 < limits_.size() && counts_[i + 1] == 0;
+    if (join_empty_buckets && joins_next) continue;
+    runnel_pb_HistogramProto_add_bucket_limit(proto, limits_[i], arena);
+    runnel_pb_HistogramProto_add_bucket(proto, counts_[i], arena);
+  }
+  return SERIALIZE_PROTO(arena, HistogramProto, proto);
+}
 
 std::string ScalarSummary(std::span<const TString> tags, std::span<const float> values) {
   Arena arena;
@@ -65,14 +69,17 @@ std::string ScalarSummary(std::span<const TString> tags, std::span<const float> 
 }
 
 StatusOr<std::string> HistogramSummary(std::string_view tag, std::span<const double> values) {
+  Histogram histogram(BucketLimits());
   for (const double value : values) {
     RN_REQUIRE(std::isfinite(value), "the histogram '", tag, "' has the value ", value);
+    histogram.Add(value);
   }
   Arena arena;
   auto* summary = runnel_pb_Summary_new(arena);
   auto* entry = runnel_pb_Summary_add_value(summary, arena);
   runnel_pb_Summary_Value_set_tag(entry, Alias(tag));
-  WriteHistogram(values, runnel_pb_Summary_Value_mutable_histo(entry, arena), arena);
+  runnel_pb_Summary_Value_set_histo(entry,
+                                    arena.Copy(histogram.Serialize(/*join_empty_buckets=*/true)));
   return SERIALIZE_PROTO(arena, Summary, summary);
 }
 

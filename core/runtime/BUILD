@@ -1,4 +1,7 @@
-package(default_visibility = ["//c:__subpackages__"])
+package(default_visibility = [
+    "//c:__subpackages__",
+    "//core/eager:__pkg__",
+])
 
 cc_library(
     name = "device_name",

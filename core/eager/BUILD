@@ -1,0 +1,11 @@
+cc_library(
+    name = "eager",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//c:__subpackages__"],
+    deps = [
+        "//core/graph",
+        "//core/graph/autodiff",
+        "//core/runtime:executable",
+    ],
+)

@@ -1,0 +1,196 @@
+// An op with a kernel runs directly; anything else is compiled, as for a session.
+#include "core/eager/context.h"
+
+#include <algorithm>
+#include <bit>
+#include <set>
+#include <utility>
+
+#include "core/base/float_mode.h"
+#include "core/op/bind_kernel.h"
+
+namespace runnel::eager {
+namespace {
+
+size_t HashOf(const Op& op, const AttrMap& attrs, std::span<const Tensor> inputs) {
+  size_t hash = reinterpret_cast<uintptr_t>(&op) ^ (attrs.empty() ? 0 : attrs.Hash());
+  for (const Tensor& input : inputs) {
+    hash = (std::rotl(hash, 29) ^ static_cast<size_t>(input.dtype())) * 0x9e3779b97f4a7c15;
+  }
+  return hash;
+}
+
+bool Serves(const PreparedOp& prepared, const Op& op, const AttrMap& attrs,
+            std::span<const Tensor> inputs) {
+  return prepared.op == &op && prepared.given_attrs == attrs &&
+         std::ranges::equal(prepared.input_types, inputs, {}, {}, &Tensor::dtype);
+}
+
+// Constants seldom repeat, and the cache would keep them alive.
+bool HoldsTensors(const AttrMap& attrs) {
+  return std::ranges::any_of(
+      attrs, [](const AttrMap::Entry& attr) { return attr.second.kind() == AttrKind::kTensor; });
+}
+
+// Another function may have taken its name since.
+Status CheckNotRemoved(const FunctionLibrary& library, const Op& op) {
+  if (library.FindOpOrFunction(op.name()).value_or(nullptr) == &op) return OkStatus();
+  return NotFound("the function '", op.name(), "' has been removed");
+}
+
+}  // namespace
+
+Context::Context(int num_threads, bool optimize)
+    : optimize_(optimize), threads_(ThreadPool::Shared(num_threads)) {}
+
+Status Context::AddFunction(std::shared_ptr<const Function> function) {
+  const std::scoped_lock lock(library_mutex_);
+  const std::string name = function->op.name();
+  RN_RETURN_IF_ERROR(library_.Add(std::move(function)));
+  ++times_added_[name];
+  return OkStatus();
+}
+
+Status Context::RemoveFunction(std::string_view name) {
+  {
+    const std::scoped_lock lock(library_mutex_);
+    const auto count = times_added_.find(name);
+    RN_REQUIRE(count != times_added_.end(), "there is no function '", name, "' to remove");
+    if (--count->second > 0) return OkStatus();
+    RN_RETURN_IF_ERROR(library_.Remove(name));
+    times_added_.erase(count);
+  }
+  // Any program may have inlined it.
+  const std::scoped_lock lock(cache_mutex_);
+  std::erase_if(cache_, [](const auto& entry) { return entry.second->program != nullptr; });
+  return OkStatus();
+}
+
+std::shared_ptr<const Function> Context::FindFunction(std::string_view name) const {
+  const std::scoped_lock lock(library_mutex_);
+  return library_.Find(name);
+}
+
+StatusOr<const Op*> Context::Find(std::string_view op_or_function) const {
+  StatusOr<const Op*> op = FindOp(op_or_function);
+  if (op.ok()) return op;
+  const std::scoped_lock lock(library_mutex_);
+  return library_.FindOpOrFunction(op_or_function);
+}
+
+StatusOr<GradientFunction> Context::GradientOf(const PreparedOp& prepared,
+                                               const std::vector<bool>& wanted,
+                                               const std::vector<DType>& seed_types) {
+  const std::scoped_lock lock(library_mutex_);
+  const auto found = prepared.gradients.find({wanted, seed_types});
+  if (found != prepared.gradients.end()) return found->second;
+  RN_RETURN_IF_ERROR(CheckNotRemoved(library_, *prepared.op));
+  RN_ASSIGN_OR_RETURN(
+      GradientFunction gradient,
+      FunctionGradient(library_, {prepared.op->name(), prepared.attrs}, wanted, seed_types));
+  return prepared.gradients[{wanted, seed_types}] = std::move(gradient);
+}
+
+StatusOr<std::shared_ptr<const PreparedOp>> Context::Prepare(const Op& op, const AttrMap& attrs,
+                                                             std::span<const Tensor> inputs) {
+  const size_t hash = HashOf(op, attrs, inputs);
+  std::unique_lock lock(cache_mutex_);
+  if (const auto found = cache_.find(hash);
+      found != cache_.end() && Serves(*found->second, op, attrs, inputs)) {
+    return found->second;
+  }
+  // An op's private state, such as a random stream, survives its eviction from the cache.
+  const std::string state_key = StrCat(op.name(), "#", hash, "#", times_cleared_);
+  lock.unlock();
+  RN_ASSIGN_OR_RETURN(std::shared_ptr<const PreparedOp> prepared,
+                      Bind(op, attrs, inputs, state_key));
+  if (HoldsTensors(attrs)) return prepared;
+  lock.lock();
+  if (cache_.size() >= kCacheCapacity) cache_.clear();
+  cache_[hash] = prepared;
+  return prepared;
+}
+
+StatusOr<std::shared_ptr<PreparedOp>> Context::Bind(const Op& op, const AttrMap& attrs,
+                                                    std::span<const Tensor> inputs,
+                                                    std::string_view state_key) {
+  const Signature& signature = op.signature;
+  if (std::ranges::any_of(signature.inputs, &ArgSpec::is_ref) ||
+      std::ranges::any_of(signature.outputs, &ArgSpec::is_ref)) {
+    return Unimplemented(op.name(), " uses reference types, which exist only in graphs");
+  }
+  auto prepared = std::make_shared<PreparedOp>();
+  prepared->op = &op;
+  prepared->given_attrs = prepared->attrs = attrs;
+  std::vector<PartialShape> shapes;
+  for (const Tensor& input : inputs) {
+    prepared->input_types.push_back(input.dtype());
+    shapes.emplace_back(input.shape());
+  }
+  for (const auto& [name, value] : attrs) {
+    RN_REQUIRE(value.kind() != AttrKind::kPlaceholder, "attr '", name, "' of ", op.name(),
+               " is a placeholder, which has a value only within a function");
+  }
+  RN_RETURN_IF_ERROR(InferAttrs(signature, prepared->input_types, prepared->attrs));
+  RN_RETURN_IF_ERROR(CompleteAttrs(signature, prepared->attrs));
+  RN_RETURN_IF_ERROR(CheckInputTypes(signature, prepared->attrs, prepared->input_types));
+  RN_ASSIGN_OR_RETURN(prepared->output_types, ExpandTypes(signature.outputs, prepared->attrs));
+  RN_REQUIRE(std::ranges::none_of(prepared->output_types, IsRef), op.name(),
+             " is asked for a reference type, which exists only in graphs");
+
+  if (op.entry != nullptr && op.entry->kernel != nullptr) {
+    auto kernel = BindKernel(op, {prepared->attrs, op.name(), state_key, resources_});
+    RN_RETURN_IF_ERROR(WithContext(kernel.status(), op.name()));
+    prepared->kernel = *std::move(kernel);
+    return prepared;
+  }
+  const auto compile = [this, &op, callee = FunctionValue{op.name(), prepared->attrs}](
+                           const CompileOptions& options) -> StatusOr<std::unique_ptr<Program>> {
+    const std::scoped_lock lock(library_mutex_);
+    RN_RETURN_IF_ERROR(CheckNotRemoved(library_, op));
+    return Compile(library_, callee, options, resources_);
+  };
+  prepared->program = std::make_unique<Executable>(compile, std::move(shapes), optimize_);
+  return prepared;
+}
+
+Status Context::Run(const PreparedOp& prepared, std::span<Tensor> slots,
+                    const Cancellation* cancellation) {
+  const RunEnvironment environment{threads_.get(), cancellation};
+  const ScopedFlushDenormals flush;
+  return CatchExceptions([&] {
+    if (prepared.kernel == nullptr) return RunProgram(prepared, slots, environment);
+    Status status = RunKernel(*prepared.kernel, slots, environment);
+    return status.ok() ? status : WithContext(status, prepared.op->name());
+  });
+}
+
+Status Context::RunProgram(const PreparedOp& prepared, std::span<Tensor> slots,
+                           const RunEnvironment& environment) {
+  std::vector<const Tensor*> feeds(prepared.input_types.size());
+  for (size_t i = 0; i < feeds.size(); ++i) feeds[i] = &slots[i];
+  std::unique_ptr<BufferPool> pool = pools_.Take();
+  Status status;
+  {
+    const BufferPool::Scope scope(pool.get());
+    status = prepared.program->Run({feeds, slots.subspan(feeds.size()), environment});
+  }
+  pool->Trim();
+  pools_.Return(std::move(pool));
+  return status;
+}
+
+void Context::ClearCache() {
+  const std::scoped_lock lock(cache_mutex_);
+  cache_.clear();
+  ++times_cleared_;
+}
+
+std::vector<std::string> Context::PreparedNames() const {
+  const std::scoped_lock lock(cache_mutex_);
+  std::set<std::string> names;
+  for (const auto& [hash, prepared] : cache_) names.insert(prepared->op->name());
+  return {names.begin(), names.end()};
+}
+
+}  // namespace runnel::eager

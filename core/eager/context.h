@@ -1,0 +1,95 @@
+// Executes ops and functions one at a time, and owns the state that they share.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "core/graph/autodiff/gradients.h"
+#include "core/graph/function.h"
+#include "core/op/resource.h"
+#include "core/runtime/executable.h"
+#include "core/runtime/free_list.h"
+#include "core/tensor/buffer_pool.h"
+
+namespace runnel::eager {
+
+// An op or a function, checked and made ready for certain attrs and input types.
+struct PreparedOp {
+  const Op* op = nullptr;
+  AttrMap given_attrs;
+  std::vector<DType> input_types;
+
+  AttrMap attrs;  // With those that were inferred, and defaults.
+  std::vector<DType> output_types;
+  // One of these runs it.
+  std::unique_ptr<BoundKernel> kernel;
+  std::unique_ptr<Executable> program;
+
+  // By which inputs are wanted and which outputs have seeds. Guarded by the context.
+  mutable std::map<std::pair<std::vector<bool>, std::vector<DType>>, GradientFunction> gradients;
+};
+
+// Thread-safe.
+class Context {
+ public:
+  // As in SessionOptions.
+  Context(int num_threads, bool optimize);
+
+  // A function that was added several times has to be removed as often.
+  Status AddFunction(std::shared_ptr<const Function> function);
+  Status RemoveFunction(std::string_view name);
+  // Null if absent.
+  std::shared_ptr<const Function> FindFunction(std::string_view name) const;
+  // The result lives as long as the context, even if it is a function that is then removed.
+  StatusOr<const Op*> Find(std::string_view op_or_function) const;
+
+  // Infers the attrs that `attrs` lacks from the inputs. A repeated request is one look-up.
+  StatusOr<std::shared_ptr<const PreparedOp>> Prepare(const Op& op, const AttrMap& attrs,
+                                                      std::span<const Tensor> inputs);
+  // `slots` are inputs of the prepared types, which may be consumed, then an empty tensor for each
+  // output. Outputs may share memory with inputs and variables. Never throws.
+  Status Run(const PreparedOp& prepared, std::span<Tensor> slots,
+             const Cancellation* cancellation = nullptr);
+
+  // Adds the gradient of an op that runs as a program to the functions. See FunctionGradient.
+  StatusOr<GradientFunction> GradientOf(const PreparedOp& prepared, const std::vector<bool>& wanted,
+                                        const std::vector<DType>& seed_types);
+
+  // Forgets what was prepared, which restarts the streams of seeded random ops.
+  void ClearCache();
+  // Of the ops and functions in the cache, sorted.
+  std::vector<std::string> PreparedNames() const;
+
+ private:
+  static constexpr size_t kCacheCapacity = 4096;
+  using Cache = std::unordered_map<size_t, std::shared_ptr<const PreparedOp>>;
+
+  StatusOr<std::shared_ptr<PreparedOp>> Bind(const Op& op, const AttrMap& attrs,
+                                             std::span<const Tensor> inputs,
+                                             std::string_view state_key);
+  Status RunProgram(const PreparedOp& prepared, std::span<Tensor> slots,
+                    const RunEnvironment& environment);
+
+  const bool optimize_;
+  const std::shared_ptr<ThreadPool> threads_;
+  ResourceManager resources_;
+  FreeList<BufferPool> pools_;
+
+  mutable std::mutex library_mutex_;
+  FunctionLibrary library_;
+  std::map<std::string, int64_t, std::less<>> times_added_;
+
+  mutable std::mutex cache_mutex_;
+  Cache cache_;
+  uint64_t times_cleared_ = 0;
+};
+
+}  // namespace runnel::eager
