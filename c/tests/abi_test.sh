@@ -24,10 +24,11 @@ for file in "$library" c/libtensorflow_framework.so.2; do
 done
 
 symbols=$("${tools}nm" -D --defined-only "$library" | awk '$2 != "A" {print $3}')
-expect "symbols beyond the C API" "" "$(grep -Ev '^TFE?_\w+@@VERS_1\.0$' <<<"$symbols" || true)"
+expect "symbols beyond the C API" "" \
+  "$(grep -Ev '^(TFE?_\w+@@VERS_1\.0|RN_\w+@@RUNNEL_1\.0)$' <<<"$symbols" || true)"
 
 declared=$("${tools}cpp" -P -Ic/include c/tests/public_headers.h | tr '\n' ' ' |
-  grep -oP 'visibility\("default"\)\)\)[^(]*\b\KTF_\w+(?=\()' | sort -u)
+  grep -oP 'visibility\("default"\)\)\)[^(]*\b\K(TFE?|RN)_\w+(?=\()' | sort -u)
 expect "declared functions that are not exported" "" \
   "$(comm -23 <(echo "$declared") <(cut -d@ -f1 <<<"$symbols" | sort))"
 
