@@ -98,7 +98,8 @@ void TF_SetRequestedDevice(TF_Graph* graph, TF_Operation* op, const char* device
 void TF_AddWhileInputHack(TF_Graph* graph, TF_Output new_src, TF_Operation* dst,
                           TF_Status* status) {
   Mutate(graph, dst, status, [&](const LockedGraph& locked, Node* node) {
-    RN_REQUIRE(IsWhile(*node), "node '", node->name(), "' is ", node->op_name(), ", not While");
+    if (!IsWhile(*node))
+      return Internal("node '", node->name(), "' is ", node->op_name(), ", not While");
     const Output source = FromC(new_src);
     RN_RETURN_IF_ERROR(locked->CheckOutput(source));
     AttrMap attrs = node->attrs();

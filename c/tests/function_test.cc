@@ -268,8 +268,9 @@ TEST_F(FunctionTest, WhileOperationsCanGrow) {
   TF_SetAttrFuncName(description, "body", "F", 1);
   TF_Operation* loop = Graph::Finish(description).oper;
   const TF_Output extra = graph.Const(Int(2), "extra");
-  TF_AddWhileInputHack(graph, extra, start.oper, status_);
-  EXPECT_NE(TF_GetCode(status_), TF_OK);
+  const Status not_a_loop;
+  TF_AddWhileInputHack(graph, extra, start.oper, not_a_loop);
+  EXPECT_CODE(not_a_loop, TF_INTERNAL);
   TF_SetAttr(graph, loop, "T", Buffer(Proto("AttrValue", "list { type: [DT_INT32, DT_INT32] }")),
              status_);
   EXPECT_OK(status_);

@@ -111,7 +111,11 @@ TEST_F(SavedModelTest, CheckpointCanBeInspected) {
   EXPECT_EQ(TF_CheckpointReaderHasTensor(reader, "x"), 0);
   EXPECT_EQ(TF_CheckpointReaderGetVariableDataType(reader, "note"), TF_STRING);
   EXPECT_EQ(TF_CheckpointReaderGetVariableNumDims(reader, "w"), 1);
-  EXPECT_EQ(TF_CheckpointReaderGetVariableNumDims(reader, "x"), -1);
+  if (!IsReference()) {
+    EXPECT_EQ(TF_CheckpointReaderGetVariableNumDims(reader, "x"), -1);
+    EXPECT_EQ(TF_CheckpointReaderGetVariableDataType(reader, "x"), 0);
+    EXPECT_EQ(TF_CheckpointReaderGetVariable(reader, 2), nullptr);
+  }
   Dims dims(2);
   TF_CheckpointReaderGetVariableShape(reader, "w", dims.data(), 2, status_);
   EXPECT_CODE(status_, TF_INVALID_ARGUMENT);
