@@ -31,7 +31,7 @@ Status Fetch(TF_Tensor** output_values, int count, const Run& run) {
   const std::span<TF_Tensor*> results = Array(output_values, count, "output_values");
   if (count == 1) [[likely]] {  // Fetches straight into the handle.
     results[0] = nullptr;
-    std::unique_ptr<TF_Tensor> handle(new TF_Tensor);
+    auto handle = std::make_unique_for_overwrite<TF_Tensor>();
     RN_RETURN_IF_ERROR(run(std::span(&handle->tensor, 1)));
     handle->tensor.buffer()->MarkExposed();
     results[0] = handle.release();

@@ -15,8 +15,8 @@ cc_library(
     hdrs = ["client.h"],
     copts = UNOPTIMIZED,
     local_defines = select({
-        "//third_party:use_reference": ["RUNNEL_TESTS_REFERENCE=1"],
-        "//conditions:default": ["RUNNEL_TESTS_REFERENCE=0"],
+        "//third_party:use_reference": ["RUNNEL_TESTS_REFERENCE"],
+        "//conditions:default": [],
     }),
     visibility = ["//c:__subpackages__"],
     deps = [

@@ -28,7 +28,11 @@ std::vector<T> Elements(const TF_Tensor* tensor, TF_DataType type) {
 
 }  // namespace
 
-bool IsReference() { return RUNNEL_TESTS_REFERENCE != 0; }
+#ifdef RUNNEL_TESTS_REFERENCE
+bool IsReference() { return true; }
+#else
+bool IsReference() { return false; }
+#endif
 
 std::string Buffer::bytes() const {
   return get()->length == 0 ? ""
