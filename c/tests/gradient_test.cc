@@ -1,5 +1,7 @@
 // TF_AddGradients. Each op's rule is checked beside its kernel; this is about the graph around
 // them.
+#include <algorithm>
+
 #include "c/tests/functions.h"
 
 namespace runnel::client {
@@ -172,19 +174,71 @@ TEST_F(GradientTest, ReachesAVariableReadInALoop) {
               ElementsAre(FloatEq(54)));
 }
 
-TEST_F(GradientTest, PassesThroughALoopFromNewWhile) {
-  SKIP_ON_REFERENCE();
-  Outputs variables = {n_, x_};
-  TF_WhileParams params = TF_NewWhile(graph_, variables.data(), 2, status_);
+TF_Output WithFloatDType(GraphView& g, const char* op, const Outputs& inputs) {
+  TF_OperationDescription* description = g.Describe(op, inputs);
+  TF_SetAttrType(description, "dtype", TF_FLOAT);
+  return G::Finish(description);
+}
+
+// Runs `step` on the variables until the first, a counter, is zero.
+template <typename Step>
+Outputs CountDown(G& graph, Outputs variables, const Step& step) {
+  const Status status;
+  const int count = static_cast<int>(variables.size());
+  TF_WhileParams params = TF_NewWhile(graph, variables.data(), count, status);
   GraphView condition(params.cond_graph);
   GraphView body(params.body_graph);
   params.cond_output = condition.Op("Greater", {params.cond_inputs[0], condition.Const(Int(0))});
-  params.body_outputs[0] = Decrement(body, params.body_inputs[0]);
-  params.body_outputs[1] = body.Op("Square", {params.body_inputs[1]});
+  Outputs next(params.body_inputs, params.body_inputs + count);
+  next[0] = Decrement(body, next[0]);
+  step(body, next);
+  std::ranges::copy(next, params.body_outputs);
   params.name = "loop";
-  TF_FinishWhile(&params, status_, variables.data());
-  ASSERT_OK(status_);
-  EXPECT_THAT(Run(2, 2, WithDerivatives(variables[1])), ElementsAre(16, 32, 48));
+  TF_FinishWhile(&params, status, variables.data());
+  EXPECT_OK(status);
+  return variables;
+}
+
+TEST_F(GradientTest, PassesThroughALoopFromNewWhile) {
+  SKIP_ON_REFERENCE();
+  const Outputs finals = CountDown(
+      graph_, {n_, x_}, [](GraphView& g, Outputs& next) { next[1] = g.Op("Square", {next[1]}); });
+  EXPECT_THAT(Run(2, 2, WithDerivatives(finals[1])), ElementsAre(16, 32, 48));
+}
+
+TEST_F(GradientTest, PassesThroughATensorArrayThatALoopFills) {
+  SKIP_ON_REFERENCE();
+  const TF_Output zero = graph_.Const(Int(0));
+  const TF_Output array =
+      WithFloatDType(graph_, "TensorArrayV3", {graph_.Op("AddV2", {n_, graph_.Const(Int(1))})});
+  const TF_Output start = graph_.Op("TensorArrayWriteV3", {array, n_, x_, {array.oper, 1}});
+  // Each item is the square of the one after it.
+  const Outputs finals = CountDown(graph_, {n_, array, start}, [](GraphView& g, Outputs& next) {
+    const TF_Output after = g.Op("AddV2", {next[0], g.Const(Int(1))});
+    const TF_Output item = WithFloatDType(g, "TensorArrayReadV3", {next[1], after, next[2]});
+    next[2] = g.Op("TensorArrayWriteV3", {next[1], next[0], g.Op("Square", {item}), next[2]});
+  });
+  const TF_Output y = WithFloatDType(graph_, "TensorArrayReadV3", {array, zero, finals[2]});
+  EXPECT_THAT(Run(2, 2, WithDerivatives(y)), ElementsAre(16, 32, 48));
+}
+
+TEST_F(GradientTest, RefusesATensorArrayWhoseFlowIsComputed) {
+  SKIP_ON_REFERENCE();
+  const TF_Output array = WithFloatDType(graph_, "TensorArrayV3", {graph_.Const(Int(1))});
+  const TF_Output flow = graph_.Op("TensorArrayWriteV3", {array, n_, x_, {array.oper, 1}});
+  TryGradients(WithFloatDType(graph_, "TensorArrayReadV3", {array, n_, graph_.Op("Neg", {flow})}),
+               {x_});
+  EXPECT_CODE(status_, TF_UNIMPLEMENTED);
+}
+
+TEST_F(GradientTest, RefusesBranchesInALoopFromNewWhile) {
+  SKIP_ON_REFERENCE();
+  const Outputs finals = CountDown(graph_, {n_, x_}, [](GraphView& g, Outputs& next) {
+    TF_Operation* fork = g.Op("Switch", {next[1], g.Op("IsFinite", {next[1]})}).oper;
+    next[1] = g.ListOp("Merge", {{fork, 0}, g.Op("Square", {{fork, 1}})});
+  });
+  TryGradients(finals[1], {x_});
+  EXPECT_CODE(status_, TF_UNIMPLEMENTED);
 }
 
 }  // namespace

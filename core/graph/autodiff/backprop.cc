@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "core/graph/autodiff/call_gradients.h"
-#include "core/graph/autodiff/loop_frames.h"
+#include "core/graph/autodiff/stand_ins.h"
 
 namespace runnel {
 namespace {
@@ -15,18 +15,17 @@ using Endpoint = std::pair<Node*, int>;
 
 class Backprop {
  public:
-  Backprop(GraphBuilder& builder, int depth) : builder_(builder), depth_(depth) {}
+  Backprop(GraphBuilder& builder, int depth)
+      : builder_(builder), depth_(depth), stand_ins_(builder) {}
 
   StatusOr<std::vector<Value>> Run(std::span<const Output> ys, std::span<const Value> seeds,
                                    std::span<const Output> xs) {
-    for (const Output& x : xs) {
-      activity_.Add(x);
-      xs_.emplace(x.node, x.index);
+    for (const Output& x : xs) activity_.Add(x);
+    for (size_t i = 0; i < ys.size(); ++i) {
+      if (seeds[i]) RN_RETURN_IF_ERROR(OrderAncestors(ys[i]));
     }
     for (size_t i = 0; i < ys.size(); ++i) {
-      if (!seeds[i] || !activity_.Contains(ys[i])) continue;
-      RN_RETURN_IF_ERROR(OrderAncestors(ys[i]));
-      Send(ys[i], seeds[i]);
+      if (seeds[i] && activity_.Contains(ys[i])) Send(ys[i], seeds[i]);
     }
     for (Node* node : std::views::reverse(order_)) {
       RN_RETURN_IF_ERROR(WithContext(PassThrough(*node), "the gradient of ", node->op_name(),
@@ -39,11 +38,18 @@ class Backprop {
   }
 
  private:
-  // The output of a loop's While node stands in for each of its Exits.
   Endpoint SourceOf(Output output) const {
-    const auto stand_in = stand_ins_.find(output.node);
-    if (stand_in != stand_ins_.end()) output = stand_in->second;
+    output = stand_ins_.Of(output);
     return {output.node, output.index};
+  }
+
+  Status AddStandIns(Node& node) {
+    const Graph& graph = builder_.graph();
+    const int first_new = graph.num_nodes();
+    RN_RETURN_IF_ERROR(WithContext(stand_ins_.Add(node), "the gradient of ", node.op_name(),
+                                   " node '", node.name(), "'"));
+    for (int id = first_new; id < graph.num_nodes(); ++id) activity_.Extend(*graph.node(id));
+    return OkStatus();
   }
 
   // Appends the nodes on active paths to `y`, each after its inputs.
@@ -52,9 +58,8 @@ class Backprop {
     const auto visit = [&](Output output) -> Status {
       if (!activity_.Contains(output)) return OkStatus();
       Node& node = *output.node;
-      if (node.op_name() == "Exit" && !stand_ins_.contains(&node) && !xs_.contains({&node, 0})) {
-        RN_RETURN_IF_ERROR(RestateLoop(builder_, node, stand_ins_));
-      }
+      if (StandIns::AreNeededFor(node) && activity_.Reaches(node))
+        RN_RETURN_IF_ERROR(AddStandIns(node));
       Node* source = SourceOf(output).first;
       if (visited_.insert(source).second) path.emplace_back(source, 0);
       return OkStatus();
@@ -115,17 +120,28 @@ class Backprop {
   GraphBuilder& builder_;
   const int depth_;
   Activity activity_;
-  std::set<Endpoint> xs_;
-  std::map<const Node*, Output> stand_ins_;
+  StandIns stand_ins_;
   std::unordered_set<const Node*> visited_;
   std::vector<Node*> order_;
   std::map<Endpoint, std::vector<Value>> received_;
 };
 
+// The outputs of `node` that vary with an input of that type.
+std::vector<Output> OutputsVaryingWith(Node& node, DType input_type) {
+  constexpr DTypeSet kContinuous = kFloatTypes | kComplexTypes | kHandleTypes;
+  const OpEntry* entry = node.op().entry;
+  if (entry != nullptr && entry->gradient == NoGradient) return {};
+  std::vector<Output> outputs;
+  for (int i = 0; i < node.num_outputs(); ++i) {
+    const DType type = BaseType(node.output_types()[i]);
+    if (kContinuous.contains(type) || type == BaseType(input_type)) outputs.push_back({&node, i});
+  }
+  return outputs;
+}
+
 }  // namespace
 
 void Activity::Add(Output source) {
-  constexpr DTypeSet kContinuous = kFloatTypes | kComplexTypes | kHandleTypes;
   std::vector<Output> pending;
   const auto add = [&](Output output) {
     if (outputs_.emplace(output.node, output.index).second) pending.push_back(output);
@@ -135,15 +151,21 @@ void Activity::Add(Output source) {
     const Output active = pending.back();
     pending.pop_back();
     for (const Consumer& edge : active.node->consumers()) {
-      const OpEntry* entry = edge.node->op().entry;
-      if (edge.output_index != active.index || (entry != nullptr && entry->gradient == NoGradient))
-        continue;
-      for (int i = 0; i < edge.node->num_outputs(); ++i) {
-        const DType type = BaseType(edge.node->output_types()[i]);
-        if (kContinuous.contains(type) || type == BaseType(active.type())) add({edge.node, i});
-      }
+      if (edge.output_index == active.index)
+        std::ranges::for_each(OutputsVaryingWith(*edge.node, active.type()), add);
     }
   }
+}
+
+void Activity::Extend(Node& node) {
+  for (const Output& input : node.inputs()) {
+    if (!Contains(input)) continue;
+    for (const Output& output : OutputsVaryingWith(node, input.type())) Add(output);
+  }
+}
+
+bool Activity::Reaches(const Node& node) const {
+  return std::ranges::any_of(node.inputs(), [&](Output input) { return Contains(input); });
 }
 
 StatusOr<std::vector<Value>> Backpropagate(GraphBuilder& builder, std::span<const Output> ys,

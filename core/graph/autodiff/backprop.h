@@ -13,6 +13,10 @@ namespace runnel {
 class Activity {
  public:
   void Add(Output source);
+  // Takes in a node that was made after its inputs were added.
+  void Extend(Node& node);
+  // Whether any of the node's inputs varies.
+  bool Reaches(const Node& node) const;
   bool Contains(Output output) const { return outputs_.contains({output.node, output.index}); }
 
  private:

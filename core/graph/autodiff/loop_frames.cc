@@ -1,11 +1,11 @@
 #include "core/graph/autodiff/loop_frames.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "core/graph/autodiff/function_split.h"
+#include "core/graph/autodiff/tensor_arrays.h"
 #include "core/graph/node_order.h"
-#include "core/graph/while_loop.h"
 
 namespace runnel {
 namespace {
@@ -32,7 +32,7 @@ class LoopCode {
       }
       position_of_[node] = static_cast<int>(nodes_.size());
       nodes_.push_back(node);
-      pending.insert(pending.end(), node->inputs().begin(), node->inputs().end());
+      std::ranges::copy(InputsWithoutArray(*node), std::back_inserter(pending));
     }
   }
 
@@ -54,6 +54,27 @@ class LoopCode {
  private:
   static bool IsBackEdge(Output input) { return input.node->op_name() == "NextIteration"; }
 
+  // Only straight code and inner loops can be copied, and the latter not beside tensor arrays.
+  Status CheckCopyable(const FunctionLibrary& library) const {
+    const bool has_inner_loop =
+        std::ranges::any_of(nodes_, [](const Node* node) { return node->op_name() == "Enter"; });
+    for (const Node* node : nodes_) {
+      std::string_view obstacle;
+      if (IsArrayOp(*node)) {
+        if (has_inner_loop) obstacle = "both an inner loop and a tensor array";
+      } else if (!IsRepeatable(library, *node)) {
+        obstacle = "side effects";
+      } else if (node->op_name() == "Merge" && std::ranges::none_of(node->inputs(), IsBackEdge)) {
+        obstacle = "branches of Switch and Merge nodes";
+      }
+      if (!obstacle.empty()) {
+        return Unimplemented("a loop of Enter and Exit nodes has no gradient if it has ", obstacle,
+                             "; see node '", node->name(), "'");
+      }
+    }
+    return OkStatus();
+  }
+
   std::vector<int> Order() const {
     std::vector<Dependency> dependencies;
     for (const Node* node : nodes_) {
@@ -73,8 +94,11 @@ class LoopCode {
   // in its frame.
   StatusOr<std::vector<Output>> CopyInto(GraphBuilder& builder,
                                          const std::vector<Output>& arguments) const {
+    RN_RETURN_IF_ERROR(CheckCopyable(builder.library()));
+    std::map<const Node*, std::vector<Value>> lists;  // What stands for the outputs of array ops.
     std::map<const Node*, Node*> copies;
     const auto copy_of = [&](Output output) {
+      if (IsArrayOp(*output.node)) return GraphBuilder::Unwrap(lists[output.node][output.index]);
       const auto argument = argument_of_.find(output.node);
       return argument != argument_of_.end() ? arguments[argument->second]
                                             : Output{copies[output.node], output.index};
@@ -83,21 +107,24 @@ class LoopCode {
     RN_REQUIRE(order.size() == nodes_.size(), "the loop has a cycle");
     for (const int position : order) {
       const Node& node = *nodes_[position];
-      if (!IsRepeatable(builder.library(), node)) {
-        return Unimplemented(
-            "a loop of Enter and Exit nodes has no gradient if it has side effects, as node '",
-            node.name(), "' does");
-      }
       NodeSpec spec{.name = node.name(), .op = &node.op(), .attrs = node.attrs()};
-      for (const Output& input : node.inputs())
+      for (const Output& input : InputsWithoutArray(node))
         spec.inputs.push_back(IsBackEdge(input) ? Output() : copy_of(input));
+      if (IsArrayOp(node)) {
+        lists[&node] = ApplyListOp(builder, node, builder.Wrap(spec.inputs));
+        RN_RETURN_IF_ERROR(builder.status());
+        continue;
+      }
+      // An Identity may now pass on a list, where it had a flow.
+      if (node.op_name() == "Identity" && spec.inputs[0].node != nullptr)
+        spec.attrs = {{"T", BaseType(spec.inputs[0].type())}};
       for (const Node* source : node.control_inputs()) {
-        if (position_of_.contains(source)) spec.control_inputs.push_back(copies[source]);
+        if (copies.contains(source)) spec.control_inputs.push_back(copies[source]);
       }
       RN_ASSIGN_OR_RETURN(copies[&node], builder.graph().AddNode(std::move(spec)));
     }
     for (const Node* node : nodes_) {
-      for (int i = 0; i < node->num_inputs(); ++i) {
+      for (int i = 0; i < node->num_inputs() && copies.contains(node); ++i) {
         if (IsBackEdge(node->input(i)))
           RN_RETURN_IF_ERROR(builder.graph().SetInput(copies[node], i, copy_of(node->input(i))));
       }
@@ -113,39 +140,49 @@ class LoopCode {
   std::vector<const Node*> nodes_;
 };
 
+std::vector<Output> NextValuesOf(const WhileLoop& loop) {
+  std::vector<Output> values;
+  for (const LoopVariable& variable : loop.variables)
+    values.push_back(variable.next_iteration->input(0));
+  return values;
+}
+
+struct LoopParts {
+  explicit LoopParts(const WhileLoop& loop)
+      : condition(loop, {loop.condition->input(0)}, invariants),
+        body(loop, NextValuesOf(loop), invariants) {}
+
+  std::vector<Node*> invariants;
+  LoopCode condition;
+  LoopCode body;
+};
+
 }  // namespace
 
-Status RestateLoop(GraphBuilder& builder, const Node& exit,
-                   std::map<const Node*, Output>& stand_ins) {
-  RN_ASSIGN_OR_RETURN(const WhileLoop loop, FindWhileLoop(exit));
-  std::vector<Value> inputs;
-  std::vector<Output> next_values;
-  for (const LoopVariable& variable : loop.variables) {
-    inputs.push_back(builder.Wrap(variable.enter->input(0)));
-    next_values.push_back(variable.next_iteration->input(0));
-  }
-  std::vector<Node*> invariants;
-  const LoopCode condition_code(loop, {loop.condition->input(0)}, invariants);
-  const LoopCode body_code(loop, next_values, invariants);
-  for (const Node* enter : invariants) inputs.push_back(builder.Wrap(enter->input(0)));
+std::vector<Output> InputsOf(const WhileLoop& loop) {
+  const LoopParts parts(loop);
+  std::vector<Output> inputs;
+  for (const LoopVariable& variable : loop.variables) inputs.push_back(variable.enter->input(0));
+  for (const Node* enter : parts.invariants) inputs.push_back(enter->input(0));
+  return inputs;
+}
 
+StatusOr<std::vector<Value>> RestateLoop(GraphBuilder& builder, const WhileLoop& loop,
+                                         const std::vector<Value>& inputs) {
+  const LoopParts parts(loop);
   const std::vector<DType> types = TypesOf(inputs);
   RN_ASSIGN_OR_RETURN(
       const FunctionValue condition,
-      condition_code.Define(builder.library(), "frame_condition", types, types.size()));
-  RN_ASSIGN_OR_RETURN(const FunctionValue body,
-                      body_code.Define(builder.library(), "frame_body", types, next_values.size()));
-  const std::vector<Value> outputs = builder.ApplyAll(
+      parts.condition.Define(builder.library(), "frame_condition", types, types.size()));
+  RN_ASSIGN_OR_RETURN(const FunctionValue body, parts.body.Define(builder.library(), "frame_body",
+                                                                  types, loop.variables.size()));
+  std::vector<Value> outputs = builder.ApplyAll(
       builder.IsStateful(body) ? "While" : "StatelessWhile", static_cast<int>(types.size()), inputs,
       {{"cond", condition},
        {"body", body},
        {"output_shapes", std::vector<PartialShape>(types.size())}});
   RN_RETURN_IF_ERROR(builder.status());
-  for (size_t i = 0; i < loop.variables.size(); ++i) {
-    if (loop.variables[i].exit != nullptr)
-      stand_ins[loop.variables[i].exit] = GraphBuilder::Unwrap(outputs[i]);
-  }
-  return OkStatus();
+  return outputs;
 }
 
 }  // namespace runnel
