@@ -54,9 +54,9 @@ struct Cropping {
     RN_REQUIRE(images.Product(1, 3) > 0 && crops.Product(1, 3) > 0,
                "height and width must be positive, but the images have the shape ", images,
                " and the crops ", crops);
-    const Cropping cropping = {context.input(first).flat<float>(),
-                               context.input(first + 1).flat<int32_t>(), images, crops,
-                               context.attrs()["method"].AsString() == "nearest"};
+    Cropping cropping = {context.input(first).flat<float>(),
+                         context.input(first + 1).flat<int32_t>(), images, crops,
+                         context.attrs()["method"].AsString() == "nearest"};
     for (const float edge : cropping.boxes) {
       RN_REQUIRE(std::isfinite(edge), "boxes must be finite, but hold ", edge);
     }

@@ -121,7 +121,7 @@ StatusOr<Tensor> DecodeJpeg(std::string_view file, int channels, const JpegOptio
   Tensor image =
       Tensor::Zeros(DType::kUInt8, {info.output_height, info.output_width, info.output_components});
   const int64_t row_size = image.shape().Product(1);
-  const Status status = reader.Try([&] {
+  Status status = reader.Try([&] {
     while (info.output_scanline < info.output_height) {
       JSAMPROW row = image.data<uint8_t>() + info.output_scanline * row_size;
       jpeg_read_scanlines(&info, &row, 1);

@@ -84,7 +84,7 @@ class AxisFilter {
       total += weight;
     }
     if (!axis.half_pixel_centers || total == 0) return;
-    for (Tap& tap : std::span(taps_).subspan(first)) tap.weight /= total;
+    for (Tap& tap : std::span(taps_).subspan(first)) tap.weight *= 1 / total;
   }
 
   void AddArea(const ResizeAxis& axis, int64_t pixel) {
@@ -104,9 +104,13 @@ class AxisFilter {
   std::vector<int64_t> starts_;
 };
 
+// A term that is scaled is rounded to float, as TensorFlow's are even where the sums are double.
 template <typename T>
-void AddScaled(const T* from, T weight, int64_t count, T* to) {
-  for (int64_t i = 0; i < count; ++i) to[i] += weight * from[i];
+void AddScaled(const T* from, float y_weight, float x_weight, int64_t count, T* to) {
+  const bool is_whole = y_weight == 1 && x_weight == 1;
+  for (int64_t i = 0; i < count; ++i) {
+    to[i] += is_whole ? from[i] : static_cast<float>(from[i]) * y_weight * x_weight;
+  }
 }
 
 // `Count` is int64_t, or a constant for the channel counts that images have.
@@ -249,7 +253,7 @@ Status Resize::AddGradient(ResizeMethod method, const Tensor& resized, Tensor& o
         for (int64_t column = 0; column < width.resized; ++column, from += channels) {
           for (const auto [y, y_weight] : row_taps) {
             for (const auto [x, x_weight] : columns[column]) {
-              AddScaled(from, T{y_weight} * x_weight, channels,
+              AddScaled(from, y_weight, x_weight, channels,
                         original.data<T>() + ((top + y) * width.original + x) * channels);
             }
           }

@@ -36,9 +36,11 @@ TEST(FourierTest, Complex) {
     std::vector<Complex128> scratch(fourier.scratch_size());
     std::vector<Complex128> values = signal;
     fourier.Forward(values.data(), scratch.data());
-    for (int64_t k = 0; k < length; ++k) ASSERT_LT(std::abs(values[k] - Bin(signal, k)), kTolerance) << length;
+    for (int64_t k = 0; k < length; ++k)
+      ASSERT_LT(std::abs(values[k] - Bin(signal, k)), kTolerance) << length;
     fourier.Inverse(values.data(), scratch.data());
-    for (int64_t i = 0; i < length; ++i) ASSERT_LT(std::abs(values[i] - signal[i]), kTolerance) << length;
+    for (int64_t i = 0; i < length; ++i)
+      ASSERT_LT(std::abs(values[i] - signal[i]), kTolerance) << length;
   }
 }
 
@@ -50,7 +52,8 @@ TEST(FourierTest, Real) {
     std::vector<Complex128> scratch(fourier.scratch_size());
     std::vector<Complex128> bins(length / 2 + 1);
     fourier.Forward(signal.data(), bins.data(), scratch.data());
-    for (int64_t k = 0; k <= length / 2; ++k) ASSERT_LT(std::abs(bins[k] - Bin(signal, k)), kTolerance) << length;
+    for (int64_t k = 0; k <= length / 2; ++k)
+      ASSERT_LT(std::abs(bins[k] - Bin(signal, k)), kTolerance) << length;
     std::vector<double> restored(length);
     fourier.Inverse(bins.data(), restored.data(), scratch.data());
     for (int64_t i = 0; i < length; ++i) ASSERT_NEAR(restored[i], signal[i], kTolerance) << length;
