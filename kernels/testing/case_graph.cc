@@ -114,7 +114,7 @@ TF_Output CaseGraph::AddLiteral(const Term& term) {
 
 TF_Operation* CaseGraph::AddCall(const Term& call) {
   OpSignature signature = SignatureOf(graph(), call.text);
-  has_state_ |= signature.has_state;
+  has_state_ |= signature.has_state || call.text == "Switch" || call.text == "Enter";
   const auto add_input = [&](const Term& input) { return Add(input).outputs.at(0); };
 
   // The arguments come first: a description cannot be abandoned if one of them is refused.

@@ -49,7 +49,8 @@ class CaseGraph {
   TF_Graph* graph() const { return graph_.get(); }
   std::vector<Feed>& feeds() { return feeds_; }
 
-  // Whether any op so far has state or a control input.
+  // Whether any op so far has state, or means something only in a graph: a control input, a
+  // branch or a loop.
   bool has_state() const { return has_state_; }
 
  private:

@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "kernels/testing/case_graph.h"
+#include "kernels/testing/eager_run.h"
 #include "kernels/testing/gradient_check.h"
 
 namespace runnel::optest {
@@ -25,6 +26,7 @@ constexpr Mode kModes[] = {
     {"with constants", InputMode::kConstants},
     {"fed", InputMode::kFedWithShapes},
     {"fed with unknown ranks", InputMode::kFedWithUnknownRanks},
+    {"eagerly", InputMode::kFedWithUnknownRanks, /*is_eager=*/true},
 };
 
 class TempFolder {
@@ -104,6 +106,7 @@ class StatementRunner {
   }
 
   std::vector<Value> Evaluate(const std::vector<TF_Output>& fetches, TF_Operation* target) {
+    if (mode_.is_eager) return RunEagerly(graph_, fetches);
     if (!graph_.has_state()) graph_.Run(fetches, target);  // Results must survive a second run.
     std::vector<Value> values = graph_.Run(fetches, target);
     for (size_t i = 0; i < fetches.size(); ++i) {
