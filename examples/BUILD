@@ -34,3 +34,9 @@ sh_test(
         ":train_line",
     ] + glob(["shapes_model/**"]),
 )
+
+cc_test(
+    name = "eager_tape",
+    srcs = ["eager_tape.c"],
+    deps = ["//c:library_under_test"],
+)

@@ -15,6 +15,7 @@
 #include "core/formats/proto/config.upbdefs.h"
 #include "core/formats/proto/example.upbdefs.h"
 #include "core/formats/proto/saved_model.upbdefs.h"
+#include "core/formats/proto/summary.upbdefs.h"
 #include "core/formats/upb_support.h"
 #include "core/formats/wire.h"
 #include "upb/text/encode.h"
@@ -30,7 +31,8 @@ class Schema {
     if (!pool_ || !runnel_pb_ApiDefs_getmsgdef(pool_.get()) ||
         !runnel_pb_SavedSlice_getmsgdef(pool_.get()) ||
         !runnel_pb_ConfigProto_getmsgdef(pool_.get()) ||
-        !runnel_pb_Example_getmsgdef(pool_.get()) || !runnel_pb_SavedModel_getmsgdef(pool_.get())) {
+        !runnel_pb_Example_getmsgdef(pool_.get()) || !runnel_pb_Summary_getmsgdef(pool_.get()) ||
+        !runnel_pb_SavedModel_getmsgdef(pool_.get())) {
       throw std::bad_alloc();
     }
   }

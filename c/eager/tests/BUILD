@@ -1,0 +1,41 @@
+# Black-box tests of the eager API. With --config=reference they run on TensorFlow, to prove
+# themselves; `extensions_test` holds what does not link there.
+
+package(default_testonly = True)
+
+# Optimizing the tests themselves would triple their time to compile.
+UNOPTIMIZED = ["-O0"]
+
+cc_library(
+    name = "fixture",
+    srcs = ["fixture.cc"],
+    hdrs = ["fixture.h"],
+    copts = UNOPTIMIZED,
+    deps = ["//c/tests:client"],
+)
+
+cc_test(
+    name = "eager_test",
+    srcs = [
+        "execute_test.cc",
+        "experimental_test.cc",
+    ],
+    copts = UNOPTIMIZED,
+    deps = [":fixture"],
+)
+
+cc_test(
+    name = "extensions_test",
+    srcs = ["extensions_test.cc"],
+    copts = UNOPTIMIZED,
+    deps = [":fixture"],
+)
+
+cc_binary(
+    name = "eager_benchmark",
+    srcs = ["eager_benchmark.cc"],
+    deps = [
+        "//c:library_under_test",
+        "//third_party:benchmark",
+    ],
+)

@@ -1,0 +1,164 @@
+// Tests of what TensorFlow does not export to C: the gradient tape and DLPack.
+#include "c/eager/tests/fixture.h"
+#include "tensorflow/c/eager/dlpack.h"
+#include "tensorflow/c/runnel.h"
+
+namespace runnel::client {
+namespace {
+
+using ::testing::ElementsAre;
+
+class Tape : public Eager {
+ protected:
+  using Recording = Owned<RN_Tape, RN_DeleteTape>;
+
+  Recording Watch(const Handles& sources) {
+    Recording tape(RN_NewTape(context, status));
+    for (const Handle& source : sources) RN_TapeWatch(tape, source, status);
+    return tape;
+  }
+
+  // Leaves its outcome in `status`.
+  Handle Gradient(RN_Tape* tape, TFE_TensorHandle* y, TFE_TensorHandle* x,
+                  TFE_TensorHandle* weight = nullptr) {
+    TFE_TensorHandle* gradient = nullptr;
+    RN_TapeGradients(tape, &y, 1, &x, 1, &weight, &gradient, status);
+    return Handle(gradient);
+  }
+};
+
+TEST_F(Tape, SumsOverPathsAndUndoesBroadcasting) {
+  const Handle x = Of(Floats({2}, {1, 2}));
+  const Handle scale = Scalar(3);
+  const Handle unused = Scalar(3);
+  const Recording tape = Watch({x, scale, unused});
+  const Handle square = Apply("Mul", {x, x});
+  const Handle y = Apply("AddV2", {Apply("Mul", {square, scale}), x});
+  EXPECT_THAT(Values(Gradient(tape, y, x)), ElementsAre(7, 13));
+  EXPECT_THAT(Values(Gradient(tape, y, scale)), ElementsAre(5));
+  EXPECT_THAT(Values(Gradient(tape, y, square, Of(Floats({2}, {1, -2})))), ElementsAre(3, -6));
+  EXPECT_THAT(Values(Gradient(tape, x, x)), ElementsAre(1, 1));
+  EXPECT_EQ(Gradient(tape, y, unused).get(), nullptr);
+  EXPECT_EQ(Gradient(tape, Apply("StopGradient", {y}), x).get(), nullptr);
+  EXPECT_OK(status);
+}
+
+TEST_F(Tape, NestsForHigherOrders) {
+  const Handle x = Scalar(2);
+  const Recording third = Watch({x});
+  const Recording second = Watch({x});
+  const Recording first = Watch({x});
+  const Handle slope = Gradient(first, Apply("Mul", {Apply("Square", {x}), x}), x);
+  const Handle curvature = Gradient(second, slope, x);
+  EXPECT_THAT(Values(slope), ElementsAre(12));
+  EXPECT_THAT(Values(curvature), ElementsAre(12));
+  EXPECT_THAT(Values(Gradient(third, curvature, x)), ElementsAre(6));
+}
+
+TEST_F(Tape, FollowsAVariableThroughAllOfItsHandles) {
+  const Handle values = Of(Floats({3}, {1, 2, 3}));
+  const Handle variable = NewVariable("v", values);
+  const Handle alias = NewVariable("v", values);
+  const Recording tape = Watch({variable});
+  const Handle picked = Apply("ResourceGather", {alias, Of(Ints({3}, {2, 2, 0}))},
+                              [](TFE_Op* op) { TFE_OpSetAttrType(op, "dtype", TF_FLOAT); });
+  const Handle y = Apply("AddV2", {picked, Apply("Square", {Read(Apply("Identity", {variable}))})});
+  EXPECT_THAT(Values(Gradient(tape, y, variable)), ElementsAre(3, 4, 8));
+}
+
+TEST_F(Tape, GoesThroughFunctions) {
+  AddDoubling("F", "Mul");
+  const Handle x = Scalar(3);
+  const Recording outer = Watch({x});
+  const Recording inner = Watch({x});
+  const Handle slope = Gradient(inner, Apply("F", {Apply("F", {x})}), x);
+  EXPECT_THAT(Values(slope), ElementsAre(108));
+  EXPECT_THAT(Values(Gradient(outer, slope, x)), ElementsAre(108));
+}
+
+TEST_F(Tape, ReportsWhatItCannotDo) {
+  const Handle x = Of(Floats({2}, {1, 2}));
+  const Recording tape = Watch({x});
+  Gradient(tape, x, Scalar(1));
+  EXPECT_CODE(status, TF_FAILED_PRECONDITION);
+  Gradient(tape, x, x, Scalar(1));
+  EXPECT_CODE(status, TF_INVALID_ARGUMENT);
+  Gradient(tape, Apply("PreventGradient", {x}), x);
+  EXPECT_CODE(status, TF_NOT_FOUND);
+  RN_TapeWatch(tape, Of(Int(1)), status);
+  EXPECT_CODE(status, TF_INVALID_ARGUMENT);
+}
+
+TEST_F(Tape, OutlivesItsContext) {
+  const Handle x = Scalar(3);
+  const Recording tape = Watch({x});
+  const Handle y = Apply("Square", {x});
+  Restart("");
+  EXPECT_THAT(Values(Gradient(tape, y, x)), ElementsAre(6));
+}
+
+// DLManagedTensor, as the DLPack specification lays it out.
+struct Managed {
+  void* data;
+  struct {
+    int32_t type;
+    int32_t id;
+  } device;
+  int32_t rank;
+  struct {
+    uint8_t code;
+    uint8_t bits;
+    uint16_t lanes;
+  } dtype;
+  int64_t* shape;
+  int64_t* strides;
+  uint64_t byte_offset;
+  void* owner;
+  void (*deleter)(Managed*);
+};
+
+TEST_F(Eager, DlpackExportsWithoutCopying) {
+  Handle source = Apply("Neg", {Of(Floats({1, 2}, {1, 2}))});
+  auto* exported = static_cast<Managed*>(TFE_HandleToDLPack(source, status));
+  EXPECT_EQ(exported->data, TFE_TensorHandleDevicePointer(source, status));
+  source = Handle();
+  EXPECT_THAT((Dims{exported->device.type, exported->dtype.code, exported->dtype.bits,
+                    exported->rank, exported->shape[1]}),
+              ElementsAre(1, 2, 32, 2, 2));
+  EXPECT_THAT(Values(Handle(TFE_HandleFromDLPack(exported, status, context))), ElementsAre(-1, -2));
+  TFE_HandleToDLPack(Of(Strings({}, {"text"})), status);
+  EXPECT_CODE(status, TF_INVALID_ARGUMENT);
+}
+
+TEST_F(Eager, DlpackImportsDenseTensorsAndReleasesThemOnce) {
+  alignas(64) int32_t data[] = {1, 2, 3, 4, 5};
+  int64_t shape[] = {2, 2};
+  int64_t strides[] = {2, 1};
+  int releases = 0;
+  Managed given{data,       {1, 0},    2,
+                {0, 32, 1}, shape,     strides,
+                0,          &releases, [](Managed* self) { ++*static_cast<int*>(self->owner); }};
+  Handle shared(TFE_HandleFromDLPack(&given, status, context));
+  EXPECT_EQ(TFE_TensorHandleDevicePointer(shared, status), data);
+  EXPECT_EQ(releases, 0);
+  shared = Handle();
+  given.byte_offset = sizeof(int32_t);
+  EXPECT_THAT(IntsOf(Resolve(Handle(TFE_HandleFromDLPack(&given, status, context)))),
+              ElementsAre(2, 3, 4, 5));
+  EXPECT_EQ(releases, 2);
+
+  std::vector<Managed> refused(3, given);
+  int64_t transposed[] = {1, 2};
+  refused[0].strides = transposed;
+  refused[1].device.type = 2;
+  refused[2].dtype.bits = 24;
+  for (Managed& tensor : refused) {
+    EXPECT_EQ(TFE_HandleFromDLPack(&tensor, status, context), nullptr);
+    EXPECT_CODE(status, TF_INVALID_ARGUMENT);
+  }
+  TFE_CallDLManagedTensorDeleter(&given);
+  EXPECT_EQ(releases, 3);
+}
+
+}  // namespace
+}  // namespace runnel::client
