@@ -209,6 +209,7 @@ def main() -> int:
         return compare(args.reference, args.compare)
     kernels = listed_messages(args.omit, "TF_GetAllRegisteredKernels") if args.omit else []
     implemented = {text(kernel, 1) for kernel in kernels}
+    print("# Name | inputs | outputs | attrs | traits. Made by tools/known_ops.py.")
     for name, line in signatures(args.reference).items():
         if name not in implemented:
             print(line)
