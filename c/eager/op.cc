@@ -20,11 +20,19 @@ void SetIfAbsent(AttrMap& attrs, std::string_view name, AttrValue value) {
   if (!attrs.Has(name)) attrs.Set(name, std::move(value));
 }
 
+// A type that an earlier input implies counts as a first value. Generated bindings rely on that:
+// after the inputs, they set such attrs to their defaults.
+void SetUnlessImplied(TFE_Op& op, std::string_view name, AttrValue value) {
+  const std::vector<ArgSpec>& args = op.op->signature.inputs;
+  const bool types_an_input = std::ranges::find(args, name, &ArgSpec::type_attr) != args.end();
+  if (!types_an_input || !AttrsSoFar(op).Has(name)) SetIfAbsent(op.attrs, name, std::move(value));
+}
+
 void TrySetAttr(TFE_Op* op, const char* attr_name, TF_Status* status,
                 FunctionRef<StatusOr<AttrValue>()> make_value) noexcept {
   Guard(status, [&]() -> Status {
     RN_ASSIGN_OR_RETURN(AttrValue value, make_value());
-    SetIfAbsent(Required(op, "op").attrs, Text(attr_name, "attr_name"), std::move(value));
+    SetUnlessImplied(Required(op, "op"), Text(attr_name, "attr_name"), std::move(value));
     return OkStatus();
   });
 }
@@ -291,7 +299,7 @@ void TFE_OpAddAttrs(TFE_Op* op, const TFE_OpAttrs* attrs) {
   TF_Status status;
   Guard(&status, [&] {
     for (const auto& [name, value] : AttrsSoFar(OwnerOf(attrs))) {
-      SetIfAbsent(Required(op, "op").attrs, name, value);
+      SetUnlessImplied(Required(op, "op"), name, value);
     }
   });
   if (op != nullptr) op->first_error.Update(status.value);
