@@ -161,7 +161,12 @@ class Dequantize final : public ConversionKernel {
 Range UsedRange(const Tensor& quantized, Range range) {
   if (quantized.num_elements() == 0) return {};
   const Tensor levels = LevelsOf(quantized);
-  const auto [least, greatest] = std::ranges::minmax(levels.flat<int32_t>());
+  int32_t least = levels.scalar<int32_t>();
+  int32_t greatest = least;
+  for (const int32_t level : levels.flat<int32_t>()) {  // Unlike std::minmax, this has no branches.
+    least = std::min(least, level);
+    greatest = std::max(greatest, level);
+  }
   const Grid grid(quantized.dtype(), range);
   return {std::min(0.0F, grid.ValueAt(least)), grid.ValueAt(greatest)};
 }

@@ -16,29 +16,11 @@ using Inputs = std::span<const Value>;
 
 Value Reinterpret(Value value, DType type) { return Apply("Bitcast", {value}, {{"type", type}}); }
 
-// What the ops that prepare two operands give: their int32 levels, then the result's range.
-Status OperandsShape(ShapeContext& context) {
+// _QuantizedAddends gives its operands' int32 levels, then the sum's range.
+Status AddendsShape(ShapeContext& context) {
   context.set_output(0, context.input(0));
   context.set_output(1, context.input(1));
   return InferRanges(context, 2);
-}
-
-// Counts each operand's levels from that of zero, so that their product stands for the real one.
-Status QuantizedFactors(KernelContext& context) {
-  float step = 1;
-  for (const int i : {0, 1}) {
-    RN_ASSIGN_OR_RETURN(const Range range, RangeIn(context, 2 + 2 * i, 3 + 2 * i));
-    RN_REQUIRE(range.min < range.max, "the range of operand ", i, " must rise, but goes from ",
-               range.min, " to ", range.max);
-    const Grid grid(context.input(i).dtype(), range);
-    const int64_t zero = Levels(DType::kQInt32).Clamp(grid.UnclampedLevel(0));
-    context.set_output(i, Mapped<int32_t, int32_t>(LevelsOf(context.input(i)), [&](int32_t level) {
-                         return static_cast<int32_t>(level - zero);
-                       }));
-    step *= grid.step();
-  }
-  SetOutputRange(context, {step * -0x1p31F, step * 0x1p31F});
-  return OkStatus();
 }
 
 // Puts both operands on one 32-bit grid, which leaves room for many sums.
@@ -69,16 +51,41 @@ Status QuantizedAddends(KernelContext& context) {
   return OkStatus();
 }
 
-// Has the op `prepare` turn the operands into int32, and returns combine(x, y) and its range.
-std::vector<Value> Combine(Builder& builder, std::string_view prepare, Inputs inputs, DType type,
-                           FunctionRef<Value(Value, Value)> combine,
-                           const AttrMap& prepare_attrs = {}) {
-  if (type != DType::kQInt32)
-    builder.Fail(Unimplemented("the result must be qint32, but is ", type));
-  const std::vector<Value> prepared =
-      builder.ApplyAll(prepare, 4, {inputs.begin(), inputs.end()}, prepare_attrs);
-  return {Reinterpret(combine(prepared[0], prepared[1]), type), prepared[2], prepared[3]};
+Value AsResult(Builder& builder, Value levels, DType type) {
+  if (type == DType::kQInt32) return Reinterpret(levels, type);
+  return builder.Fail(Unimplemented("the result must be qint32, but is ", type));
 }
+
+// `op` is AddV2 or BiasAdd.
+std::vector<Value> SumOf(Builder& builder, std::string_view op, Inputs inputs, DType type) {
+  const std::vector<Value> addends = builder.ApplyAll(
+      "_QuantizedAddends", 4, {inputs.begin(), inputs.end()}, {{"is_bias", op == "BiasAdd"}});
+  return {AsResult(builder, builder.Apply(op, {addends[0], addends[1]}), type), addends[2],
+          addends[3]};
+}
+
+// The outputs of _CenteredLevels. Each operand has its own, so that weights are converted once.
+struct Factor {
+  Value levels;
+  Value step;
+  Value bound;
+};
+
+// multiply(x, y), which is int32, and its range.
+std::vector<Value> ProductOf(Builder& builder, Inputs inputs, DType type,
+                             FunctionRef<Value(const Factor&, const Factor&)> multiply) {
+  const auto factor = [&](int i) {
+    const std::vector<Value> parts =
+        builder.ApplyAll("_CenteredLevels", 3, {inputs[i], inputs[2 + 2 * i], inputs[3 + 2 * i]});
+    return Factor{parts[0], parts[1], parts[2]};
+  };
+  const Factor x = factor(0);
+  const Factor y = factor(1);
+  const Value max = x.step * y.step * 0x1p31;
+  return {AsResult(builder, multiply(x, y), type), -max, max};
+}
+
+Value IntLevels(const Factor& factor) { return CastTo(factor.levels, DType::kInt32); }
 
 Status BroadcastingShape(ShapeContext& context) {
   RN_ASSIGN_OR_RETURN(const PartialShape shape,
@@ -88,13 +95,12 @@ Status BroadcastingShape(ShapeContext& context) {
 }
 
 std::vector<Value> QuantizedAdd(Builder& builder, Inputs inputs, const AttrMap& attrs) {
-  return Combine(builder, "_QuantizedAddends", inputs, attrs["Toutput"].AsType(),
-                 [](Value x, Value y) { return x + y; });
+  return SumOf(builder, "AddV2", inputs, attrs["Toutput"].AsType());
 }
 
 std::vector<Value> QuantizedMul(Builder& builder, Inputs inputs, const AttrMap& attrs) {
-  return Combine(builder, "_QuantizedFactors", inputs, attrs["Toutput"].AsType(),
-                 [](Value x, Value y) { return x * y; });
+  return ProductOf(builder, inputs, attrs["Toutput"].AsType(),
+                   [](const Factor& x, const Factor& y) { return IntLevels(x) * IntLevels(y); });
 }
 
 Status BiasAddShape(ShapeContext& context) {
@@ -105,9 +111,7 @@ Status BiasAddShape(ShapeContext& context) {
 }
 
 std::vector<Value> QuantizedBiasAdd(Builder& builder, Inputs inputs, const AttrMap& attrs) {
-  return Combine(builder, "_QuantizedAddends", inputs, attrs["out_type"].AsType(),
-                 [](Value x, Value bias) { return Apply("BiasAdd", {x, bias}); },
-                 {{"is_bias", true}});
+  return SumOf(builder, "BiasAdd", inputs, attrs["out_type"].AsType());
 }
 
 Status MatMulShape(ShapeContext& context) {
@@ -125,11 +129,13 @@ std::vector<Value> QuantizedMatMul(Builder& builder, Inputs inputs, const AttrMa
   const auto oriented = [&](Value matrix, std::string_view flag) {
     return attrs[flag].AsBool() ? Apply("Transpose", {matrix, builder.Ints({1, 0})}) : matrix;
   };
-  return Combine(
-      builder, "_QuantizedFactors", inputs, attrs["Toutput"].AsType(), [&](Value a, Value b) {
-        return Apply("_LevelProduct", {oriented(a, "transpose_a"), oriented(b, "transpose_b")},
-                     {{"rank", 2}});
-      });
+  return ProductOf(builder, inputs, attrs["Toutput"].AsType(),
+                   [&](const Factor& a, const Factor& b) {
+                     return Apply("_LevelProduct",
+                                  {oriented(a.levels, "transpose_a"),
+                                   oriented(b.levels, "transpose_b"), a.bound, b.bound},
+                                  {{"rank", 2}});
+                   });
 }
 
 Status ConvolutionShape(ShapeContext& context) {
@@ -143,20 +149,20 @@ Status ConvolutionShape(ShapeContext& context) {
 }
 
 std::vector<Value> QuantizedConv2D(Builder& builder, Inputs inputs, const AttrMap& attrs) {
-  const auto convolve = [&](Value images, Value filter) {
+  const auto convolve = [&](const Factor& images, const Factor& filter) {
     const PartialShape shape = inputs[1].shape();
     if (shape.rank() != 4 || shape.num_elements() <= 0) {
-      return Apply("Conv2D", {images, filter}, attrs.Subset({"strides", "padding", "dilations"}));
+      return Apply("Conv2D", {IntLevels(images), IntLevels(filter)},
+                   attrs.Subset({"strides", "padding", "dilations"}));
     }
     AttrMap window = attrs.Subset({"strides", "padding"});
     window.Set("ksizes", std::vector<int64_t>{1, shape.dim(0), shape.dim(1), 1});
     window.Set("rates", attrs["dilations"]);
-    return Apply("_LevelProduct",
-                 {Apply("ExtractImagePatches", {images}, window),
-                  Apply("Reshape", {filter, builder.Ints({-1, shape.dim(3)})})},
-                 {{"rank", 4}});
+    const Value patches = Apply("ExtractImagePatches", {images.levels}, window);
+    const Value matrix = Apply("Reshape", {filter.levels, builder.Ints({-1, shape.dim(3)})});
+    return Apply("_LevelProduct", {patches, matrix, images.bound, filter.bound}, {{"rank", 4}});
   };
-  return Combine(builder, "_QuantizedFactors", inputs, attrs["out_type"].AsType(), convolve);
+  return ProductOf(builder, inputs, attrs["out_type"].AsType(), convolve);
 }
 
 // `result`, and the range in the last two inputs.
@@ -258,23 +264,12 @@ std::vector<Value> QuantizedConcat(Builder& builder, Inputs inputs, const AttrMa
   return {builder.Apply("ConcatV2", parts), common[count], common[count + 1]};
 }
 
-constexpr std::string_view kOperandInputs =
-    "x: T1; y: T2; min_x: float; max_x: float; min_y: float; max_y: float";
-constexpr std::string_view kOperandOutputs =
-    "x_levels: int32; y_levels: int32; min: float; max: float";
-
 constexpr OpEntry kOps[] = {
-    {.name = "_QuantizedFactors",
-     .inputs = kOperandInputs,
-     .outputs = kOperandOutputs,
-     .attrs = "T1: quantizedtype; T2: quantizedtype",
-     .shape = OperandsShape,
-     .kernel = KernelFrom<QuantizedFactors>},
     {.name = "_QuantizedAddends",
-     .inputs = kOperandInputs,
-     .outputs = kOperandOutputs,
+     .inputs = "x: T1; y: T2; min_x: float; max_x: float; min_y: float; max_y: float",
+     .outputs = "x_levels: int32; y_levels: int32; min: float; max: float",
      .attrs = "T1: quantizedtype; T2: quantizedtype; is_bias: bool = false",
-     .shape = OperandsShape,
+     .shape = AddendsShape,
      .kernel = KernelFrom<QuantizedAddends>},
     {.name = "_QuantizedToCommonRange",
      .inputs = "values: N * T; mins: N * float; maxes: N * float",
