@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "c/attr_values.h"
 #include "c/graph.h"
 #include "c/tensor.h"
 #include "core/base/function_ref.h"
@@ -64,21 +65,6 @@ void TrySetAttr(TF_OperationDescription* desc, const char* attr_name, TF_Status*
     StoreAttr(desc, attr_name, std::move(value));
     return OkStatus();
   });
-}
-
-template <typename Element, typename CElement>
-AttrValue ListOf(const CElement* values, int count) {
-  std::vector<Element> list;
-  for (const CElement value : Array(values, count, "values"))
-    list.push_back(static_cast<Element>(value));
-  return list;
-}
-
-StatusOr<Tensor> CopyForAttr(const TF_Tensor* value) {
-  const Tensor& tensor = Required(value, "value").tensor;
-  RN_REQUIRE(!kHandleTypes.contains(tensor.dtype()), "an attr cannot hold a tensor of type ",
-             tensor.dtype());
-  return tensor.Clone();
 }
 
 // Matches the arguments with the signature, and sets the attrs that they imply.
@@ -194,13 +180,7 @@ void TF_SetAttrString(TF_OperationDescription* desc, const char* attr_name, cons
 
 void TF_SetAttrStringList(TF_OperationDescription* desc, const char* attr_name,
                           const void* const* values, const size_t* lengths, int num_values) {
-  SetAttr(desc, attr_name, [&] {
-    const std::span<const size_t> sizes = Array(lengths, num_values, "lengths");
-    std::vector<std::string> list;
-    for (const void* value : Array(values, num_values, "values"))
-      list.emplace_back(Bytes(value, sizes[list.size()], "a value"));
-    return list;
-  });
+  SetAttr(desc, attr_name, [&] { return StringListOf(values, lengths, num_values); });
 }
 
 void TF_SetAttrInt(TF_OperationDescription* desc, const char* attr_name, int64_t value) {
@@ -258,13 +238,7 @@ void TF_SetAttrShape(TF_OperationDescription* desc, const char* attr_name, const
 
 void TF_SetAttrShapeList(TF_OperationDescription* desc, const char* attr_name,
                          const int64_t* const* dims, const int* num_dims, int num_shapes) {
-  SetAttr(desc, attr_name, [&] {
-    const std::span<const int> ranks = Array(num_dims, num_shapes, "num_dims");
-    std::vector<PartialShape> list;
-    for (const int64_t* shape : Array(dims, num_shapes, "dims"))
-      list.push_back(PartialShapeFromC(shape, ranks[list.size()]));
-    return list;
-  });
+  SetAttr(desc, attr_name, [&] { return ShapeListOf(dims, num_dims, num_shapes); });
 }
 
 void TF_SetAttrTensorShapeProto(TF_OperationDescription* desc, const char* attr_name,

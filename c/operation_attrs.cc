@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "c/attr_values.h"
 #include "c/graph.h"
 #include "c/tensor.h"
 #include "core/base/function_ref.h"
@@ -23,7 +24,7 @@ constexpr Wanted kAnyAttr = {AttrKind::kNone, false, InvalidArgument};
 constexpr Wanted One(AttrKind kind, ErrorMaker if_missing = NotFound) {
   return {kind, false, if_missing};
 }
-constexpr Wanted ListOf(AttrKind kind, ErrorMaker if_missing = InvalidArgument) {
+constexpr Wanted Many(AttrKind kind, ErrorMaker if_missing = InvalidArgument) {
   return {kind, true, if_missing};
 }
 
@@ -78,32 +79,6 @@ T* TakeStorage(std::span<T>& storage, size_t count) {
   return std::exchange(storage, storage.subspan(count)).data();
 }
 
-TF_AttrType AttrTypeToC(AttrKind kind) {
-  switch (kind) {
-    case AttrKind::kString:
-      return TF_ATTR_STRING;
-    case AttrKind::kInt:
-      return TF_ATTR_INT;
-    case AttrKind::kFloat:
-      return TF_ATTR_FLOAT;
-    case AttrKind::kBool:
-      return TF_ATTR_BOOL;
-    case AttrKind::kType:
-      return TF_ATTR_TYPE;
-    case AttrKind::kShape:
-      return TF_ATTR_SHAPE;
-    case AttrKind::kTensor:
-      return TF_ATTR_TENSOR;
-    case AttrKind::kFunction:
-      return TF_ATTR_FUNC;
-    case AttrKind::kPlaceholder:
-      return TF_ATTR_PLACEHOLDER;
-    case AttrKind::kNone:
-      break;
-  }
-  throw StatusException(InvalidArgument("the attr has no value that shows its type"));
-}
-
 int64_t TotalSize(const AttrValue& value) {
   if (value.kind() != AttrKind::kString && value.kind() != AttrKind::kShape) return -1;
   if (!value.is_list())
@@ -146,7 +121,7 @@ void TF_OperationGetAttrString(TF_Operation* oper, const char* attr_name, void* 
 void TF_OperationGetAttrStringList(TF_Operation* oper, const char* attr_name, void** values,
                                    size_t* lengths, int max_values, void* storage,
                                    size_t storage_size, TF_Status* status) {
-  ReadAttr(oper, attr_name, ListOf(AttrKind::kString), status, [&](const AttrValue& attr) {
+  ReadAttr(oper, attr_name, Many(AttrKind::kString), status, [&](const AttrValue& attr) {
     std::span free_storage(static_cast<char*>(storage),
                            Bytes(storage, storage_size, "storage").size());
     const std::span<size_t> sizes = Array(lengths, max_values, "lengths");
@@ -167,7 +142,7 @@ void TF_OperationGetAttrInt(TF_Operation* oper, const char* attr_name, int64_t* 
 
 void TF_OperationGetAttrIntList(TF_Operation* oper, const char* attr_name, int64_t* values,
                                 int max_values, TF_Status* status) {
-  ReadAttr(oper, attr_name, ListOf(AttrKind::kInt), status,
+  ReadAttr(oper, attr_name, Many(AttrKind::kInt), status,
            [&](const AttrValue& attr) { CopyList(attr.AsInts(), values, max_values); });
 }
 
@@ -179,7 +154,7 @@ void TF_OperationGetAttrFloat(TF_Operation* oper, const char* attr_name, float* 
 
 void TF_OperationGetAttrFloatList(TF_Operation* oper, const char* attr_name, float* values,
                                   int max_values, TF_Status* status) {
-  ReadAttr(oper, attr_name, ListOf(AttrKind::kFloat), status,
+  ReadAttr(oper, attr_name, Many(AttrKind::kFloat), status,
            [&](const AttrValue& attr) { CopyList(attr.AsFloats(), values, max_values); });
 }
 
@@ -191,7 +166,7 @@ void TF_OperationGetAttrBool(TF_Operation* oper, const char* attr_name, unsigned
 
 void TF_OperationGetAttrBoolList(TF_Operation* oper, const char* attr_name, unsigned char* values,
                                  int max_values, TF_Status* status) {
-  ReadAttr(oper, attr_name, ListOf(AttrKind::kBool), status,
+  ReadAttr(oper, attr_name, Many(AttrKind::kBool), status,
            [&](const AttrValue& attr) { CopyList(attr.AsBools(), values, max_values); });
 }
 
@@ -203,7 +178,7 @@ void TF_OperationGetAttrType(TF_Operation* oper, const char* attr_name, TF_DataT
 
 void TF_OperationGetAttrTypeList(TF_Operation* oper, const char* attr_name, TF_DataType* values,
                                  int max_values, TF_Status* status) {
-  ReadAttr(oper, attr_name, ListOf(AttrKind::kType), status,
+  ReadAttr(oper, attr_name, Many(AttrKind::kType), status,
            [&](const AttrValue& attr) { CopyList(attr.AsTypes(), values, max_values); });
 }
 
@@ -217,7 +192,7 @@ void TF_OperationGetAttrShape(TF_Operation* oper, const char* attr_name, int64_t
 void TF_OperationGetAttrShapeList(TF_Operation* oper, const char* attr_name, int64_t** dims,
                                   int* num_dims, int num_shapes, int64_t* storage, int storage_size,
                                   TF_Status* status) {
-  ReadAttr(oper, attr_name, ListOf(AttrKind::kShape, NotFound), status, [&](const AttrValue& attr) {
+  ReadAttr(oper, attr_name, Many(AttrKind::kShape, NotFound), status, [&](const AttrValue& attr) {
     std::span<int64_t> free_storage = Array(storage, storage_size, "storage");
     const std::span<int> ranks = Array(num_dims, num_shapes, "num_dims");
     const std::span<int64_t*> starts = Filled(dims, num_shapes, attr.list_size());
@@ -241,7 +216,7 @@ void TF_OperationGetAttrTensorShapeProto(TF_Operation* oper, const char* attr_na
 void TF_OperationGetAttrTensorShapeProtoList(TF_Operation* oper, const char* attr_name,
                                              TF_Buffer** values, int max_values,
                                              TF_Status* status) {
-  ReadAttr(oper, attr_name, ListOf(AttrKind::kShape), status, [&](const AttrValue& attr) {
+  ReadAttr(oper, attr_name, Many(AttrKind::kShape), status, [&](const AttrValue& attr) {
     CopyToNewObjects(
         attr.AsShapes(), values, max_values, TF_DeleteBuffer,
         [](const PartialShape& shape) { return NewBuffer(SerializeShapeProto(shape)); });
@@ -259,10 +234,9 @@ void TF_OperationGetAttrTensor(TF_Operation* oper, const char* attr_name, TF_Ten
 
 void TF_OperationGetAttrTensorList(TF_Operation* oper, const char* attr_name, TF_Tensor** values,
                                    int max_values, TF_Status* status) {
-  ReadAttr(
-      oper, attr_name, ListOf(AttrKind::kTensor, NotFound), status, [&](const AttrValue& attr) {
-        CopyToNewObjects(attr.AsTensors(), values, max_values, TF_DeleteTensor, NewTensorHandle);
-      });
+  ReadAttr(oper, attr_name, Many(AttrKind::kTensor, NotFound), status, [&](const AttrValue& attr) {
+    CopyToNewObjects(attr.AsTensors(), values, max_values, TF_DeleteTensor, NewTensorHandle);
+  });
 }
 
 void TF_OperationGetAttrValueProto(TF_Operation* oper, const char* attr_name,

@@ -117,8 +117,9 @@ TEST_F(SavedModelTest, CheckpointCanBeInspected) {
     EXPECT_EQ(TF_CheckpointReaderGetVariable(reader, 2), nullptr);
   }
   Dims dims(2);
-  TF_CheckpointReaderGetVariableShape(reader, "w", dims.data(), 2, status_);
-  EXPECT_CODE(status_, TF_INVALID_ARGUMENT);
+  const Status wrong_rank;
+  TF_CheckpointReaderGetVariableShape(reader, "w", dims.data(), 2, wrong_rank);
+  EXPECT_CODE(wrong_rank, TF_INVALID_ARGUMENT);
   TF_CheckpointReaderGetVariableShape(reader, "w", dims.data(), 1, status_);
   EXPECT_THAT(dims, ElementsAre(2, 0));
   EXPECT_THAT(IntsOf(Tensor(TF_CheckpointReaderGetTensor(reader, "w", status_))),
