@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <vector>
 
 #include "core/base/arithmetic.h"
 
@@ -56,10 +57,10 @@ StatusOr<Shape> BroadcastShapeOf(Operands operands) {
 
 BlockWalk::BlockWalk(const Shape& shape, Operands operands) : operands_(operands) {
   MergeAxes(shape);
-  // Strings and handles cannot be copied as bytes. In blocks of one, nothing is spelled out.
+  // Each copy of a string takes memory of its own, so their blocks are shorter.
   const bool all_plain =
       std::ranges::all_of(operands, [](const Tensor* tensor) { return IsPlain(tensor->dtype()); });
-  const int64_t limit = all_plain ? kBlockSize : 1;
+  const int64_t limit = all_plain ? kBlockSize : 32;
 
   cut_axis_ = dims_.rank() - 1;
   while (cut_axis_ > 0 && inner_size_ * dims_[cut_axis_] <= limit) {
@@ -108,13 +109,16 @@ int64_t BlockWalk::SourceIndex(int operand, const Shape& position) const {
 
 void BlockWalk::SpellOut(int operand, int axis, int64_t extent, const char*& from,
                          char*& to) const {
-  const size_t size = ElementSize(operands_[operand]->dtype());
+  const DType type = operands_[operand]->dtype();
+  const size_t size = ElementSize(type);
   const bool repeats = Repeats(operand, axis);
   if (axis == dims_.rank() - 1) {
-    if (repeats) {
+    if (!repeats) {
+      CopyElements(type, from, to, extent);
+    } else if (IsPlain(type)) {
       FillElements(from, size, extent, to);
     } else {
-      std::memcpy(to, from, extent * size);
+      for (int64_t i = 0; i < extent; ++i) CopyElements(type, from, to + i * size, 1);
     }
     from += repeats ? size : extent * size;
     to += extent * size;
@@ -122,7 +126,11 @@ void BlockWalk::SpellOut(int operand, int axis, int64_t extent, const char*& fro
     const char* first = to;
     SpellOut(operand, axis + 1, dims_[axis + 1], from, to);
     const char* end = first + (to - first) * extent;
-    while (to < end) to = std::copy_n(first, std::min<int64_t>(to - first, end - to), to);
+    while (to < end) {
+      const size_t length = std::min<int64_t>(to - first, end - to);
+      CopyElements(type, first, to, static_cast<int64_t>(length / size));
+      to += length;
+    }
   } else {
     for (int64_t i = 0; i < extent; ++i) SpellOut(operand, axis + 1, dims_[axis + 1], from, to);
   }
@@ -133,13 +141,19 @@ void BlockWalk::Visit(int64_t begin, int64_t end, Visitor visit) const {
   const auto is_spelled_out = [&](int i) { return ((spelled_out_ >> i) & 1) != 0; };
   struct Copy {
     int64_t scratch_offset;
+    char* objects;       // Used in place of scratch memory for strings and handles.
     const char* source;  // What the scratch memory holds now, and for how many steps.
     int64_t extent;
   } copies[kMaxOperands];
   int64_t scratch_size = 0;
+  std::vector<Tensor> object_blocks;
   for (int i = 0; i < num_operands; ++i) {
     if (!is_spelled_out(i)) continue;
-    copies[i] = {scratch_size, nullptr, 0};
+    copies[i] = {.scratch_offset = scratch_size};
+    if (const DType type = operands_[i]->dtype(); !IsPlain(type)) {
+      copies[i].objects = object_blocks.emplace_back(type, Shape{block_size()}).bytes();
+      continue;
+    }
     const auto element_size = static_cast<int64_t>(ElementSize(operands_[i]->dtype()));
     scratch_size += RoundUp(block_size() * element_size, kBufferAlignment);
   }
@@ -166,7 +180,7 @@ void BlockWalk::Visit(int64_t begin, int64_t end, Visitor visit) const {
       blocks[i] = from;
       if (!is_spelled_out(i)) continue;
       Copy& copy = copies[i];
-      char* to = scratch.data() + copy.scratch_offset;
+      char* to = copy.objects != nullptr ? copy.objects : scratch.data() + copy.scratch_offset;
       blocks[i] = to;
       if (copy.source == from && copy.extent >= extent) continue;
       copy.source = from;
