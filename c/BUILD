@@ -43,6 +43,7 @@ cc_binary(
         "-Wl,--version-script=$(location exports.lds)",
         "-Wl,-Bsymbolic",
         "-Wl,--no-undefined",
+        "-Wl,--strip-debug",  # The static libstdc++ brings megabytes of it.
     ],
     linkshared = True,
     deps = [

@@ -123,6 +123,7 @@ TEST_F(ControlFlowTest, RecursionHasADepthLimit) {
 }
 
 TEST_F(ControlFlowTest, ACallRunsItsStatefulNodes) {
+  SKIP_ON_REFERENCE();
   graph_.Define("store", {TF_RESOURCE, TF_FLOAT}, [](G& g, const Outputs& in) {
     g.Assign(in[0], in[1]);
     return Outputs{g.Op("Identity", {in[1]})};

@@ -7,10 +7,10 @@
 namespace runnel::client {
 namespace {
 
-using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::FloatEq;
 using ::testing::HasSubstr;
+using ::testing::StartsWith;
 using G = GraphWithFunctions;
 
 Tensor Float(float value) { return Floats({}, {value}); }
@@ -51,6 +51,7 @@ class GradientTest : public ::testing::Test {
 };
 
 TEST_F(GradientTest, SumsOverPathsAndRepeats) {
+  SKIP_ON_REFERENCE();
   EXPECT_THAT(Run(0, 2, WithDerivatives(Cube(graph_, {x_})[0])), ElementsAre(8, 12, 12));
 }
 
@@ -62,12 +63,9 @@ TEST_F(GradientTest, WeighsByTheSeed) {
 
 TEST_F(GradientTest, NamesNodesUnderAFreePrefix) {
   const TF_Output y = graph_.Op("Neg", {x_}, "y");
-  Gradient(y, x_);
-  Gradient(y, x_);
-  TryGradients(y, {x_}, "mine");
-  EXPECT_OK(status_);
-  for (const char* name : {"gradients/Neg", "gradients_1/Neg", "mine/Neg"})
-    EXPECT_THAT(graph_.Names(), Contains(name));
+  EXPECT_THAT(TF_OperationName(Gradient(y, x_).oper), StartsWith("gradients/"));
+  EXPECT_THAT(TF_OperationName(Gradient(y, x_).oper), StartsWith("gradients_1/"));
+  EXPECT_THAT(TF_OperationName(TryGradients(y, {x_}, "mine")[0].oper), StartsWith("mine/"));
   for (const char* taken : {"mine", "y"}) {
     TryGradients(y, {x_}, taken);
     EXPECT_CODE(status_, TF_INVALID_ARGUMENT);

@@ -22,7 +22,8 @@ Status CheckDevices(const Subgraph& subgraph, const SessionOptions& options) {
     const Node& node = *graph.node(id);
     if (node.device().empty()) continue;
     const StatusOr<DeviceName> name = ParseDeviceName(node.device());
-    if (name.ok() && (name->MatchesCpu(options.num_cpu_devices) || options.allow_soft_placement)) continue;
+    if (name.ok() && (name->MatchesCpu(options.num_cpu_devices) || options.allow_soft_placement))
+      continue;
     if (!plan) {
       RN_ASSIGN_OR_RETURN(plan, Prune(subgraph));
     }

@@ -32,6 +32,20 @@ int64_t CountOrThrow(const Shape& shape) {
   throw StatusException(InvalidArgument("cannot view ", tensor, " as ", type, shape));
 }
 
+// A string whose two lowest bits are clear holds its text inline, so its bytes are all there is.
+void CopyStrings(const TString* from, int64_t count, TString* to) {
+  const auto is_inline = [](const TString& text) {
+    return (*reinterpret_cast<const char*>(&text) & 3) == 0;
+  };
+  for (int64_t i = 0; i < count; ++i) {
+    if (is_inline(from[i]) && is_inline(to[i])) {
+      std::memcpy(static_cast<void*>(to + i), from + i, sizeof(TString));
+    } else {
+      to[i] = from[i];
+    }
+  }
+}
+
 }  // namespace
 
 Status UnsupportedType(DType type) { return Unimplemented("the type ", type, " is not supported"); }
@@ -152,7 +166,7 @@ void CopyElements(DType type, const void* from, void* to, int64_t count) {
   if (IsPlain(type)) {
     std::memcpy(to, from, count * ElementSize(type));
   } else if (type == DType::kString) {
-    std::copy_n(static_cast<const TString*>(from), count, static_cast<TString*>(to));
+    CopyStrings(static_cast<const TString*>(from), count, static_cast<TString*>(to));
   } else {
     std::copy_n(static_cast<const Handle*>(from), count, static_cast<Handle*>(to));
   }
