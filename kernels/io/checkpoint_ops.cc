@@ -1,4 +1,6 @@
 // Ops that save and restore checkpoints.
+#include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
@@ -86,6 +88,23 @@ Status RestoreOutput(const CheckpointReader& reader, KernelContext& context, int
   return OkStatus();
 }
 
+// Keras 3 saves every weight twice. Equal tensors can share memory, since a variable copies its
+// value before it changes one that is shared. Thread-safe.
+class EqualTensors {
+ public:
+  void Share(Tensor& tensor) {
+    constexpr size_t kKeySize = 4096;
+    if (!IsPlain(tensor.dtype()) || tensor.byte_size() < kKeySize) return;
+    const std::scoped_lock lock(mutex_);
+    const auto [earlier, is_new] = by_start_.try_emplace({tensor.bytes(), kKeySize}, tensor);
+    if (!is_new && SameContents(earlier->second, tensor)) tensor = earlier->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string_view, Tensor> by_start_;
+};
+
 Status Restore(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.RunShapeRule().status());
   RN_ASSIGN_OR_RETURN(const auto reader, CheckpointReader::Open(PathIn(context)));
@@ -101,10 +120,12 @@ Status Restore(KernelContext& context) {
   // Low, since this is often a process's first work, and must then pay for starting the threads.
   constexpr double kCostPerElement = 0.1;
   std::vector<Status> results(count);
+  EqualTensors equal_tensors;
   context.threads().ParallelFor(count, kCostPerElement * elements / count,
                                 [&](int64_t begin, int64_t end) {
                                   for (auto i = static_cast<int>(begin); i < end; ++i) {
                                     results[i] = RestoreOutput(*reader, context, i);
+                                    if (results[i].ok()) equal_tensors.Share(context.output(i));
                                   }
                                 });
   for (const Status& result : results) RN_RETURN_IF_ERROR(result);
