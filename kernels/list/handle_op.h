@@ -1,4 +1,4 @@
-// Declares the two generations of an op on a stack, tensor array, queue or table.
+// What the ops on stacks, tensor arrays, queues, tables, optionals and iterators have in common.
 #pragma once
 
 #include <string_view>
@@ -11,6 +11,15 @@ namespace runnel {
 // At run time they are scalars.
 inline Status OldHandleShape(ShapeContext& context) {
   context.set_output(0, {2});
+  return OkStatus();
+}
+
+// For ops whose attr `output_shapes` has an entry for each output.
+inline Status DeclaredShapes(ShapeContext& context) {
+  const std::vector<PartialShape>& shapes = context.attrs()["output_shapes"].AsShapes();
+  RN_REQUIRE(std::ssize(shapes) == context.num_outputs(), "there are ", shapes.size(),
+             " output_shapes for ", context.num_outputs(), " output_types");
+  for (int i = 0; i < context.num_outputs(); ++i) context.set_output(i, shapes[i]);
   return OkStatus();
 }
 

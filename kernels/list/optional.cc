@@ -5,6 +5,7 @@
 
 #include "core/op/op.h"
 #include "core/op/resource.h"
+#include "kernels/list/handle_op.h"
 #include "kernels/list/variant_value.h"
 
 namespace runnel {
@@ -82,14 +83,6 @@ Status HasValue(KernelContext& context) {
   return OkStatus();
 }
 
-Status GetValueShape(ShapeContext& context) {
-  const std::vector<PartialShape>& shapes = context.attrs()["output_shapes"].AsShapes();
-  RN_REQUIRE(std::ssize(shapes) == context.num_outputs(), "there are ", shapes.size(),
-             " output_shapes for ", context.num_outputs(), " output_types");
-  for (int i = 0; i < context.num_outputs(); ++i) context.set_output(i, shapes[i]);
-  return OkStatus();
-}
-
 Status GetValue(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(const std::vector<PartialShape> shapes, context.RunShapeRule());
   RN_ASSIGN_OR_RETURN(const Optional* optional, ObjectIn<Optional>(context.input(0)));
@@ -137,7 +130,7 @@ constexpr OpEntry kOps[] = {
      .inputs = "optional: variant",
      .outputs = "components: output_types",
      .attrs = "output_types: list(type) >= 1; output_shapes: list(shape) >= 1",
-     .shape = GetValueShape,
+     .shape = DeclaredShapes,
      .kernel = KernelFrom<GetValue>,
      .gradient = GetValueGradient},
 };

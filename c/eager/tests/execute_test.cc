@@ -58,6 +58,18 @@ TEST_F(Eager, TypesAreInferredForEachExecution) {
   EXPECT_THAT(DimsOf(Resolve(sum)), ElementsAre(1));
 }
 
+TEST_F(Eager, ATypeThatAnInputImpliesOutlastsALaterSetting) {
+  const Handle filled = Apply("Fill", {Of(Ints({1}, {2})), Scalar(7)},
+                              [](TFE_Op* op) { TFE_OpSetAttrType(op, "index_type", TF_INT64); });
+  EXPECT_THAT(Values(filled), ElementsAre(7, 7));
+
+  const EagerOp op = Describe("Neg");
+  TFE_OpSetAttrType(op, "T", TF_DOUBLE);
+  TFE_OpAddInput(op, Scalar(1), status);
+  Execute(op);
+  EXPECT_CODE(status, TF_INVALID_ARGUMENT);
+}
+
 TEST_F(Eager, ListsGiveTheirLengths) {
   const Handle part = Of(Floats({1}, {7}));
   const Handle axis = Of(Int(0));
