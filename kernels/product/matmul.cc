@@ -43,8 +43,8 @@ StatusOr<PartialShape> ProductShape(const PartialShape& left, const PartialShape
   RN_REQUIRE(left_depth == right_depth || left_depth < 0 || right_depth < 0,
              "cannot multiply shapes ", left, " and ", right, ": the inner dimensions are ",
              left_depth, " and ", right_depth);
-  const PartialShape matrix = {left.dim(transposes.left ? -1 : -2),
-                               right.dim(transposes.right ? -2 : -1)};
+  PartialShape matrix = {left.dim(transposes.left ? -1 : -2),
+                         right.dim(transposes.right ? -2 : -1)};
   if (batching == Batching::kNone) return matrix;
   const auto batch = batching == Batching::kEqual ? MergeShapes(BatchOf(left), BatchOf(right))
                                                   : BroadcastShapes(BatchOf(left), BatchOf(right));

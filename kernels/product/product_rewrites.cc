@@ -104,6 +104,29 @@ void FoldTranspose(Rewriter& rewriter, const Application& root) {
   }
 }
 
+// A recurrent layer multiplies one item of a list in each step of its loop. With so few rows the
+// time goes on reading the weights, so all the items are multiplied at once, before the loop.
+void MultiplyWholeList(Rewriter& rewriter, const Application& root) {
+  const Application item = rewriter.Match(root.inputs[0], "TensorListGetItem");
+  const PartialShape shape = root.inputs[0].shape();
+  const Value weights = root.inputs[1];
+  if (!item || !rewriter.IsInvariant(item.inputs[0]) || !rewriter.IsInvariant(weights) ||
+      weights.type() != DType::kFloat || root.attr("transpose_a").AsBool() || shape.rank() != 2 ||
+      !shape.IsFullyKnown() || shape.dim(0) >= simd::kTileRows || !weights.shape().IsFullyKnown() ||
+      !root.outputs[0].shape().IsFullyKnown()) {
+    return;
+  }
+  const AttrMap of_floats = {{"element_dtype", DType::kFloat}};
+  const Value items =
+      Apply("TensorListStack", {item.inputs[0], rewriter.Ints(shape.dims())}, of_floats);
+  const Value products =
+      Apply("BatchMatMulV2", {items, weights}, {{"adj_y", root.attr("transpose_b")}});
+  const Value product_shape = rewriter.Ints(root.outputs[0].shape().dims());
+  const Value list = Apply("TensorListFromTensor", {products, product_shape});
+  rewriter.Replace(root.outputs[0],
+                   Apply("TensorListGetItem", {list, item.inputs[1], product_shape}, of_floats));
+}
+
 // Whether the root's second input can serve as weights. If the first input is invariant, the
 // whole op may be hoisted, which taking in its neighbours would prevent.
 bool HasWeights(Rewriter& rewriter, const Application& root) {
@@ -173,6 +196,7 @@ constexpr RewriteEntry kRewrites[] = {
     {"fold_padding_into_convolution", RewritePhase::kRecognize, kConvolutions, FoldPadding},
     {"fold_dilation_into_convolution", RewritePhase::kRecognize, "BatchToSpaceND", FoldDilation},
     {"fold_transpose_into_product", RewritePhase::kRecognize, kProducts, FoldTranspose},
+    {"multiply_whole_list", RewritePhase::kRecognize, "MatMul", MultiplyWholeList},
     {"fuse_product", RewritePhase::kFuse, kProducts, FuseProduct},
     {"fuse_einsum", RewritePhase::kFuse, "Einsum", FuseEinsum},
     {"fuse_convolution", RewritePhase::kFuse, kConvolutions, FuseConvolution},

@@ -21,6 +21,14 @@ struct Block {
   float* output;
 };
 
+// Called for each vector of channels, this fetches the kCount pixels that start at `pixels`.
+template <int kCount>
+RUNNEL_INLINE void PrefetchShare(uintptr_t pixels, int64_t channel) {
+  const uintptr_t share = pixels + channel * kCount * sizeof(float);
+  RUNNEL_UNROLL
+  for (size_t at = 0; at < kCount * sizeof(Vec); at += kCacheLine) Prefetch(share + at);
+}
+
 // For a filter of known width and stride, without dilation: each input is loaded once for all the
 // taps that it meets. Does the whole vectors of channels. kAtEdge makes it mind the image's sides.
 template <int kWidth, int kStride, bool kAtEdge>
@@ -31,6 +39,9 @@ void ConvolveBlock(const Depthwise& convolution, const Epilogue& epilogue, const
   const int64_t first_column = std::max<int64_t>(0, -block.column);
   const int64_t end_column = convolution.width.input - block.column;
   const auto [input, filter, rows, column, pixels, output] = block;
+  const uintptr_t next_input =
+      reinterpret_cast<uintptr_t>(input) +
+      ((rows - 1) * row_step + (column + kColumns) * channels) * sizeof(float);
   const Bounds bounds(epilogue);
   const bool clamps = epilogue.activation == Activation::kClamp;
 
@@ -39,6 +50,16 @@ void ConvolveBlock(const Depthwise& convolution, const Epilogue& epilogue, const
     const Vec bias = LoadBias(epilogue, c, kLanes);
     RUNNEL_UNROLL
     for (Vec& sum : sums) sum = bias;
+
+    // The reads below jump from pixel to pixel, which the processor does not foresee. So each
+    // vector of channels fetches its share of what the next block will add, from first byte to
+    // last.
+    RUNNEL_UNROLL
+    for (int row = 0; row < kStride; ++row) {
+      PrefetchShare<kPixels * kStride>(next_input - row * row_step * sizeof(float), c);
+    }
+    PrefetchShare<kPixels>(reinterpret_cast<uintptr_t>(output) + kPixels * channels * sizeof(float),
+                           c);
 
     for (int64_t row = 0; row < rows; ++row) {
       Vec taps[kWidth];

@@ -19,6 +19,8 @@ RUNNEL_INLINE void KeepInRegister(T& value) {
   asm("" : "+r"(value));
 }
 
+inline constexpr int64_t kCacheLine = 64;
+
 // The address need not be valid.
 RUNNEL_INLINE void Prefetch(uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-int-to-ptr)

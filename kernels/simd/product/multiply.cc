@@ -72,8 +72,6 @@ void Pack(const Matrix& matrix, const float* scales, float* panels) {
 
 // The micro-kernel.
 
-constexpr size_t kCacheLine = 64;
-
 // Up to kTileRows rows of a product.
 struct Strip {
   int64_t row;
