@@ -33,12 +33,6 @@ void AcceptHint(TFE_Context* ctx, TF_Status* status) {
 }
 
 }  // namespace
-
-std::string FullDeviceName(std::string_view name) {
-  const bool is_local = !name.empty() && name.front() >= 'A' && name.front() <= 'Z';
-  return StrCat(is_local ? "/device:" : "", name);
-}
-
 }  // namespace runnel::c
 
 TFE_Context::TFE_Context(const TFE_ContextOptions& given, const runnel::SessionOptions& session)
@@ -66,7 +60,7 @@ runnel::StatusOr<runnel::c::DeviceRef> TFE_Context::FindDevice(std::string_view 
   if (const auto custom = custom_devices.find(name); custom != custom_devices.end()) {
     return custom->second;
   }
-  RN_ASSIGN_OR_RETURN(const auto parsed, runnel::ParseDeviceName(runnel::c::FullDeviceName(name)));
+  RN_ASSIGN_OR_RETURN(const auto parsed, runnel::ParseDeviceName(name));
   const int num_cpus = runnel::c::NumCpuDevices(config);
   RN_REQUIRE(parsed.MatchesCpu(num_cpus), "Could not satisfy device specification '", name,
              "': the context has ", num_cpus, " CPU devices, and no GPU");

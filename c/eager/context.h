@@ -92,10 +92,3 @@ struct TFE_CancellationManager {
   bool is_cancelled = false;  // Once the callbacks have returned.
   std::map<TFE_CancellationToken, TFE_CancelCallback> callbacks;
 };
-
-namespace runnel::c {
-
-// Adds "/device:" to a local name such as "CPU:0".
-std::string FullDeviceName(std::string_view name);
-
-}  // namespace runnel::c

@@ -77,7 +77,7 @@ Status ExecuteOnHost(TFE_Op& op, const DeviceRef& device, std::span<TFE_TensorHa
              " outputs, but there is room for ", retvals.size());
   slots.resize(op.inputs.size() + types.size());
 
-  const Status status = Run(op, *prepared, device, slots);
+  Status status = Run(op, *prepared, device, slots);
   absl::InlinedVector<HandleRef, 4> outputs;
   if (status.ok()) [[likely]] {
     for (Tensor& output : std::span(slots).last(types.size())) {

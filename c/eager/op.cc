@@ -49,8 +49,10 @@ FunctionValue AsFunction(const TFE_Op* op) {
 }
 
 StatusOr<std::string> CheckedDeviceName(const char* device_name) {
-  std::string name = FullDeviceName(device_name != nullptr ? device_name : "");
-  if (!name.empty()) RN_RETURN_IF_ERROR(ParseDeviceName(name).status());
+  std::string name = device_name != nullptr ? device_name : "";
+  if (name.empty()) return name;
+  RN_REQUIRE(name.starts_with('/'), "expected a device such as '/device:CPU:0', got '", name, "'");
+  RN_RETURN_IF_ERROR(ParseDeviceName(name).status());
   return name;
 }
 

@@ -250,14 +250,14 @@ TEST_F(Eager, DevicesAreChosenByName) {
     EXPECT_THAT(TFE_OpGetDevice(op, status), HasSubstr(device));
     return Execute(op);
   };
-  EXPECT_STREQ(TFE_TensorHandleDeviceName(negate_on("CPU:1").at(0), status), kCpu1);
-  negate_on("GPU:0");
+  EXPECT_STREQ(TFE_TensorHandleDeviceName(negate_on("/device:CPU:1").at(0), status), kCpu1);
+  negate_on("/device:GPU:0");
   EXPECT_CODE(status, TF_INVALID_ARGUMENT);
   TFE_ContextSetSoftDevicePlacement(context, 1, status);
-  EXPECT_THAT(Values(negate_on("GPU:0").at(0)), ElementsAre(-2));
+  EXPECT_THAT(Values(negate_on("/device:GPU:0").at(0)), ElementsAre(-2));
   EXPECT_EQ(TFE_TensorHandleCopyToDevice(copy, context, "CPU:2", status), nullptr);
   EXPECT_CODE(status, TF_INVALID_ARGUMENT);
-  TFE_OpSetDevice(Describe("Neg"), "/not a device", status);
+  TFE_OpSetDevice(Describe("Neg"), "CPU:1", status);
   EXPECT_CODE(status, TF_INVALID_ARGUMENT);
 }
 

@@ -23,6 +23,7 @@ TEST_F(Eager, AsynchronousErrorsAreDeferredAndSticky) {
   EXPECT_CODE(status, TF_INVALID_ARGUMENT);
   TFE_ExecutorClearError(executor);
   EXPECT_THAT(Values(Apply("Neg", {Scalar(1)})), ElementsAre(-1));
+  SKIP_ON_REFERENCE();
   TFE_TensorHandleGetStatus(failed, status);
   EXPECT_CODE(status, TF_INVALID_ARGUMENT);
 }

@@ -9,14 +9,11 @@
 
 #include "tensorflow/c/c_api.h"
 #include "tensorflow/c/c_api_macros.h"
+#include "tensorflow/c/eager/c_api.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-struct TFE_Context;
-struct TFE_Op;
-struct TFE_TensorHandle;
 
 // ---- XLA switches ----
 // Runnel has its own compiler. These settings are remembered for the whole process, and change no
@@ -178,14 +175,14 @@ TF_CAPI_EXPORT extern void TF_DeletePluggableDeviceLibraryHandle(TF_Library* lib
 // ---- Eager execution ----
 
 // A handle to a scalar whose value is a copy of the `len` bytes at `data`.
-TF_CAPI_EXPORT extern struct TFE_TensorHandle* TFE_NewTensorHandleFromScalar(TF_DataType data_type,
-                                                                             void* data, size_t len,
-                                                                             TF_Status* status);
+TF_CAPI_EXPORT extern TFE_TensorHandle* TFE_NewTensorHandleFromScalar(TF_DataType data_type,
+                                                                      void* data, size_t len,
+                                                                      TF_Status* status);
 
 // Applies the shape rule of `op` to `input_shapes`. `input_tensors` gives the inputs whose values
 // are known, and NULL for the others; the array itself and the two arguments after it may be NULL.
 // The caller deletes `*output_shapes`.
-TF_CAPI_EXPORT extern void TFE_InferShapes(struct TFE_Op* op, TF_ShapeAndTypeList* input_shapes,
+TF_CAPI_EXPORT extern void TFE_InferShapes(TFE_Op* op, TF_ShapeAndTypeList* input_shapes,
                                            TF_Tensor** input_tensors,
                                            TF_ShapeAndTypeList* input_tensor_as_shapes,
                                            TF_ShapeAndTypeList** input_resource_shapes_and_types,
@@ -195,11 +192,11 @@ TF_CAPI_EXPORT extern void TFE_InferShapes(struct TFE_Op* op, TF_ShapeAndTypeLis
 
 // These need a cluster, and are TF_UNIMPLEMENTED.
 TF_CAPI_EXPORT extern TF_Buffer* TFE_GetServerDef(const char* text_proto, TF_Status* status);
-TF_CAPI_EXPORT extern void TFE_EnableCollectiveOps(struct TFE_Context* ctx, const void* proto,
+TF_CAPI_EXPORT extern void TFE_EnableCollectiveOps(TFE_Context* ctx, const void* proto,
                                                    size_t proto_len, TF_Status* status);
-TF_CAPI_EXPORT extern void TFE_AbortCollectiveOps(struct TFE_Context* ctx, TF_Status* status);
-TF_CAPI_EXPORT extern void TFE_CollectiveOpsCheckPeerHealth(struct TFE_Context* ctx,
-                                                            const char* task, int64_t timeout_in_ms,
+TF_CAPI_EXPORT extern void TFE_AbortCollectiveOps(TFE_Context* ctx, TF_Status* status);
+TF_CAPI_EXPORT extern void TFE_CollectiveOpsCheckPeerHealth(TFE_Context* ctx, const char* task,
+                                                            int64_t timeout_in_ms,
                                                             TF_Status* status);
 
 #ifdef __cplusplus

@@ -145,7 +145,7 @@ TF_CAPI_EXPORT extern void TFE_DeleteOp(TFE_Op* op);
 TF_CAPI_EXPORT extern const char* TFE_OpGetName(const TFE_Op* op, TF_Status* status);
 TF_CAPI_EXPORT extern TFE_Context* TFE_OpGetContext(const TFE_Op* op, TF_Status* status);
 
-// The name may be partial, as "CPU:0" is. That no device fits it shows when the op executes.
+// The name may be partial, as "/cpu:0" is. That no device fits it shows when the op executes.
 TF_CAPI_EXPORT extern void TFE_OpSetDevice(TFE_Op* op, const char* device_name, TF_Status* status);
 // What was asked for, valid until the op is changed.
 TF_CAPI_EXPORT extern const char* TFE_OpGetDevice(const TFE_Op* op, TF_Status* status);
