@@ -79,20 +79,11 @@ struct Strip {
   uintptr_t prefetch_step;  // In bytes.
 };
 
-// Stores a tile whose rows end in part of a vector.
-[[gnu::noinline]] void StoreRagged(const Product& product, const Vec* sums, int64_t rows,
-                                   int64_t vectors, int64_t offset, int64_t columns) {
-  const Bounds bounds(product.epilogue);
-  const float* residual = product.epilogue.residual;
-  for (int64_t i = 0; i < rows; ++i, offset += product.output_stride) {
-    for (int64_t v = 0; v < vectors; ++v) {
-      const int64_t at = offset + v * kLanes;
-      const int64_t available = columns - v * kLanes;
-      Vec sum = sums[i * vectors + v];
-      if (residual != nullptr) sum += LoadUpTo(residual + at, available);
-      StoreUpTo(product.output + at, bounds.Apply(sum), available);
-    }
-  }
+RUNNEL_INLINE Vec Leak(Vec x, Vec slope) { return x < 0.0F ? x * slope : x; }
+
+// Whether a tile applies the activation while its sums are in registers.
+bool TileActivates(const Epilogue& epilogue) {
+  return !NeedsSecondPass(epilogue) || epilogue.activation == Activation::kPrelu;
 }
 
 template <int kRows, int kVectors>
@@ -120,8 +111,8 @@ struct Tile {
     }
   }
 
-  // Calls visit(sum, address) for a tile of a matrix, and fetches the tile below for the next
-  // strip.
+  // Calls visit(sum, address, vector) for a tile of a matrix, and fetches the tile below for the
+  // next strip.
   template <typename Float, typename Visit>
   RUNNEL_INLINE void ForEachAt(Float* row, int64_t stride, Visit visit) {
     const uintptr_t strip_bytes = kRows * stride * sizeof(float);
@@ -134,32 +125,38 @@ struct Tile {
         Float* at = row + v * kLanes;
         if (v * sizeof(Vec) % kCacheLine == 0)
           Prefetch(reinterpret_cast<uintptr_t>(at) + strip_bytes);
-        visit(sums[i][v], at);
+        visit(sums[i][v], at, v);
       }
     }
   }
 
-  // Adds the residual, clamps and stores. The tile starts `offset` floats into the output.
-  RUNNEL_INLINE void Write(const Product& product, int64_t offset, int64_t columns) {
-    if (columns < kVectors * kLanes) {
-      Vec spilled[kRows * kVectors];
-      ForEach([&](Vec& sum, int i, int v) { spilled[i * kVectors + v] = sum; });
-      StoreRagged(product, spilled, kRows, kVectors, offset, columns);
-      return;
-    }
+  // Finishes and stores a tile that starts in this row and column, and has at most `columns`.
+  RUNNEL_INLINE void Write(const Product& product, int64_t row, int64_t column, int64_t columns) {
     const Epilogue& epilogue = product.epilogue;
     const int64_t stride = product.output_stride;
+    const int64_t offset = row * stride + column;
+    const auto available = [&](int v) { return v + 1 < kVectors ? kLanes : columns - v * kLanes; };
     if (epilogue.residual != nullptr) {
       ForEachAt(epilogue.residual + offset, stride,
-                [](Vec& sum, const float* at) { sum += Load(at); });
+                [&](Vec& sum, const float* at, int v) { sum += LoadUpTo(at, available(v)); });
     }
     if (epilogue.activation == Activation::kClamp) {
       ForEach([low = Splat(epilogue.low)](Vec& sum, int, int) { sum = Max(sum, low); });
       if (epilogue.high < std::numeric_limits<float>::infinity()) {
         ForEach([high = Splat(epilogue.high)](Vec& sum, int, int) { sum = Min(sum, high); });
       }
+    } else if (epilogue.activation == Activation::kPrelu) {
+      ForEach([&](Vec& sum, int, int v) {
+        sum = Leak(sum, LoadUpTo(epilogue.slopes + column + v * kLanes, available(v)));
+      });
     }
-    ForEachAt(product.output + offset, stride, [](Vec& sum, float* at) { Store(at, sum); });
+    float* output = product.output + offset;
+    if (columns >= kVectors * kLanes) {
+      ForEachAt(output, stride, [](Vec& sum, float* at, int) { Store(at, sum); });
+    } else {
+      ForEachAt(output, stride,
+                [&](Vec& sum, float* at, int v) { StoreUpTo(at, sum, available(v)); });
+    }
   }
 
   Vec sums[kRows][kVectors];
@@ -167,7 +164,8 @@ struct Tile {
 
 // Computes columns [begin, end) of a strip, in tiles that are kVectors wide.
 template <int kRows, int kVectors>
-void MultiplyStrip(const Product& product, const Strip& strip, int64_t begin, int64_t end) {
+[[gnu::flatten]] void MultiplyStrip(const Product& product, const Strip& strip, int64_t begin,
+                                    int64_t end) {
   // Eight independent sums hide the latency of a multiply-add. A small tile makes up the number
   // with copies of itself, which take turns.
   constexpr int kCopies = std::clamp(8 / (kRows * kVectors), 1, 4);
@@ -217,7 +215,7 @@ void MultiplyStrip(const Product& product, const Strip& strip, int64_t begin, in
     for (int copy = 1; copy < kCopies; ++copy) {
       tiles[0].ForEach([&](Vec& sum, int i, int v) { sum += tiles[copy].sums[i][v]; });
     }
-    tiles[0].Write(product, strip.row * product.output_stride + column, end - column);
+    tiles[0].Write(product, strip.row, column, end - column);
   }
 }
 
@@ -260,7 +258,7 @@ void Multiply(const Product& product) {
     if (last_vectors > 0) {
       ChooseStripFunction(rows, last_vectors)(product, strip, wide_end, product.columns);
     }
-    if (NeedsSecondPass(product.epilogue)) {
+    if (!TileActivates(product.epilogue)) {
       Activate(product.epilogue, product.output + strip.row * product.output_stride, rows,
                product.columns, product.output_stride);
     }
@@ -320,8 +318,6 @@ void Accumulate(const Accumulation& accumulation) {
 }
 
 // Epilogues.
-
-RUNNEL_INLINE Vec Leak(Vec x, Vec slope) { return x < 0.0F ? x * slope : x; }
 
 void ActivateRow(const Epilogue& epilogue, float* row, int64_t count) {
   const auto map = [&](auto function) { Map(row, row, count, function); };

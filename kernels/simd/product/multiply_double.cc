@@ -27,38 +27,52 @@ void Pack(const AddedProduct<double>& block, Panel& panel) {
       __builtin_memcpy(panel[k], row, sizeof(panel[k]));
       continue;
     }
-    for (int64_t j = 0; j < kWidth; ++j) {
-      panel[k][j / kDoubleLanes][j % kDoubleLanes] = j < block.columns ? row[j * column_stride] : 0;
+    for (Doubles& vector : panel[k]) vector = Doubles{};
+    for (int64_t j = 0; j < block.columns; ++j) {
+      __builtin_memcpy(reinterpret_cast<double*>(panel[k]) + j, row + j * column_stride,
+                       sizeof(double));
     }
   }
 }
 
+RUNNEL_INLINE void AddUpTo(double* to, Doubles terms, int64_t available) {
+  if (available >= kDoubleLanes) {
+    Doubles sums;
+    __builtin_memcpy(&sums, to, sizeof(sums));
+    sums += terms;
+    __builtin_memcpy(to, &sums, sizeof(sums));
+    return;
+  }
+  RUNNEL_UNROLL
+  for (int lane = 0; lane + 1 < kDoubleLanes; ++lane) {
+    if (lane < available) to[lane] += terms[lane];
+  }
+}
+
 // A tile that overhangs the last row computes that row again, and drops the result.
+template <int kUsedVectors>
 void AddTile(const AddedProduct<double>& block, const Panel& panel, int64_t first_row) {
   const double* rows[kTileRows];
   RUNNEL_UNROLL
   for (int i = 0; i < kTileRows; ++i) {
     rows[i] = block.left.data + std::min(first_row + i, block.rows - 1) * block.left.row_stride;
   }
-  Doubles sums[kTileRows][kVectors] = {};
+  Doubles sums[kTileRows][kUsedVectors] = {};
   for (int64_t k = 0, at = 0; k < block.depth; ++k, at += block.left.column_stride) {
     RUNNEL_UNROLL
     for (int i = 0; i < kTileRows; ++i) {
       RUNNEL_UNROLL
-      for (int v = 0; v < kVectors; ++v) sums[i][v] += rows[i][at] * panel[k][v];
+      for (int v = 0; v < kUsedVectors; ++v) sums[i][v] += rows[i][at] * panel[k][v];
     }
   }
   RUNNEL_UNROLL
   for (int i = 0; i < kTileRows; ++i) {
     if (first_row + i >= block.rows) break;
-    double terms[kWidth];
+    double* row = block.sums.data + (first_row + i) * block.sums.row_stride;
     RUNNEL_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
-      const Doubles sum = sums[i][v];
-      __builtin_memcpy(terms + v * kDoubleLanes, &sum, sizeof(sum));
+    for (int v = 0; v < kUsedVectors; ++v) {
+      AddUpTo(row + v * kDoubleLanes, sums[i][v], block.columns - v * kDoubleLanes);
     }
-    double* to = block.sums.data + (first_row + i) * block.sums.row_stride;
-    for (int64_t j = 0; j < block.columns; ++j) to[j] += terms[j];
   }
 }
 
@@ -75,7 +89,8 @@ void AddProduct(const AddedProduct<double>& product) {
         block.right.data += k * block.right.row_stride + column * block.right.column_stride;
         block.sums.data += row * block.sums.row_stride + column;
         Pack(block, panel);
-        for (int64_t i = 0; i < block.rows; i += kTileRows) AddTile(block, panel, i);
+        const auto add_tile = block.columns > kDoubleLanes ? AddTile<kVectors> : AddTile<1>;
+        for (int64_t i = 0; i < block.rows; i += kTileRows) add_tile(block, panel, i);
       }
     }
   }
