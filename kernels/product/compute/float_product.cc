@@ -28,6 +28,9 @@ constexpr int64_t kInPlaceDepth = 32;
 
 // A part smaller than this many cycles is not worth a thread.
 constexpr double kMinPartCost = 20'000;
+// A thread's part may be cut into this many pieces of at least this many cycles.
+constexpr double kMaxPieces = 8;
+constexpr double kMinPieceCost = 100'000;
 
 struct Range {
   int64_t begin;
@@ -122,11 +125,12 @@ void MultiplyPrepacked(const FloatProduct& product, const Part& part) {
     simd::Product slice = Slice(product, block, slice_depth);
     const float* panels = product.packed_right + block.columns.begin * depth;
     slice.right = {panels + slice_depth.begin * width, width, depth * width};
-    if (block.columns.end < part.columns.end) {
-      // Each slice of this block fetches its share of the next one.
-      const int64_t next_width = std::min(block_width, part.columns.end - block.columns.end);
-      slice.upcoming = std::span(panels + block_width * depth + slice_depth.begin * next_width,
-                                 slice_depth.size() * next_width);
+    if (block.columns.end < product.right.columns) {
+      // Each slice of this block fetches its share of the next one, which may be in the next part.
+      const int64_t next_width = std::min(block_width, product.right.columns - block.columns.end);
+      slice.upcoming =
+          std::span(panels + block.columns.size() * depth + slice_depth.begin * next_width,
+                    slice_depth.size() * next_width);
     }
     loops.multiply(slice);
   });
@@ -268,12 +272,27 @@ void Multiply(const FloatProduct& product, ThreadPool& pool) {
     }
     return Finish(product, whole);
   }
-  const auto parts = static_cast<int64_t>(std::min<double>(
-      pool.num_threads(), ProductCost(rows, product.right.rows, columns) / kMinPartCost));
+  const int64_t depth = product.right.rows;
+  const double cost = ProductCost(rows, depth, columns);
+  const auto parts =
+      static_cast<int64_t>(std::min<double>(pool.num_threads(), cost / kMinPartCost));
   if (parts <= 1) return MultiplyPart(product, whole);
-  const int64_t across = ChooseColumnParts(rows, columns, parts);
-  pool.RunTasks(parts, [&](int64_t index, int /*thread*/) {
-    MultiplyPart(product, {Share(rows, kTileRows, index / across, parts / across),
+  int64_t across = ChooseColumnParts(rows, columns, parts);
+  int64_t down = parts / across;
+  // Smaller pieces let a thread that is ahead help one that is behind. They are cut the way that
+  // reads nothing more often than the blocks would anyway.
+  if (product.packed_right != nullptr) {
+    const auto pieces = static_cast<int64_t>(
+        std::clamp(cost / static_cast<double>(parts) / kMinPieceCost, 1.0, kMaxPieces));
+    const int64_t blocks = depth * columns / across / kBlockSize;
+    if (blocks > 2) {
+      across *= std::min(pieces, blocks);
+    } else if (across == 1) {
+      down *= pieces;
+    }
+  }
+  pool.RunTasks(down * across, [&](int64_t index, int /*thread*/) {
+    MultiplyPart(product, {Share(rows, kTileRows, index / across, down),
                            Share(columns, MultiplyLoops().panel_width, index % across, across)});
   });
 }
