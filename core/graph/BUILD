@@ -91,7 +91,8 @@ cc_test(
         ":import",
         ":shape_refiner",
         ":while_loop",
-        "//kernels/known",
+        "//kernels/control",
+        "//kernels/math",
         "//third_party:gtest_main",
     ],
 )
