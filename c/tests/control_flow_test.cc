@@ -1,4 +1,7 @@
 // Calls, branches and loops, and what the compiler may and may not do to them.
+#include <deque>
+#include <thread>
+
 #include "c/tests/functions.h"
 
 namespace runnel::client {
@@ -187,6 +190,131 @@ TEST_F(ControlFlowTest, AReferenceIsCarriedAroundALoop) {
     node { name: "exit" op: "RefExit" input: "switch" attr { key: "T" value { type: DT_INT32 } } })"),
             TF_OK);
   EXPECT_THAT(Session(graph_).RunInts({}, {graph_.Find("exit")}), ElementsAre(128));
+}
+
+TEST_F(ControlFlowTest, ACycleThroughAnEnterIsRefused) {
+  SKIP_ON_REFERENCE();
+  const TF_Output copy = graph_.Op("Identity", {n_});
+  TF_OperationDescription* enter = graph_.Describe("Enter", {copy});
+  TF_SetAttrString(enter, "frame_name", "loop", 4);
+  TF_UpdateEdge(graph_, G::Finish(enter), {copy.oper, 0}, Status());
+  Session session(graph_);
+  session.Run({}, {copy});
+  EXPECT_CODE(session.status, TF_INVALID_ARGUMENT);
+}
+
+TEST_F(ControlFlowTest, InliningHasABudget) {
+  SKIP_ON_REFERENCE();
+  std::deque<std::string> names = {
+      graph_.Define("f0", {TF_FLOAT}, [](G&, const Outputs& in) { return in; })};
+  while (names.size() < 40) {
+    const char* inner = names.back().c_str();
+    graph_.Define(names.emplace_back("f" + std::to_string(names.size())).c_str(), {TF_FLOAT},
+                  [&](G& g, const Outputs& in) {
+                    return g.Call(inner, g.Call(inner, in, {TF_FLOAT}), {TF_FLOAT});
+                  });
+  }
+  const Outputs y = graph_.If(n_, "f39", "f0", {x_}, {TF_FLOAT});
+  Session session(graph_);
+  EXPECT_THAT(RunFloats(session, {{n_, Int(0)}, {x_, Float(3)}}, y), ElementsAre(3));
+}
+
+TEST_F(ControlFlowTest, APartialRunRepeatsNothingBehindAMerge) {
+  TF_Operation* fork =
+      graph_.Op("Switch", {x_, IsPositive(graph_, {graph_.Op("Size", {x_})})[0]}).oper;
+  TF_OperationDescription* describe = graph_.Describe(
+      "RandomUniform", {graph_.Op("Shape", {graph_.ListOp("Merge", {{fork, 0}, {fork, 1}})})});
+  TF_SetAttrType(describe, "dtype", TF_FLOAT);
+  const TF_Output noise = G::Finish(describe);
+  const Outputs fetches = {graph_.Op("Identity", {noise}), graph_.Op("Neg", {noise})};
+  Session session(graph_);
+  const char* handle = nullptr;
+  TF_SessionPRunSetup(session, &x_, 1, fetches.data(), 2, nullptr, 0, &handle, session.status);
+  const Tensor x = Float(1);
+  TF_Tensor* feed = x;
+  std::vector<float> values;
+  for (const int part : {0, 1}) {
+    TF_Tensor* result = nullptr;
+    TF_SessionPRun(session, handle, &x_, &feed, 1 - part, &fetches[part], &result, 1, nullptr, 0,
+                   session.status);
+    ASSERT_OK(session.status);
+    values.push_back(FloatsOf(Tensor(result))[0]);
+  }
+  TF_DeletePRunHandle(handle);
+  EXPECT_EQ(values[0], -values[1]);
+}
+
+class WaitingTest : public ControlFlowTest {
+ protected:
+  WaitingTest() {
+    TF_OperationDescription* description = graph_.Describe("FIFOQueueV2");
+    TF_SetAttrTypeList(description, "component_types", &kFloat, 1);
+    TF_SetAttrInt(description, "capacity", 1);
+    queue_ = G::Finish(description);
+  }
+
+  static TF_Output Dequeue(G& g, TF_Output queue) {
+    TF_OperationDescription* description = g.Describe("QueueDequeueV2", {queue});
+    TF_SetAttrTypeList(description, "component_types", &kFloat, 1);
+    return G::Finish(description);
+  }
+  static TF_Operation* Enqueue(G& g, TF_Output queue, TF_Output value) {
+    TF_OperationDescription* description = g.Describe("QueueEnqueueV2", {queue});
+    TF_AddInputList(description, &value, 1);
+    return G::Finish(description).oper;
+  }
+
+  // Fetches `waiting` while another thread sets the variable from 0 to 1 and then runs `signal`.
+  std::vector<float> RunAgainstWriter(TF_Output waiting, const Operations& signal) {
+    TF_Operation* clear = graph_.Assign(variable_, graph_.Float(0));
+    TF_Operation* set = graph_.Assign(variable_, graph_.Float(1));
+    Session session(graph_, "operation_timeout_in_ms: 60000");
+    session.Run({}, {}, {clear});
+    const std::jthread writer([&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));  // Either order must work.
+      Session own_status = session;
+      own_status.status = Status();
+      own_status.Run({}, {}, {set});
+      if (!signal.empty()) own_status.Run({}, {}, signal);
+    });
+    return RunFloats(session, {}, {waiting});
+  }
+
+  static constexpr TF_DataType kFloat = TF_FLOAT;
+  TF_Output queue_{};
+  TF_Output variable_ = graph_.FloatVariable("v");
+};
+
+TEST_F(WaitingTest, AReadAfterADequeueSeesWhatWasWrittenMeanwhile) {
+  const TF_Output value = graph_.ReadFloat(variable_);
+  TF_AddOperationControlInput(graph_, value.oper, Dequeue(graph_, queue_).oper);
+  EXPECT_THAT(RunAgainstWriter(value, {Enqueue(graph_, queue_, graph_.Float(0))}), ElementsAre(1));
+}
+
+TEST_F(WaitingTest, ALoopCanPollAVariable) {
+  SKIP_ON_REFERENCE();
+  const G::Types types = {TF_FLOAT, TF_RESOURCE};
+  graph_.Define("unset", types, [](G& g, const Outputs& in) {
+    return Outputs{g.Op("Less", {g.ReadFloat(in[1]), g.Float(1)})};
+  });
+  graph_.Define("idle", types,
+                [](G& g, const Outputs& in) { return Outputs{g.Op("Abs", {in[0]}), in[1]}; });
+  EXPECT_THAT(RunAgainstWriter(graph_.While("unset", "idle", {graph_.Float(7), variable_})[0], {}),
+              ElementsAre(7));
+}
+
+TEST_F(WaitingTest, ACallThatDequeuesGoesAfterOneThatEnqueues) {
+  SKIP_ON_REFERENCE();
+  graph_.Define("take", {TF_RESOURCE},
+                [](G& g, const Outputs& in) { return Outputs{Dequeue(g, in[0])}; });
+  graph_.Define("give", {TF_RESOURCE}, [](G& g, const Outputs& in) {
+    Enqueue(g, in[0], g.Float(5));
+    return Outputs{g.Float(0)};
+  });
+  const TF_Output taken = graph_.Call("take", {queue_}, {TF_FLOAT})[0];
+  const TF_Output given = graph_.Call("give", {queue_}, {TF_FLOAT})[0];
+  Session session(graph_, "operation_timeout_in_ms: 60000");
+  EXPECT_THAT(RunFloats(session, {}, {taken, given}), ElementsAre(5, 0));
 }
 
 }  // namespace

@@ -16,5 +16,8 @@ cc_library(
         exclude = ["*_test.cc"] + PUBLIC_HEADERS,
     ),
     hdrs = PUBLIC_HEADERS,
-    deps = ["//core/graph"],
+    deps = [
+        "//core/graph",
+        "//core/graph:reached_ops",
+    ],
 )

@@ -26,7 +26,8 @@ StatusOr<Callee*> Callees::Find(const FunctionValue& function) {
     const bool only_reads = node->op().effect == Effect::kReadsVariables;
     if (node->op().signature.is_stateful && !only_reads) targets.push_back(node);
   }
-  RN_ASSIGN_OR_RETURN(Plan plan, Prune({&body->graph, arguments, body->results, targets}));
+  RN_ASSIGN_OR_RETURN(Plan plan,
+                      Prune({&body->graph, arguments, body->results, targets}, library_));
   return &callees_.emplace(function.name, Callee{function, std::move(body), std::move(plan)})
               ->second;
 }

@@ -53,7 +53,7 @@ StatusOr<std::unique_ptr<Program>> Finish(ir::Module& module, LoweringContext& c
 StatusOr<std::unique_ptr<Program>> Compile(const Subgraph& subgraph, const CompileOptions& options,
                                            ResourceManager& resources) {
   const BufferPool::Scope heap(nullptr);
-  RN_ASSIGN_OR_RETURN(const Plan plan, Prune(subgraph));
+  RN_ASSIGN_OR_RETURN(const Plan plan, Prune(subgraph, subgraph.graph->library()));
   LoweringContext context{Callees(subgraph.graph->library()), resources};
   ir::Module module;
   LowerSubgraph(subgraph, plan, context, module);

@@ -238,7 +238,17 @@ void LowerSubgraph(const Subgraph& subgraph, const Plan& plan, LoweringContext& 
   for (const Output& feed : subgraph.feeds) module.AddParameter(main, BaseType(feed.type()));
   ir::TokenBuilder tokens(module);
   Lowering lowering({context, module, tokens, &main}, plan, main.parameters);
-  main.results = lowering.LiveValues(lowering.Run(subgraph.fetches), subgraph.fetches);
+  const std::vector<Edge> fetched = lowering.Run(subgraph.fetches);
+  if (subgraph.allows_dead_fetches) {
+    for (const Edge& edge : fetched) {
+      ir::Node* copy = module.Append(ir::Kind::kCopy, main, {});
+      copy->guard = edge.token;
+      copy->inputs = {edge.value};
+      main.results.push_back(module.AddOutput(*copy, edge.value->type));
+    }
+  } else {
+    main.results = lowering.LiveValues(fetched, subgraph.fetches);
+  }
   for (const Node* target : subgraph.targets) lowering.Require(*target);
 }
 

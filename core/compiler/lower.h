@@ -16,6 +16,7 @@ struct LoweringContext {
   Callees callees;
   ResourceManager& resources;
   std::deque<std::string> call_paths;
+  int64_t num_inlined_nodes = 0;
 };
 
 // These fill module.main(). A node that cannot run, such as a call of a missing function, becomes a

@@ -46,7 +46,7 @@ StatusOr<Lowering::Values> Lowering::LowerCall(const Application& call,
   ir::Value* guard = is_nested ? nullptr : call.guard;
 
   if (callee->is_being_inlined || site_.depth >= kMaxNesting ||
-      site_.module.num_nodes() > kMaxInlinedNodes) {
+      site_.context.num_inlined_nodes > kMaxInlinedNodes) {
     ir::Node* node = site_.module.Append(ir::Kind::kCall, block, OriginOf(call.node));
     node->callee = site_.context.callees.RoutineOf(*callee);
     node->guard = guard;
@@ -55,6 +55,7 @@ StatusOr<Lowering::Values> Lowering::LowerCall(const Application& call,
     return node->outputs;
   }
 
+  site_.context.num_inlined_nodes += callee->plan.num_needed + 1;
   Site inner = site_;
   inner.block = &block;
   inner.guard = guard;

@@ -3,18 +3,25 @@
 #include <algorithm>
 
 #include "core/graph/node_order.h"
+#include "core/graph/reached_ops.h"
 
 namespace runnel {
 namespace {
 
-uint8_t RankOf(const Node& node) {
-  if (node.op().effect == Effect::kBlocks) return 2;
+constexpr char kCycleError[] = "the graph has a cycle that is not a loop";
+
+uint8_t RankOf(const Node& node, const FunctionLibrary& library) {
+  const auto blocks = [](const Op* op) { return op != nullptr && op->effect == Effect::kBlocks; };
+  if (node.op().effect == Effect::kPure) return 0;
+  const bool may_call = node.op().entry == nullptr || node.op().entry->kernel == nullptr;
+  if (may_call ? ReachesOp(library, node, blocks) : blocks(&node.op())) return 2;
   return node.op().effect == Effect::kWritesVariables ? 1 : 0;
 }
 
 class Pruner {
  public:
-  explicit Pruner(const Subgraph& subgraph) : subgraph_(subgraph), graph_(*subgraph.graph) {}
+  Pruner(const Subgraph& subgraph, const FunctionLibrary& library)
+      : subgraph_(subgraph), graph_(*subgraph.graph), library_(library) {}
 
   StatusOr<Plan> Run() {
     RN_RETURN_IF_ERROR(FindNeededNodes());
@@ -107,7 +114,9 @@ class Pruner {
       return OkStatus();
 
     std::map<std::pair<int, std::string_view>, int> children;
-    for (const int i : TopologicalOrder(plan_.num_needed, ForwardEdges())) {
+    const std::vector<int> order = TopologicalOrder(plan_.num_needed, ForwardEdges());
+    RN_REQUIRE(std::ssize(order) == plan_.num_needed, kCycleError);
+    for (const int i : order) {
       NodeFrames& frames = frames_[i];
       ForEachSource(*nodes_[i], [&](int source) {
         if (source >= 0) frames.in = std::max(frames.in, frames_[source].out);
@@ -159,7 +168,7 @@ class Pruner {
     plan_.frames.resize(nesting_.size());
     for (int i = 0; i < plan_.num_needed; ++i) {
       const NodeFrames& frames = frames_[i];
-      ranks[i] = RankOf(*nodes_[i]);
+      ranks[i] = RankOf(*nodes_[i], library_);
       for (int frame = frames.in; frame != 0; frame = nesting_[frame].parent) {
         ranks[item_of_frame(frame)] = std::max(ranks[item_of_frame(frame)], ranks[i]);
       }
@@ -174,7 +183,7 @@ class Pruner {
     }
 
     const std::vector<int> order = TopologicalOrder(num_items, edges, ranks);
-    RN_REQUIRE(std::ssize(order) == num_items, "the graph has a cycle that is not a loop");
+    RN_REQUIRE(std::ssize(order) == num_items, kCycleError);
     for (const int item : order) {
       if (item < plan_.num_needed) {
         plan_.frames[frames_[item].in].items.push_back({.node = nodes_[item]});
@@ -187,6 +196,7 @@ class Pruner {
 
   const Subgraph& subgraph_;
   const Graph& graph_;
+  const FunctionLibrary& library_;
   Plan plan_;
   // By position.
   std::vector<const Node*> nodes_;
@@ -210,6 +220,8 @@ FlowOp FlowOpOf(const Node& node) {
   return name == "ControlTrigger" ? FlowOp::kControlTrigger : FlowOp::kNone;
 }
 
-StatusOr<Plan> Prune(const Subgraph& subgraph) { return Pruner(subgraph).Run(); }
+StatusOr<Plan> Prune(const Subgraph& subgraph, const FunctionLibrary& library) {
+  return Pruner(subgraph, library).Run();
+}
 
 }  // namespace runnel

@@ -20,6 +20,8 @@ struct Subgraph {
   std::span<Node* const> targets;
   // Nodes that have run already, so that control edges from them ask for nothing.
   std::span<Node* const> finished;
+  // Whether a fetch on an untaken branch gives a tensor without a value, instead of an error.
+  bool allows_dead_fetches = false;
 };
 
 // The ops of TensorFlow 1 control flow, each with its Ref form.
@@ -68,6 +70,6 @@ struct Plan {
 
 // Where edges leave a choice, nodes run in the order of the graph, except that those that write
 // variables go after those that read them, and those that may block go last.
-StatusOr<Plan> Prune(const Subgraph& subgraph);
+StatusOr<Plan> Prune(const Subgraph& subgraph, const FunctionLibrary& library);
 
 }  // namespace runnel

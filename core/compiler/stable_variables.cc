@@ -5,14 +5,38 @@ namespace runnel::ir {
 StableVariables::StableVariables(Module& module) : all_written_(false) {
   ForEachNode(module.main(), [&](Node& node) {
     all_written_ |= node.kind == Kind::kCall;
-    if (node.kind != Kind::kOp || node.op->effect != Effect::kWritesVariables) return;
-    for (Value*& input : node.inputs) {
-      if (Resolve(input)->type != DType::kResource) continue;
-      all_written_ |= input->constant == nullptr;
-      if (input->constant == nullptr) continue;
-      for (const Handle& handle : input->constant->flat<Handle>()) written_.insert(handle.get());
-    }
+    if (node.kind == Kind::kLoop) ExcludePolled(node);
+    if (node.kind != Kind::kOp) return;
+    all_written_ |= node.op->effect == Effect::kBlocks;
+    if (node.op->effect == Effect::kWritesVariables) ExcludeInputsOf(node);
   });
+}
+
+void StableVariables::ExcludeInputsOf(Node& node) {
+  for (Value*& input : node.inputs) {
+    if (Resolve(input)->type != DType::kResource) continue;
+    all_written_ |= input->constant == nullptr;
+    if (input->constant == nullptr) continue;
+    for (const Handle& handle : input->constant->flat<Handle>()) written_.insert(handle.get());
+  }
+}
+
+// Follows the loop's predicate back through one iteration. A frame computes it in the body.
+void StableVariables::ExcludePolled(Node& loop) {
+  Value* predicate = Resolve(loop.blocks[kLoopCondition]->results[0]);
+  if (predicate->producer == nullptr && predicate->block == loop.blocks[kLoopCondition]) {
+    predicate = loop.blocks[kLoopBody]->results[predicate->index];
+  }
+  std::unordered_set<const Node*> seen;
+  for (std::vector<Value*> pending = {predicate}; !pending.empty();) {
+    Node* source = Resolve(pending.back())->producer;
+    pending.pop_back();
+    if (source == nullptr || source->parent->owner != &loop || !seen.insert(source).second)
+      continue;
+    if (source->kind == Kind::kOp && source->op->effect == Effect::kReadsVariables)
+      ExcludeInputsOf(*source);
+    ForEachOperand(*source, [&](Value* operand) { pending.push_back(operand); });
+  }
 }
 
 const AssumedVariable* StableVariables::Assume(const Value& handle) {

@@ -14,8 +14,8 @@ class StableVariables {
  public:
   // None is stable.
   StableVariables() = default;
-  // Those that the module does not write. A write through a handle that is not a constant counts as
-  // writing every variable.
+  // Those that the module neither writes nor polls in a loop's condition. A write through a handle
+  // that is not a constant counts as writing every variable, and so does waiting for another run.
   explicit StableVariables(Module& module);
 
   // If `handle` is a constant that points to a stable variable with a value, records that the
@@ -25,6 +25,9 @@ class StableVariables {
   std::vector<AssumedVariable> TakeAssumed() { return std::move(assumed_); }
 
  private:
+  void ExcludeInputsOf(Node& node);
+  void ExcludePolled(Node& loop);
+
   bool all_written_ = true;
   std::unordered_set<const Object*> written_;
   std::unordered_map<const Object*, size_t> positions_;

@@ -18,6 +18,13 @@ cc_library(
 )
 
 cc_library(
+    name = "reached_ops",
+    srcs = ["reached_ops.cc"],
+    hdrs = ["reached_ops.h"],
+    deps = [":graph"],
+)
+
+cc_library(
     name = "names",
     srcs = ["node_names.cc"],
     hdrs = [

@@ -25,7 +25,7 @@ Status CheckDevices(const Subgraph& subgraph, const SessionOptions& options) {
     if (name.ok() && (name->MatchesCpu(options.num_cpu_devices) || options.allow_soft_placement))
       continue;
     if (!plan) {
-      RN_ASSIGN_OR_RETURN(plan, Prune(subgraph));
+      RN_ASSIGN_OR_RETURN(plan, Prune(subgraph, graph.library()));
     }
     if (plan->positions[id] < 0) continue;
     RN_RETURN_IF_ERROR(WithContext(name.status(), "node '", node.name(), "'"));
@@ -51,16 +51,20 @@ size_t HashOf(const Request& request) {
 
 StatusOr<std::shared_ptr<CompiledRequest>> CompiledRequest::Create(
     const Graph& graph, const SessionOptions& options, ResourceManager& resources,
-    const Request& request, std::span<Node* const> finished) {
+    const Request& request, std::optional<std::span<Node* const>> finished) {
   const std::scoped_lock lock(graph.mutex());
   RN_RETURN_IF_ERROR(CheckRequest(graph, request));
   std::shared_ptr<CompiledRequest> compiled(new CompiledRequest(graph));
   compiled->feeds_.assign(request.feeds.begin(), request.feeds.end());
   compiled->fetches_.assign(request.fetches.begin(), request.fetches.end());
   compiled->targets_.assign(request.targets.begin(), request.targets.end());
-  compiled->finished_.assign(finished.begin(), finished.end());
-  const Subgraph subgraph{&graph, compiled->feeds_, compiled->fetches_, compiled->targets_,
-                          compiled->finished_};
+  if (finished) compiled->finished_.assign(finished->begin(), finished->end());
+  const Subgraph subgraph{&graph,
+                          compiled->feeds_,
+                          compiled->fetches_,
+                          compiled->targets_,
+                          compiled->finished_,
+                          finished.has_value()};
   RN_RETURN_IF_ERROR(CheckDevices(subgraph, options));
 
   std::vector<PartialShape> shapes;

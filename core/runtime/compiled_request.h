@@ -13,12 +13,11 @@ namespace runnel {
 
 class CompiledRequest {
  public:
-  // Checks the request; compiling waits for the first run. The arguments must outlive the result.
-  static StatusOr<std::shared_ptr<CompiledRequest>> Create(const Graph& graph,
-                                                           const SessionOptions& options,
-                                                           ResourceManager& resources,
-                                                           const Request& request,
-                                                           std::span<Node* const> finished = {});
+  // A part of a partial run has `finished` nodes. Checks the request; compiling waits for the first
+  // run. The arguments must outlive the result.
+  static StatusOr<std::shared_ptr<CompiledRequest>> Create(
+      const Graph& graph, const SessionOptions& options, ResourceManager& resources,
+      const Request& request, std::optional<std::span<Node* const>> finished = std::nullopt);
 
   // Whether it is this request, and the graph's nodes have not changed since.
   bool Serves(const Request& request) const;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/compiler/prune.h"
+#include "core/op/resource.h"
 
 namespace runnel {
 namespace {
@@ -53,24 +54,22 @@ class StagedRun final : public PartialRun {
     return OkStatus();
   }
 
-  // The nodes that will run and whose outputs can be kept for later parts. Those behind a Switch or
-  // in a loop may have no value to fetch, and a variable has to stay a reference.
+  // The nodes that will run and give values outside any loop, in order.
   StatusOr<std::vector<Node*>> NodesToKeep(const Subgraph& subgraph) const {
-    RN_ASSIGN_OR_RETURN(const Plan plan, Prune(subgraph));
+    RN_ASSIGN_OR_RETURN(const Plan plan, Prune(subgraph, graph_.library()));
     std::vector<Node*> nodes;
-    std::set<const Node*> kept;
+    const auto keep = [&](const Node* node) {
+      // A named variable has to stay a reference, and is the same in each part anyway.
+      const bool is_named = node->op().effect == Effect::kNamesResource &&
+                            node->attrs()["shared_name"].AsString() != kAnonymousResourceName;
+      if (!is_named && FlowOpOf(*node) != FlowOp::kEnter) nodes.push_back(graph_.node(node->id()));
+    };
     for (const Plan::Item& item : plan.frames[0].items) {
-      if (item.node == nullptr || FlowOpOf(*item.node) != FlowOp::kNone) continue;
-      const auto is_certain = [&](const Node* source) {
-        return plan.positions[source->id()] < 0 || kept.contains(source);
-      };
-      if (!std::ranges::all_of(item.node->inputs(), is_certain, &Output::node) ||
-          !std::ranges::all_of(item.node->control_inputs(), is_certain)) {
-        continue;
+      if (item.node != nullptr) {
+        keep(item.node);
+      } else {
+        std::ranges::for_each(plan.frames[item.frame].exits, keep);
       }
-      kept.insert(item.node);
-      if (item.node->op().effect != Effect::kNamesResource)
-        nodes.push_back(graph_.node(item.node->id()));
     }
     for (const auto& [node, index] : unfed_) {
       RN_REQUIRE(plan.FeedOf({node, index}) >= 0 || plan.positions[node->id()] < 0,
@@ -78,6 +77,25 @@ class StagedRun final : public PartialRun {
                  Output{node, index});
     }
     return nodes;
+  }
+
+  // A dead node is not finished: later parts have to find it dead again, which has no effect.
+  void MarkFinished(const std::vector<Node*>& nodes, std::set<Endpoint> dead) {
+    for (Node* node : nodes) {
+      bool is_dead = false;
+      if (node->num_outputs() > 0) {
+        is_dead = dead.contains({node, 0}) && dead.contains({node, node->num_outputs() - 1});
+      } else if (FlowOpOf(*node) != FlowOp::kControlTrigger) {
+        for (const Output& input : node->inputs()) is_dead |= dead.contains(EndpointOf(input));
+        for (Node* source : node->control_inputs())
+          is_dead |= dead.contains({source, kControlIndex});
+      }
+      if (is_dead) {
+        dead.emplace(node, kControlIndex);
+      } else {
+        finished_.push_back(node);
+      }
+    }
   }
 
   Status RunPart(const Request& part, std::span<const Tensor* const> feed_values,
@@ -104,9 +122,21 @@ class StagedRun final : public PartialRun {
     std::vector<Tensor> results(fetches.size());
     RN_RETURN_IF_ERROR(
         runner_.RunAfter(finished_, {feeds, fetches, part.targets}, values, results));
-    for (size_t i = part.fetches.size(); i < fetches.size(); ++i)
-      known.emplace(EndpointOf(fetches[i]), std::move(results[i]));
-    finished_.insert(finished_.end(), nodes.begin(), nodes.end());
+    for (size_t i = 0; i < part.fetches.size(); ++i) {
+      RN_REQUIRE(results[i].has_value(), fetches[i],
+                 " has no value, because it is on a branch that was not taken");
+    }
+    std::set<Endpoint> dead;
+    for (size_t i = part.fetches.size(); i < fetches.size(); ++i) {
+      const bool forwards_reference =
+          IsRef(fetches[i].type()) && FlowOpOf(*fetches[i].node) != FlowOp::kNone;
+      if (!results[i].has_value()) {
+        dead.insert(EndpointOf(fetches[i]));
+      } else if (!forwards_reference) {
+        known.emplace(EndpointOf(fetches[i]), std::move(results[i]));
+      }
+    }
+    MarkFinished(nodes, std::move(dead));
     known_ = std::move(known);
     for (const Output& feed : part.feeds) unfed_.erase(EndpointOf(feed));
     for (const Output& fetch : part.fetches) unfetched_.erase(EndpointOf(fetch));

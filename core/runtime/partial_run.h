@@ -12,7 +12,8 @@ namespace runnel {
 class RequestRunner {
  public:
   virtual ~RequestRunner() = default;
-  // Session::Run, in which control edges from the `finished` nodes ask for nothing.
+  // Session::Run, in which control edges from the `finished` nodes ask for nothing, and a fetch on
+  // an untaken branch gives no value.
   virtual Status RunAfter(std::span<Node* const> finished, const Request& request,
                           std::span<const Tensor* const> feed_values,
                           std::span<Tensor> fetched) = 0;

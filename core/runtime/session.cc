@@ -15,6 +15,7 @@ namespace {
 
 // Makes a result the client's own, and aligned.
 void Detach(Tensor& result) {
+  if (!result.has_value()) return;
   const bool is_whole =
       result.bytes() == result.buffer()->data() && result.byte_size() == result.buffer()->size();
   if (!result.is_exclusive() || !is_whole) result = result.Clone();

@@ -112,13 +112,9 @@ void Buffer::Destroy() noexcept {
     }
     element_type_ = DType::kInvalid;
   }
-  if (BufferPool* pool = current_pool) {
-    references_.store(1, std::memory_order_relaxed);
-    exposed_ = false;
-    pool->Put(this);
-  } else {
-    std::free(this);
-  }
+  references_.store(1, std::memory_order_relaxed);
+  exposed_ = false;
+  if (BufferPool* pool = current_pool; pool == nullptr || !pool->Put(this)) std::free(this);
 }
 
 BufferPool::Scope::Scope(BufferPool* pool) : outer_(std::exchange(current_pool, pool)) {}
@@ -135,6 +131,7 @@ void BufferPool::Trim() {
       std::free(std::exchange(list.head, list.head->next_free_));
     }
     list.shortest_length = list.length;
+    list.num_lent = 0;
   }
 }
 
@@ -142,16 +139,21 @@ Buffer* BufferPool::Take(int size_class) {
   for (int i = size_class; i <= size_class + kLargerClassesTried; ++i) {
     FreeList& list = lists_[i];
     if (list.head == nullptr) continue;
+    ++list.num_lent;
     list.shortest_length = std::min(list.shortest_length, --list.length);
     return std::exchange(list.head, list.head->next_free_);
   }
+  ++lists_[size_class].num_lent;  // The caller allocates one.
   return nullptr;
 }
 
-void BufferPool::Put(Buffer* buffer) {
+bool BufferPool::Put(Buffer* buffer) {
   FreeList& list = lists_[buffer->size_class_];
+  if (list.num_lent == 0) return false;
+  --list.num_lent;
   buffer->next_free_ = std::exchange(list.head, buffer);
   ++list.length;
+  return true;
 }
 
 }  // namespace runnel

@@ -41,10 +41,13 @@ class BufferPool {
     Buffer* head = nullptr;
     int32_t length = 0;
     int32_t shortest_length = 0;  // Since the last Trim().
+    // No more are taken back than were given out, or freeing others' buffers would hoard them.
+    int64_t num_lent = 0;
   };
 
   Buffer* Take(int size_class);
-  void Put(Buffer* buffer);
+  // False if the pool does not want it.
+  bool Put(Buffer* buffer);
 
   FreeList lists_[kNumSizeClasses];
 };

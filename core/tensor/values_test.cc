@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <malloc.h>
 
 #include <cmath>
 
@@ -83,6 +84,16 @@ TEST(BufferPoolTest, ReusesTheLatestBufferThatFits) {
     EXPECT_EQ(second.bytes(), first);
     EXPECT_EQ(reinterpret_cast<uintptr_t>(first) % kBufferAlignment, 0);
   }
+}
+
+TEST(BufferPoolTest, DoesNotHoardOthersBuffers) {
+  constexpr int64_t kSize = 64 << 20;  // Enough for malloc to map it apart.
+  Tensor foreign(DType::kUInt8, {kSize});
+  BufferPool pool;
+  const BufferPool::Scope scope(&pool);
+  const int mappings = mallinfo().hblks;
+  foreign.Reset();
+  EXPECT_EQ(mallinfo().hblks, mappings - 1);
 }
 
 }  // namespace

@@ -284,6 +284,41 @@ TEST(Metrics, KeepACellForEachLabel) {
   TFE_MonitoringDeleteStringGauge4(text);
 }
 
+// Equal labels give one cell, and other labels another.
+template <typename Metric, typename GetCell, typename... Labels>
+void ExpectCells(Metric* metric, GetCell get_cell, void (*destroy)(Metric*), Labels... labels) {
+  ASSERT_NE(metric, nullptr);
+  EXPECT_NE(get_cell(metric, labels...), nullptr);
+  EXPECT_EQ(get_cell(metric, labels...), get_cell(metric, labels...));
+  if constexpr (sizeof...(labels) > 0) {
+    EXPECT_NE(get_cell(metric, labels...), get_cell(metric, (labels + 1)...));
+  }
+  destroy(metric);
+}
+
+#define EXPECT_CELLS(Kind, ...)                                                                 \
+  ExpectCells(TFE_MonitoringNew##Kind("/test/" #Kind, Status(), "" __VA_OPT__(, ) __VA_ARGS__), \
+              TFE_MonitoringGetCell##Kind, TFE_MonitoringDelete##Kind __VA_OPT__(, ) __VA_ARGS__)
+
+TEST(Metrics, ComeWithEachNumberOfLabels) {
+  EXPECT_CELLS(Counter0);
+  EXPECT_CELLS(Counter1, "a");
+  EXPECT_CELLS(IntGauge1, "a");
+  EXPECT_CELLS(IntGauge2, "a", "b");
+  EXPECT_CELLS(BoolGauge0);
+  EXPECT_CELLS(BoolGauge2, "a", "b");
+  EXPECT_CELLS(StringGauge0);
+  EXPECT_CELLS(StringGauge1, "a");
+  EXPECT_CELLS(StringGauge2, "a", "b");
+  EXPECT_CELLS(StringGauge3, "a", "b", "c");
+  const Owned<TFE_MonitoringBuckets, TFE_MonitoringDeleteBuckets> buckets(
+      TFE_MonitoringNewExponentialBuckets(1, 2, 3));
+  ExpectCells(TFE_MonitoringNewSampler1("/test/one", buckets, Status(), "", "a"),
+              TFE_MonitoringGetCellSampler1, TFE_MonitoringDeleteSampler1, "a");
+  ExpectCells(TFE_MonitoringNewSampler2("/test/two", buckets, Status(), "", "a", "b"),
+              TFE_MonitoringGetCellSampler2, TFE_MonitoringDeleteSampler2, "a", "b");
+}
+
 TEST(Metrics, SamplersKeepHistograms) {
   TFE_MonitoringBuckets* buckets = TFE_MonitoringNewExponentialBuckets(1, 2, 3);
   auto* sampler = TFE_MonitoringNewSampler0("/test/sampler", buckets, Status(), "");

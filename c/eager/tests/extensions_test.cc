@@ -1,5 +1,6 @@
-// Tests of what TensorFlow does not export to C: the gradient tape and DLPack.
+// Tests of what differs from TensorFlow: the gradient tape, DLPack, and having no cluster.
 #include "c/eager/tests/fixture.h"
+#include "tensorflow/c/c_api_experimental.h"
 #include "tensorflow/c/eager/dlpack.h"
 #include "tensorflow/c/runnel.h"
 
@@ -158,6 +159,34 @@ TEST_F(Eager, DlpackImportsDenseTensorsAndReleasesThemOnce) {
   }
   TFE_CallDLManagedTensorDeleter(&given);
   EXPECT_EQ(releases, 3);
+}
+
+TEST_F(Eager, WhatNeedsAClusterSaysSo) {
+  const auto refuses = [&](auto function, auto... arguments) {
+    TF_SetStatus(status, TF_OK, "");
+    function(arguments...);
+    return TF_GetCode(status) == TF_UNIMPLEMENTED;
+  };
+  const Buffer buffer;
+  EXPECT_TRUE(refuses(TFE_GetServerDef, "", status));
+  EXPECT_TRUE(refuses(TFE_EnableCollectiveOps, context, "", 0, status));
+  EXPECT_TRUE(refuses(TFE_AbortCollectiveOps, context, status));
+  EXPECT_TRUE(refuses(TFE_CollectiveOpsCheckPeerHealth, context, "task", 1, status));
+  EXPECT_TRUE(refuses(TFE_ContextSetServerDefWithTimeout, context, 1, "", 0, 1, status, false));
+  EXPECT_TRUE(refuses(TFE_ContextSetServerDefWithTimeoutAndRetries, context, 1, "", 0, 1, 1, status,
+                      false));
+  EXPECT_TRUE(refuses(TFE_ContextUpdateServerDef, context, 1, "", 0, status));
+  EXPECT_TRUE(refuses(TFE_ContextUpdateServerDefWithTimeout, context, 1, "", 0, 1, status));
+  EXPECT_TRUE(refuses(TFE_InitializeLocalOnlyContext, context, 1, "", 0, status));
+  EXPECT_TRUE(refuses(TFE_ContextCheckAlive, context, "worker", status));
+  EXPECT_TRUE(refuses(TFE_InsertConfigKeyValue, context, "key", "value", status));
+  EXPECT_TRUE(refuses(TFE_GetConfigKeyValue, context, "key", 1, buffer, status));
+  EXPECT_TRUE(refuses(TFE_DeleteConfigKeyValue, context, "key", status));
+  EXPECT_TRUE(refuses(TFE_ReportErrorToCluster, context, 1, "error", status));
+  EXPECT_TRUE(refuses(TFE_GetTaskStates, context, buffer, nullptr, status));
+  EXPECT_TRUE(refuses(TFE_WaitAtBarrier, context, "barrier", 1, status));
+  for (auto* function : {TF_ServerStart, TF_ServerStop, TF_ServerJoin})
+    EXPECT_TRUE(refuses(function, nullptr, status));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@ cc_library(
         "//core/graph",
         "//core/graph:graph_to_function",
         "//core/graph:names",
+        "//core/graph:reached_ops",
         "//core/graph:shape_refiner",
         "//core/graph:while_loop",
     ],

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/graph/autodiff/backprop.h"
+#include "core/graph/reached_ops.h"
 
 namespace runnel {
 namespace {
@@ -23,14 +24,6 @@ std::vector<Node*> AncestorsOf(std::vector<Output> outputs, const Stops& stops) 
   std::vector<Node*> nodes(seen.begin(), seen.end());
   std::ranges::sort(nodes, {}, &Node::id);
   return nodes;
-}
-
-void AppendCallees(const AttrMap& attrs, std::vector<std::string_view>& names) {
-  for (const auto& [unused, value] : attrs) {
-    if (value.kind() == AttrKind::kFunction && !value.is_list())
-      names.push_back(value.AsFunction().name);
-    for (const FunctionValue& function : value.AsFunctions()) names.push_back(function.name);
-  }
 }
 
 }  // namespace
@@ -144,31 +137,15 @@ StatusOr<FunctionSplit> DifferentiableBody::Split(const Request& request) {
 }
 
 bool IsRepeatable(const FunctionLibrary& library, const Node& node) {
-  std::set<std::string_view> seen;
-  std::vector<std::string_view> pending = {node.op_name()};
-  AppendCallees(node.attrs(), pending);
-  while (!pending.empty()) {
-    const std::string_view name = pending.back();
-    pending.pop_back();
-    if (!seen.insert(name).second) continue;
-    if (const auto function = library.Find(name)) {
-      for (const NodeDef& def : function->def.nodes) {
-        pending.push_back(def.op);
-        AppendCallees(def.attrs, pending);
-      }
-      continue;
-    }
-    const StatusOr<const Op*> op = FindOp(name);
-    if (!op.ok()) return false;
+  return !ReachesOp(library, node, [](const Op* op) {
+    if (op == nullptr) return true;
     const auto is_function = [](const AttrSpec& attr) { return attr.kind == AttrKind::kFunction; };
-    const Effect effect = (*op)->effect;
     const bool only_calls =
-        (*op)->entry != nullptr && std::ranges::any_of((*op)->signature.attrs, is_function);
-    const bool only_reads = effect == Effect::kPure || effect == Effect::kNamesResource ||
-                            effect == Effect::kReadsVariables;
-    if (!only_calls && !only_reads && name != "Assert") return false;
-  }
-  return true;
+        op->entry != nullptr && std::ranges::any_of(op->signature.attrs, is_function);
+    const bool only_reads = op->effect == Effect::kPure || op->effect == Effect::kNamesResource ||
+                            op->effect == Effect::kReadsVariables;
+    return !only_calls && !only_reads && op->name() != "Assert";
+  });
 }
 
 }  // namespace runnel

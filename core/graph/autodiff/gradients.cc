@@ -1,6 +1,7 @@
 #include "core/graph/autodiff/gradients.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/graph/autodiff/backprop.h"
 #include "core/graph/autodiff/function_split.h"
@@ -29,8 +30,12 @@ StatusOr<std::string> ChoosePrefix(const Graph& graph, const std::optional<std::
     return *wish;
   }
   std::string prefix = "gradients";
-  for (int number = 1; FindUserOfPrefix(graph, prefix) != nullptr; ++number)
-    prefix = StrCat("gradients_", number);
+  std::set<std::string_view> taken;
+  for (int id = 0; id < graph.num_nodes(); ++id) {
+    const std::string_view name = graph.node(id)->name();
+    if (name.starts_with(prefix)) taken.insert(name.substr(0, name.find('/')));
+  }
+  for (int number = 1; taken.contains(prefix); ++number) prefix = StrCat("gradients_", number);
   return prefix;
 }
 
