@@ -21,14 +21,6 @@ using simd::Activation;
 constexpr std::array<std::string_view, 9> kActivationNames = {
     "none", "clamp", "leaky_relu", "prelu", "sigmoid", "tanh", "swish", "gelu", "approximate_gelu"};
 
-simd::Epilogue ReadEpilogue(const AttrMap& attrs) {
-  const auto* name = std::ranges::find(kActivationNames, attrs["activation"].AsString());
-  return {.activation = static_cast<Activation>(name - kActivationNames.begin()),
-          .low = attrs["low"].AsFloat(),
-          .high = attrs["high"].AsFloat(),
-          .slope = attrs["slope"].AsFloat()};
-}
-
 // Which input each of the extras is, or 0 if there is none.
 struct Extras {
   Extras() = default;
@@ -36,7 +28,7 @@ struct Extras {
     if (attrs["has_scales"].AsBool()) scales = num_inputs++;
     if (attrs["has_bias"].AsBool()) bias = num_inputs++;
     if (attrs["has_residual"].AsBool()) residual = num_inputs++;
-    if (ReadEpilogue(attrs).activation == Activation::kPrelu) slopes = num_inputs++;
+    if (ReadActivation(attrs).activation == Activation::kPrelu) slopes = num_inputs++;
   }
 
   Status Check(int64_t num_extras) const {
@@ -188,7 +180,7 @@ class Fused : public Kernel {
  public:
   Status Init(const KernelSetup& setup) override {
     options_ = ReadWeightsOptions(setup.attrs);
-    epilogue_ = ReadEpilogue(setup.attrs);
+    epilogue_ = ReadActivation(setup.attrs);
     extras_ = Extras(setup.attrs);
     RN_RETURN_IF_ERROR(extras_.Check(setup.attrs["N"].AsInt()));
     return method_.Init(setup.attrs);
@@ -308,9 +300,7 @@ constexpr OpEntry kOps[] = {
     {.name = "_FusedConvolution",
      .inputs = "x: float; weights: W; extras: N * float",
      .outputs = "y: float",
-     .attrs = "filter_shape: shape; depthwise: bool = false; strides: list(int); "
-              "padding: {'SAME', 'VALID', 'EXPLICIT'}; explicit_paddings: list(int) = []; "
-              "dilations: list(int) = [1, 1, 1, 1]; " RN_FUSED_ATTRS,
+     .attrs = "depthwise: bool = false; " RN_FUSED_WINDOW_ATTRS RN_FUSED_ATTRS,
      .shape = FusedShape<ConvolutionMethod>,
      .kernel = KernelOf<Fused<ConvolutionMethod>>},
 };
@@ -333,6 +323,17 @@ RN_REGISTER_REWRITES(kRewrites);
 
 }  // namespace
 
+simd::Epilogue ReadActivation(const AttrMap& attrs, std::string_view prefix) {
+  const auto attr = [&](std::string_view name) -> const AttrValue& {
+    return attrs[StrCat(prefix, name)];
+  };
+  const auto* name = std::ranges::find(kActivationNames, attr("activation").AsString());
+  return {.activation = static_cast<Activation>(name - kActivationNames.begin()),
+          .low = attr("low").AsFloat(),
+          .high = attr("high").AsFloat(),
+          .slope = attr("slope").AsFloat()};
+}
+
 Fusion Fusion::Of(const Application& application) {
   if (application.op != "_FusedProduct" && application.op != "_FusedConvolution") return {};
   const std::vector<Value>& inputs = application.inputs;
@@ -347,7 +348,7 @@ Fusion Fusion::Of(const Application& application) {
           .bias = extra(extras.bias),
           .residual = extra(extras.residual),
           .slopes = extra(extras.slopes),
-          .epilogue = ReadEpilogue(*application.attrs)};
+          .epilogue = ReadActivation(*application.attrs)};
 }
 
 Fusion Fusion::Product(Value x, Value weights, int depth_rank, bool transposed) {

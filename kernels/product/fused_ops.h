@@ -15,7 +15,14 @@
 #include "core/op/rewrite.h"
 #include "kernels/simd/product/loops.h"
 
+#define RN_FUSED_WINDOW_ATTRS                                                         \
+  "filter_shape: shape; strides: list(int); padding: {'SAME', 'VALID', 'EXPLICIT'}; " \
+  "explicit_paddings: list(int) = []; dilations: list(int) = [1, 1, 1, 1]; "
+
 namespace runnel {
+
+// From the attrs "activation", "low", "high" and "slope", each with `prefix` before its name.
+simd::Epilogue ReadActivation(const AttrMap& attrs, std::string_view prefix = "");
 
 // One use of these ops, taken apart. An optional value is absent if false.
 struct Fusion {

@@ -7,6 +7,7 @@
 
 #include "kernels/product/compute/batch_product.h"
 #include "kernels/product/compute/convolution.h"
+#include "kernels/product/compute/expansion.h"
 #include "kernels/product/compute/winograd.h"
 
 namespace runnel {
@@ -157,6 +158,35 @@ TEST_P(ComputeTest, ConvolvesInSeveralBlocks) {
   Check({.width = line, .inputs = 300, .outputs = 333});
   Check({.width = RandomSlide(20, 3, 1, 2), .inputs = 900, .outputs = 40});
   Check({.width = {.input = 2100, .output = 2100}, .inputs = 300, .outputs = 5});
+}
+
+TEST_P(ComputeTest, ExpandsInBandsAsIfWhole) {
+  for (int trial = 0; trial < 30; ++trial) {
+    const int64_t channels = OneOf({9, 150});
+    const Convolution depthwise = {
+        .batch = Between(1, 3),
+        .height = RandomSlide(Between(1, 50), Between(1, 5), Between(1, 3), OneOf({1, 1, 2})),
+        .width = RandomSlide(OneOf({5, 61}), 3, 1, 1),
+        .inputs = channels,
+        .outputs = channels,
+        .groups = channels};
+    const int64_t pixels = depthwise.batch * depthwise.input_pixels();
+    const Tensor input = Random({pixels, 5});
+    const Tensor bias = Random({channels});
+    const Weights pointwise(Random({5, channels}), {.columns = channels, .reused = true});
+    const Weights filter(Random({depthwise.taps(), channels}), {.columns = channels});
+    const simd::Epilogue epilogue = {bias.data<float>(), nullptr, simd::Activation::kSwish};
+
+    Tensor expanded(DType::kFloat, {pixels, channels});
+    Tensor expected(DType::kFloat, {depthwise.batch, depthwise.output_pixels(), channels});
+    Convolve({.batch = pixels, .inputs = 5, .outputs = channels}, input.data<float>(), pointwise,
+             epilogue, expanded.data<float>(), pool());
+    Convolve(depthwise, expanded.data<float>(), filter, epilogue, expected.data<float>(), pool());
+    Tensor actual = Random(expected.shape());
+    ExpandAndConvolve({pointwise, epilogue, depthwise, filter, epilogue}, input.data<float>(),
+                      actual.data<float>(), pool());
+    ASSERT_LT(Error(actual, Wide(expected)), kTolerance) << "trial " << trial;
+  }
 }
 
 TEST_P(ComputeTest, VastPaddingTakesNoMemory) {
