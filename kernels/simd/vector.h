@@ -63,16 +63,23 @@ RUNNEL_INLINE Vec LoadPartial(const float* from, int64_t count) {
 RUNNEL_INLINE void StorePartial(float* to, Vec v, int64_t count) {
 #if defined(__AVX512F__)
   _mm512_mask_storeu_ps(to, static_cast<__mmask16>((1U << count) - 1), v);
+#elif defined(__AVX2__)
+  // One move for each bit of the count: the masked store is slow on AMD's processors.
+  if (count == kLanes) return Store(to, v);
+  __m128 rest = _mm256_castps256_ps128(v);
+  if ((count & 4) != 0) {
+    _mm_storeu_ps(to, rest);
+    rest = _mm256_extractf128_ps(v, 1);
+  }
+  if ((count & 2) != 0) {
+    _mm_storeu_si64(to + (count & 4), _mm_castps_si128(rest));
+    rest = _mm_movehl_ps(rest, rest);
+  }
+  if ((count & 1) != 0) _mm_store_ss(to + (count & 6), rest);
 #else
-  // One move for each bit of the count: AVX2's masked store is slow on AMD's processors.
-  float lanes[kLanes];
-  Store(lanes, v);
-  int64_t done = 0;
   RUNNEL_UNROLL
-  for (int64_t piece = kLanes; piece > 0; piece /= 2) {
-    if ((count & piece) == 0) continue;
-    __builtin_memcpy(to + done, lanes + done, piece * sizeof(float));
-    done += piece;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    if (lane < count) to[lane] = v[lane];
   }
 #endif
 }

@@ -168,7 +168,7 @@ template <int kRows, int kVectors>
                                     int64_t end) {
   // Eight independent sums hide the latency of a multiply-add. A small tile makes up the number
   // with copies of itself, which take turns.
-  constexpr int kCopies = std::clamp(8 / (kRows * kVectors), 1, 4);
+  constexpr int kCopies = std::min(1 + 7 / (kRows * kVectors), 4);
 
   const LeftOperand& left = product.left;
   const float* rows[kRows];
