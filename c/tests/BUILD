@@ -58,7 +58,7 @@ genrule(
     name = "exported_functions",
     srcs = ["//c:libtensorflow.so.2"],
     outs = ["exported_functions.inc"],
-    cmd = TOOL_PREFIX + "nm -D --defined-only $< | sed -n 's/.* T \\(.*\\)@@.*/EXPORTED(\\1)/p' > $@",
+    cmd = TOOL_PREFIX + "nm -D --defined-only $< | sed -n 's/.* T \\([^@]*\\).*/EXPORTED(\\1)/p' > $@",
 )
 
 cc_test(
