@@ -7,8 +7,17 @@ VERS_1.0 {
     *;
 };
 
-/* Runnel's own additions. */
+/* Runnel's own additions. A released version gains no function, so the pattern belongs to the
+   newest, and a release replaces it with the names that it matched. */
 RUNNEL_1.0 {
   global:
-    RN_*;
+    RN_DeleteTape;
+    RN_NewTape;
+    RN_TapeGradients;
+    RN_TapeWatch;
 };
+
+RUNNEL_1.1 {
+  global:
+    RN_*;
+} RUNNEL_1.0;
