@@ -1,11 +1,14 @@
 # Everything external comes from the pinned conda-forge prefixes; Bazel downloads nothing.
 workspace(name = "runnel")
 
+load("//third_party/cuda:repository.bzl", "cuda_repository")
 load("//third_party/toolchain:repository.bzl", "empty_macro_repository", "toolchain_repository")
 
 toolchain_repository(name = "toolchain")
 
 register_toolchains("@toolchain")
+
+cuda_repository(name = "cuda")
 
 # Bazel's built-in WORKSPACE suffix loads macros from these, and would fetch them.
 empty_macro_repository(
