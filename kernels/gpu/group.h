@@ -1,0 +1,198 @@
+// Runs a functor once for each index on a group of threads that work together, as on a row:
+//
+//   RN_DEVICE void operator()(const auto& group, int64_t row) const {
+//     float* x = matrix + row * length;
+//     const float sum = group.Reduce(length, 0.0F, [&](int64_t i) { return x[i]; }, Plus());
+//     group.ForEach(length, [&](int64_t i) { x[i] /= sum; });
+//   }
+//
+// All threads run the functor, and must make the same calls on the group. In every call, item i
+// goes to the same thread. A group is a warp or a block under nvcc, and one thread on the host.
+#pragma once
+
+#include "kernels/gpu/launch.h"
+
+#ifdef __CUDACC__
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+#include <cub/warp/warp_reduce.cuh>
+#include <cub/warp/warp_scan.cuh>
+#endif
+
+namespace runnel::gpu {
+
+// `Threads` says how many there are, and how they exchange one value each.
+template <typename Threads>
+struct Group {
+  // True for one thread, which should write what the group has found.
+  RN_DEVICE bool leads() const { return Threads::Rank() == 0; }
+
+  // Shares out the calls body(i) for i in [0, count).
+  template <typename Body>
+  RN_DEVICE void ForEach(int64_t count, const Body& body) const {
+    for (int64_t i = Threads::Rank(); i < count; i += Threads::kSize) body(i);
+  }
+
+  // Gives every thread the combination of all load(i), in an order that is the same on each run.
+  template <typename T, typename Load, typename Combine>
+  RN_DEVICE T Reduce(int64_t count, T identity, const Load& load, const Combine& combine) const {
+    T own = identity;
+    ForEach(count, [&](int64_t i) { own = combine(own, load(i)); });
+    return Threads::Total(own, combine);
+  }
+
+  // Calls store(i, before, with), which are `seed` combined with the items before i, and with i.
+  template <typename T, typename Load, typename Combine, typename Store>
+  RN_DEVICE void Scan(int64_t count, T identity, T seed, const Load& load, const Combine& combine,
+                      const Store& store) const {
+    for (int64_t start = 0; start < count; start += Threads::kSize) {
+      const int64_t i = start + Threads::Rank();
+      const T own = i < count ? load(i) : identity;
+      T total = identity;
+      const T before = Threads::Prefix(own, seed, combine, total);
+      if (i < count) store(i, before, combine(before, own));
+      seed = combine(seed, total);
+    }
+  }
+
+  // Waits for the group's other threads, and makes their writes visible.
+  RN_DEVICE void Sync() const { Threads::Sync(); }
+
+  // Uninitialized fast memory that a block shares. Only under LaunchBlocks.
+  template <typename T>
+  RN_DEVICE T& Shared() const {
+    return Threads::template Shared<T>();
+  }
+};
+
+#ifdef __CUDACC__
+
+struct WarpThreads {
+  static constexpr int kSize = 32;
+  static __device__ int Rank() { return threadIdx.x % kSize; }
+  static __device__ void Sync() { __syncwarp(); }
+
+  template <typename T, typename Combine>
+  static __device__ T Total(T own, Combine combine) {
+    __shared__ typename cub::WarpReduce<T>::TempStorage storage[kBlockThreads / kSize];
+    const T in_first_lane = cub::WarpReduce<T>(storage[threadIdx.x / kSize]).Reduce(own, combine);
+    Sync();
+    return cub::ShuffleIndex<kSize>(in_first_lane, 0, 0xffffffffU);
+  }
+
+  template <typename T, typename Combine>
+  static __device__ T Prefix(T own, T seed, Combine combine, T& total) {
+    __shared__ typename cub::WarpScan<T>::TempStorage storage[kBlockThreads / kSize];
+    T before;
+    cub::WarpScan<T>(storage[threadIdx.x / kSize]).ExclusiveScan(own, before, seed, combine, total);
+    Sync();
+    return before;
+  }
+};
+
+struct BlockThreads {
+  static constexpr int kSize = kBlockThreads;
+  static __device__ int Rank() { return threadIdx.x; }
+  static __device__ void Sync() { __syncthreads(); }
+
+  template <typename T>
+  static __device__ T& Shared() {
+    __shared__ T value;
+    return value;
+  }
+
+  template <typename T, typename Combine>
+  static __device__ T Total(T own, Combine combine) {
+    __shared__ typename cub::BlockReduce<T, kSize>::TempStorage storage;
+    __shared__ T published;
+    const T in_first_thread = cub::BlockReduce<T, kSize>(storage).Reduce(own, combine);
+    if (Rank() == 0) published = in_first_thread;
+    Sync();
+    const T total = published;
+    Sync();
+    return total;
+  }
+
+  template <typename T, typename Combine>
+  static __device__ T Prefix(T own, T seed, Combine combine, T& total) {
+    __shared__ typename cub::BlockScan<T, kSize>::TempStorage storage;
+    T before;
+    cub::BlockScan<T, kSize>(storage).ExclusiveScan(own, before, seed, combine, total);
+    Sync();
+    return before;
+  }
+};
+
+template <typename Threads, typename F>
+__global__ void __launch_bounds__(kBlockThreads)
+    GroupKernel(int64_t count, const __grid_constant__ F functor) {
+  constexpr int kPerBlock = kBlockThreads / Threads::kSize;
+  const int64_t first = int64_t{blockIdx.x} * kPerBlock + threadIdx.x / Threads::kSize;
+#pragma unroll 1
+  for (int64_t i = first; i < count; i += int64_t{gridDim.x} * kPerBlock) {
+    functor(Group<Threads>(), i);
+    Threads::Sync();
+  }
+}
+
+template <typename Threads, typename F>
+void LaunchOn(Device& device, int64_t count, const F& functor) {
+  if (count <= 0) return;
+  const int64_t blocks = CeilDiv(count, kBlockThreads / Threads::kSize);
+  StartKernel<F>(device, GroupKernel<Threads, F>, blocks, count, functor);
+}
+
+#else
+
+struct OneThread {
+  static constexpr int kSize = 1;
+  static int Rank() { return 0; }
+  static void Sync() {}
+
+  template <typename T>
+  static T& Shared() {
+    thread_local T value;
+    return value;
+  }
+
+  template <typename T, typename Combine>
+  static T Total(T own, const Combine& /*combine*/) {
+    return own;
+  }
+
+  template <typename T, typename Combine>
+  static T Prefix(T own, T seed, const Combine& /*combine*/, T& total) {
+    total = own;
+    return seed;
+  }
+};
+
+using WarpThreads = OneThread;
+using BlockThreads = OneThread;
+
+template <typename Threads, typename F>
+void LaunchOn(Device& device, int64_t count, const F& functor) {
+  const auto call = [functor](int64_t i) { functor(Group<Threads>(), i); };
+  Launch(device, count, call);
+}
+
+#endif
+
+// Has functor(group, i) called for each i in [0, count), by a block of kBlockThreads threads.
+template <Functor F>
+void LaunchBlocks(Device& device, int64_t count, const F& functor) {
+  LaunchOn<BlockThreads>(device, count, functor);
+}
+
+// The same, by a warp or a block: whichever suits `count` rows of `length` items.
+template <Functor F>
+void LaunchRows(Device& device, int64_t count, int64_t length, const F& functor) {
+  constexpr int64_t kRowsThatFillDevice = 2048;
+  if (length <= (count < kRowsThatFillDevice ? 256 : 1024)) {
+    LaunchOn<WarpThreads>(device, count, functor);
+  } else {
+    LaunchOn<BlockThreads>(device, count, functor);
+  }
+}
+
+}  // namespace runnel::gpu
