@@ -5,6 +5,7 @@ import functools
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "runnel"
+PRECOMPILED = Path("third_party/toolchain/precompiled.h")
 INCLUDE_DIRECTORIES = [".", "c/include", "bazel-bin"]
 INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
@@ -50,7 +52,7 @@ def compiler_flags(suffix: str) -> list[str]:
     tools, libraries = (output_of("tools/prefix", name) for name in ("tools", "libraries"))
     triple = "x86_64-conda-linux-gnu"
     return [
-        *(["-std=c11"] if suffix == ".c" else ["-std=c++20", "-include", "cstdint"]),
+        *(["-std=c11"] if suffix == ".c" else ["-std=c++20"]),
         f"--target={triple}",
         f"--gcc-toolchain={tools}",
         f"--sysroot={tools}/{triple}/sysroot",
@@ -63,11 +65,28 @@ def compiler_flags(suffix: str) -> list[str]:
     ]
 
 
+@functools.cache
+def precompiled_header(for_tests: bool) -> list[str]:
+    """The flags that spare clang-tidy from parsing the outside headers again for each source."""
+    flags = compiler_flags(".cc") + ["-DRUNNEL_PRECOMPILE_GTEST"] * for_tests
+    digest = hashlib.sha256(repr((sys.prefix, flags)).encode() + PRECOMPILED.read_bytes())
+    header = CACHE / "tidy" / f"{digest.hexdigest()}.h"
+    compiled = header.with_suffix(".pch")
+    if not compiled.exists():
+        header.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(PRECOMPILED, header)
+        options = ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
+        output_of("clang-22", *flags, *options, "-xc++-header", str(header), f"-o{compiled}")
+    return ["-include-pch", str(compiled)]
+
+
 def tidy(source: Path) -> bool:
     """Checks a source and the headers of its folder. A pass is remembered by their contents."""
     own_headers = rf"^(\./)?{re.escape(str(source.parent))}/[^/]*\.h$"
     command = ["clang-tidy", "--quiet", f"--header-filter={own_headers}", str(source), "--"]
     command += compiler_flags(source.suffix)
+    if source.suffix == ".cc":
+        command += precompiled_header(for_tests=source.stem.endswith("_test"))
     digest = hashlib.sha256(repr((sys.prefix, command)).encode())
     for path in [Path(".clang-tidy"), *with_project_headers(source)]:
         digest.update(path.read_bytes())
@@ -78,7 +97,6 @@ def tidy(source: Path) -> bool:
     if result.returncode != 0:
         print(result.stdout or result.stderr, end="", flush=True)
         return False
-    passed.parent.mkdir(parents=True, exist_ok=True)
     passed.touch()
     return True
 
@@ -92,6 +110,8 @@ def tidy_all(sources: list[Path]) -> bool:
     )
     generators = output_of(*bazel, "query", "--ui_event_filters=-info", query).split()
     output_of(*bazel, "build", "--ui_event_filters=-info,-warning", *generators)
+    for for_tests in (False, True):
+        precompiled_header(for_tests=for_tests)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return all(list(pool.map(tidy, sources)))
 
