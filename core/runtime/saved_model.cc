@@ -98,6 +98,18 @@ Status Initialize(Session& session, const Graph& graph, const MetaGraph& meta_gr
 
 }  // namespace
 
+StatusOr<std::unique_ptr<Session>> LoadMetaGraph(MetaGraph meta_graph, const std::string& directory,
+                                                 const std::shared_ptr<Graph>& graph,
+                                                 const SessionOptions& options,
+                                                 const RunSettings& settings) {
+  PendingImport import(*graph);
+  RN_RETURN_IF_ERROR(import.Import(std::move(meta_graph.graph)));
+  std::unique_ptr<Session> session = Session::Create(graph, options);
+  RN_RETURN_IF_ERROR(Initialize(*session, *graph, meta_graph, directory, settings));
+  import.Keep();
+  return session;
+}
+
 StatusOr<std::unique_ptr<Session>> LoadSavedModel(const std::string& directory,
                                                   std::span<const std::string> tags,
                                                   const std::shared_ptr<Graph>& graph,
@@ -112,11 +124,8 @@ StatusOr<std::unique_ptr<Session>> LoadSavedModel(const std::string& directory,
   if (!parsed.ok()) return in_model(parsed.status());
   if (meta_graph == nullptr) std::string().swap(bytes);  // Frees it before the weights arrive.
 
-  PendingImport import(*graph);
-  RN_RETURN_IF_ERROR(in_model(import.Import(std::move(parsed->graph))));
-  std::unique_ptr<Session> session = Session::Create(graph, options);
-  RN_RETURN_IF_ERROR(in_model(Initialize(*session, *graph, *parsed, directory, settings)));
-  import.Keep();
+  auto session = LoadMetaGraph(*std::move(parsed), directory, graph, options, settings);
+  if (!session.ok()) return in_model(session.status());
   if (meta_graph != nullptr) *meta_graph = std::move(bytes);
   return session;
 }

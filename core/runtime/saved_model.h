@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "core/formats/meta_graph.h"
 #include "core/graph/graph.h"
 #include "core/runtime/session.h"
 
@@ -22,5 +23,11 @@ StatusOr<std::unique_ptr<Session>> LoadSavedModel(const std::string& directory,
                                                   const SessionOptions& options,
                                                   const RunSettings& settings,
                                                   std::string* meta_graph);
+
+// The same, for a MetaGraph that has been read from `directory` already.
+StatusOr<std::unique_ptr<Session>> LoadMetaGraph(MetaGraph meta_graph, const std::string& directory,
+                                                 const std::shared_ptr<Graph>& graph,
+                                                 const SessionOptions& options,
+                                                 const RunSettings& settings);
 
 }  // namespace runnel
