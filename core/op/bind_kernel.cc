@@ -43,6 +43,8 @@ std::optional<AttrMap> WidenedAttrs(const AttrMap& attrs) {
   return widened;
 }
 
+}  // namespace
+
 Status CheckHasKernel(const Op& op, const AttrMap& attrs) {
   if (op.entry == nullptr || op.entry->kernel == nullptr) {
     return NotFound("No OpKernel was registered for the op ", op.name(),
@@ -57,8 +59,6 @@ Status CheckHasKernel(const Op& op, const AttrMap& attrs) {
              op.entry->dtypes);
   return OkStatus();
 }
-
-}  // namespace
 
 StatusOr<std::unique_ptr<BoundKernel>> BindKernel(const Op& op, const KernelSetup& setup) {
   RN_RETURN_IF_ERROR(CheckHasKernel(op, setup.attrs));

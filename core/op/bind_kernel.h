@@ -11,6 +11,9 @@
 namespace runnel {
 
 // NOT_FOUND if the op has no kernel; INVALID_ARGUMENT if it has none for this type.
+Status CheckHasKernel(const Op& op, const AttrMap& attrs);
+
+// Fails as CheckHasKernel does, or as the kernel's Init.
 StatusOr<std::unique_ptr<BoundKernel>> BindKernel(const Op& op, const KernelSetup& setup);
 
 // Runs a kernel on `slots`: its inputs, which it may consume, then one empty tensor for each
