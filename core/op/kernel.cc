@@ -27,7 +27,10 @@ class ActualShapes final : public ShapeContext {
   int num_outputs() const override { return context_.num_outputs(); }
   DType input_type(int index) const override { return context_.input(index).dtype(); }
   PartialShape input(int index) const override { return context_.input(index).shape(); }
-  const Tensor* input_value(int index) override { return &context_.input(index); }
+  const Tensor* input_value(int index) override {
+    const Tensor& value = context_.input(index);
+    return value.memory() == nullptr ? &value : nullptr;
+  }
   void set_output(int index, PartialShape shape) override { outputs_[index] = std::move(shape); }
 
  private:
@@ -56,7 +59,14 @@ Status KernelContext::CheckCancelled() const {
   return environment_.cancellation != nullptr ? environment_.cancellation->Check() : OkStatus();
 }
 
+Tensor& KernelContext::AllocateForDevice(int index, const Shape& shape) {
+  return output(index) = Tensor::In(output_memory(index), output_type(index), shape);
+}
+
 Tensor& KernelContext::AllocateZeros(int index, const Shape& shape) {
+  if (is_on_device()) {
+    return output(index) = Tensor::ZerosIn(output_memory(index), output_type(index), shape);
+  }
   Tensor& result = Allocate(index, shape);
   std::memset(result.bytes(), 0, result.byte_size());
   return result;
@@ -67,7 +77,7 @@ Tensor& KernelContext::AllocateOrReuse(int index, const Shape& shape,
   for (const int donor : donors) {
     const Tensor& value = input(donor);
     if (!operands_[donor].is_final || value.dtype() != output_type(index) ||
-        !value.is_exclusive()) {
+        !value.is_exclusive() || (is_on_device() && value.memory() != output_memory(index))) {
       continue;
     }
     if (value.shape() == shape) return output(index) = value;

@@ -18,6 +18,7 @@
 namespace runnel {
 
 class Cancellation;
+class Device;
 class KernelContext;
 class ResourceManager;
 
@@ -31,6 +32,7 @@ struct KernelSetup {
   std::string_view node_path;
   // The state of the session or eager context.
   ResourceManager& resources;
+  Device* device = nullptr;  // Null for the CPU.
 };
 
 // One kernel serves concurrent runs, so Run changes nothing in it. Inputs have the types that the
@@ -67,6 +69,9 @@ struct BoundKernel {
   std::vector<DType> output_types;
   ShapeRule shape_rule = nullptr;
   std::unique_ptr<Kernel> kernel;
+  Device* device = nullptr;  // Null for the CPU.
+  // For a kernel on a device: where each output is allocated, null being the host.
+  std::vector<DeviceMemory*> output_memory;
 };
 
 // A step's input or output: a slot of the running program.
@@ -96,6 +101,9 @@ class KernelContext {
   const AttrMap& attrs() const { return bound_.attrs; }
   ThreadPool& threads() const { return *environment_.threads; }
   const RunEnvironment& environment() const { return environment_; }
+  // Only for a kernel on a device. See core/op/device.h.
+  Device& device() const { return *bound_.device; }
+  bool is_on_device() const { return bound_.device != nullptr; }
   // CANCELLED or DEADLINE_EXCEEDED once the run should stop. A kernel that waits polls this.
   Status CheckCancelled() const;
 
@@ -115,10 +123,16 @@ class KernelContext {
   bool wants_output(int index) const { return !operands_[num_inputs_ + index].is_final; }
   Tensor& output(int index) { return slots_[operands_[num_inputs_ + index].slot]; }
   void set_output(int index, Tensor value) { output(index) = std::move(value); }
+  // Where the functions below allocate an output. Null for the host.
+  DeviceMemory* output_memory(int index) const {
+    return is_on_device() ? bound_.output_memory[index] : nullptr;
+  }
 
   // A new, uninitialized output of its declared type. Like Tensor's constructor, it throws if the
   // shape is impossible or memory runs out.
   Tensor& Allocate(int index, const Shape& shape) {
+    if (is_on_device()) [[unlikely]]
+      return AllocateForDevice(index, shape);
     output(index).Reallocate(output_type(index), shape);
     return output(index);
   }
@@ -128,13 +142,16 @@ class KernelContext {
   Tensor& AllocateOrReuse(int index, const Shape& shape, std::initializer_list<int> donors);
 
   // Runs the op's shape rule on the actual inputs, which checks them, and returns the outputs'
-  // shapes. The checks then need not be written twice.
+  // shapes. The checks then need not be written twice. The rule sees no values that are on a
+  // device.
   StatusOr<std::vector<PartialShape>> RunShapeRule() const;
   // The same, and allocates every output. A shape that is not fully known is INVALID_ARGUMENT, as
   // comes of a -1 among the dimensions that an input spells.
   Status AllocateByShapeRule();
 
  private:
+  Tensor& AllocateForDevice(int index, const Shape& shape);
+
   const BoundKernel& bound_;
   Tensor* slots_;
   const Operand* operands_;

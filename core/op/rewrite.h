@@ -64,6 +64,9 @@ struct RewriteEntry {
   // Calls Replace if the pattern is there. Of a root's rules, tried in order of name, the first
   // that does so wins. It must not match what it makes without making progress.
   void (*apply)(Rewriter& rewriter, const Application& root);
+  // If set, only for roots placed on this type of device. On any device but the CPU, a rule
+  // takes effect only if the device has kernels for what it makes.
+  std::string_view device_type;
 };
 
 // In order of name.

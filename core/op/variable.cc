@@ -9,16 +9,22 @@ Tensor Variable::Peek() const {
   return value_;
 }
 
-StatusOr<Tensor> Variable::Read(DType type) const {
+StatusOr<Tensor> Variable::Read(DType type, DeviceMemory* memory) const {
   const std::scoped_lock lock(mutex_);
   RN_RETURN_IF_ERROR(CheckHolds(type));
-  return value_;
+  if (value_.memory() == memory || !IsPlain(type)) [[likely]]
+    return value_;
+  if (!copy_elsewhere_.has_value() || copy_elsewhere_.memory() != memory) {
+    copy_elsewhere_ = value_.MovedTo(memory);
+  }
+  return copy_elsewhere_;
 }
 
 void Variable::Assign(const Tensor& value) {
   Tensor other = value.Kept();  // The old value is freed here, outside the lock.
   const std::scoped_lock lock(mutex_);
   std::swap(value_, other);
+  copy_elsewhere_.Reset();
   ++version_;
 }
 
@@ -55,9 +61,15 @@ VariableUpdate::~VariableUpdate() {
   }
 }
 
-StatusOr<Tensor*> VariableUpdate::Mutable(int index, DType type) {
+StatusOr<Tensor*> VariableUpdate::Mutable(int index, DType type, DeviceMemory* memory) {
   Variable& variable = *listed_[index];
   RN_RETURN_IF_ERROR(variable.CheckHolds(type));
+  Tensor& copy = variable.copy_elsewhere_;
+  if (variable.value_.memory() != memory) [[unlikely]] {
+    const bool is_there = copy.has_value() && copy.memory() == memory;
+    variable.value_ = is_there ? copy : variable.value_.MovedTo(memory);
+  }
+  copy.Reset();
   if (!variable.value_.is_exclusive()) variable.value_ = variable.value_.Clone();
   return &variable.value_;
 }

@@ -11,7 +11,9 @@
 
 namespace runnel {
 
-// Values are copied on write, so what Read() gave never changes. Thread-safe.
+// Values are copied on write, so what Read() gave never changes. A value stays in the memory where
+// it was last written, and the latest copy that a reader needed elsewhere is kept until the next
+// write. Thread-safe.
 class Variable final : public Object {
  public:
   static constexpr std::string_view kKind = "variable";
@@ -26,10 +28,11 @@ class Variable final : public Object {
   // Changes with every write, so that work hoisted out of a program knows when to run again.
   uint64_t version() const { return version_.load(std::memory_order_acquire); }
 
-  // No value if the variable is uninitialized.
+  // No value if the variable is uninitialized. The elements may be on a device.
   Tensor Peek() const;
   // FAILED_PRECONDITION if it is uninitialized; INVALID_ARGUMENT if it holds another type.
-  StatusOr<Tensor> Read(DType type) const;
+  // The result is in `memory`, which is null for the host.
+  StatusOr<Tensor> Read(DType type, DeviceMemory* memory = nullptr) const;
   // Replaces the value, copying it only if a client could change it. No value uninitializes.
   void Assign(const Tensor& value);
 
@@ -41,6 +44,7 @@ class Variable final : public Object {
   const PartialShape declared_shape_;
   mutable std::mutex mutex_;
   Tensor value_;
+  mutable Tensor copy_elsewhere_;
   std::atomic<uint64_t> version_{0};
 };
 
@@ -57,8 +61,8 @@ class VariableUpdate {
   VariableUpdate& operator=(const VariableUpdate&) = delete;
 
   // The value of the listed variable number `index`, in memory of its own, valid while this lives.
-  // Fails as Variable::Read does.
-  StatusOr<Tensor*> Mutable(int index, DType type);
+  // It moves to `memory`, which is null for the host. Fails as Variable::Read does.
+  StatusOr<Tensor*> Mutable(int index, DType type, DeviceMemory* memory = nullptr);
 
  private:
   int count_ = 0;

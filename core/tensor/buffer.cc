@@ -11,6 +11,7 @@
 
 #include "core/base/status.h"
 #include "core/tensor/buffer_pool.h"
+#include "core/tensor/device_memory.h"
 #include "core/tensor/object.h"
 #include "core/tensor/tstring.h"
 
@@ -90,8 +91,22 @@ Buffer* Buffer::Adopt(void* data, size_t size, Deallocator deallocator, void* ar
   return buffer;
 }
 
+Buffer* Buffer::AllocateIn(DeviceMemory& memory, size_t size) {
+  if (size > kMaxBufferSize) ThrowOutOfMemory(size);
+  std::unique_ptr<Buffer> buffer(new Buffer);
+  if (size > 0) {
+    const StatusOr<void*> data = memory.Allocate(size);
+    if (!data.ok()) throw StatusException(data.status());
+    buffer->data_ = *data;
+  }
+  buffer->size_ = size;
+  buffer->memory_ = &memory;
+  return buffer.release();
+}
+
 void Buffer::Destroy() noexcept {
   if (size_class_ < 0) [[unlikely]] {
+    if (memory_ != nullptr && size_ > 0) memory_->Free(data_, size_);
     if (deallocator_ != nullptr) deallocator_(data_, size_, deallocator_argument_);
     delete this;
     return;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/base/arithmetic.h"
+#include "core/tensor/device_memory.h"
 
 namespace runnel {
 namespace {
@@ -30,6 +31,10 @@ int64_t CountOrThrow(const Shape& shape) {
 
 [[noreturn]] void ThrowBadView(const Tensor& tensor, DType type, const Shape& shape) {
   throw StatusException(InvalidArgument("cannot view ", tensor, " as ", type, shape));
+}
+
+void ThrowIfError(const Status& status) {
+  if (!status.ok()) throw StatusException(status);
 }
 
 // A string whose two lowest bits are clear holds its text inline, so its bytes are all there is.
@@ -82,6 +87,20 @@ void Tensor::Reallocate(DType type, const Shape& shape) {
 Tensor Tensor::Zeros(DType type, const Shape& shape) {
   Tensor tensor(type, shape);
   std::memset(tensor.data_, 0, tensor.byte_size());
+  return tensor;
+}
+
+Tensor Tensor::In(DeviceMemory* memory, DType type, const Shape& shape) {
+  if (memory == nullptr || !IsValid(type) || !IsPlain(type)) return {type, shape};
+  const int64_t size = SaturatingMul(CountOrThrow(shape), static_cast<int64_t>(ElementSize(type)));
+  Shape own_shape = shape;
+  return {type, std::move(own_shape), Buffer::AllocateIn(*memory, size)};
+}
+
+Tensor Tensor::ZerosIn(DeviceMemory* memory, DType type, const Shape& shape) {
+  if (memory == nullptr || !IsPlain(type)) return Zeros(type, shape);
+  Tensor tensor = In(memory, type, shape);
+  if (tensor.num_elements_ > 0) ThrowIfError(memory->Zero(tensor.data_, tensor.byte_size()));
   return tensor;
 }
 
@@ -156,9 +175,39 @@ Tensor Tensor::Row(int64_t index) const {
 
 Tensor Tensor::Clone() const {
   if (!has_value()) return {};
-  Tensor copy(dtype_, shape_);
-  CopyElements(dtype_, data_, copy.data_, num_elements_);
+  Tensor copy = In(memory(), dtype_, shape_);
+  TransferElements(*this, 0, copy, 0, num_elements_);
   return copy;
+}
+
+Tensor Tensor::MovedTo(DeviceMemory* destination) const {
+  if (memory() == destination || !has_value() || !IsPlain(dtype_)) return *this;
+  Tensor copy = In(destination, dtype_, shape_);
+  TransferElements(*this, 0, copy, 0, num_elements_);
+  return copy;
+}
+
+void TransferElements(const Tensor& from, int64_t from_index, Tensor& to, int64_t to_index,
+                      int64_t count) {
+  DeviceMemory* source = from.memory();
+  DeviceMemory* destination = to.memory();
+  if (source == nullptr && destination == nullptr) [[likely]] {
+    return CopyElements(from, from_index, to, to_index, count);
+  }
+  if (count <= 0) return;
+  const size_t element_size = ElementSize(from.dtype());
+  const char* in = from.bytes() + from_index * element_size;
+  char* out = to.bytes() + to_index * element_size;
+  const size_t size = count * element_size;
+  if (source == destination) {
+    ThrowIfError(source->CopyWithin(in, out, size));
+  } else if (source == nullptr) {
+    ThrowIfError(destination->CopyFromHost(in, out, size));
+  } else if (destination == nullptr) {
+    ThrowIfError(source->CopyToHost(in, out, size));
+  } else {
+    TransferElements(from.View(from_index, {count}).MovedTo(nullptr), 0, to, to_index, count);
+  }
 }
 
 void CopyElements(DType type, const void* from, void* to, int64_t count) {

@@ -33,6 +33,10 @@ class Tensor {
   Tensor(DType type, Shape shape, Buffer* buffer);
 
   static Tensor Zeros(DType type, const Shape& shape);
+  // Like the constructor and Zeros, in a device's memory, or the host's if that is null. Strings
+  // and handles are always the host's.
+  static Tensor In(DeviceMemory* memory, DType type, const Shape& shape);
+  static Tensor ZerosIn(DeviceMemory* memory, DType type, const Shape& shape);
   template <typename T>
   static Tensor Scalar(const T& value) {
     Tensor tensor(kDTypeOf<T>, {});
@@ -87,6 +91,9 @@ class Tensor {
   int64_t num_elements() const { return num_elements_; }
   size_t byte_size() const { return num_elements_ * ElementSize(dtype_); }
   Buffer* buffer() const { return buffer_; }
+  // Null unless the elements are on a device, where the host must not touch them. Views, Clone,
+  // Kept and MovedTo work there too.
+  DeviceMemory* memory() const { return buffer_ != nullptr ? buffer_->memory() : nullptr; }
 
   // Unchecked: T must have the size and representation of dtype()'s elements.
   template <typename T>
@@ -130,6 +137,9 @@ class Tensor {
 
   // A copy in memory of its own.
   Tensor Clone() const;
+  // This tensor if it is in `destination` (null for the host) or cannot be, and otherwise a copy
+  // there. Throws StatusException if a device fails.
+  Tensor MovedTo(DeviceMemory* destination) const;
   // What to store past the end of a run: this tensor, or a copy if a client could change it.
   Tensor Kept() const { return buffer_ != nullptr && buffer_->is_exposed() ? Clone() : *this; }
 
@@ -149,6 +159,10 @@ inline void CopyElements(const Tensor& from, int64_t from_index, Tensor& to, int
   const size_t size = ElementSize(from.dtype());
   CopyElements(from.dtype(), from.bytes() + from_index * size, to.bytes() + to_index * size, count);
 }
+
+// The same, wherever each of the two is. Throws StatusException if a device fails.
+void TransferElements(const Tensor& from, int64_t from_index, Tensor& to, int64_t to_index,
+                      int64_t count);
 
 // Element `index` of a tensor of any integer type. Unchecked.
 int64_t IntAt(const Tensor& tensor, int64_t index);
