@@ -1,4 +1,5 @@
-// All of the library's file access. Errors name the path and carry the code that fits errno.
+// All of the library's file access. A path is local, or a URI whose scheme chooses a FileSystem.
+// Errors name the path and carry the code that fits errno.
 #pragma once
 
 #include <cstdint>
@@ -31,6 +32,8 @@ class WritableFile {
   virtual ~WritableFile() = default;
 
   virtual Status Append(std::string_view bytes) = 0;
+  // Passes on what a file system holds back, without waiting for the disk.
+  virtual Status Flush() { return OkStatus(); }
   // Returns once the contents are on the disk.
   virtual Status Sync() = 0;
   virtual Status Close() = 0;
@@ -43,7 +46,7 @@ bool PathExists(const std::string& path);
 bool IsDirectory(const std::string& path);
 // Creates the missing parents too. An existing directory is no error.
 Status CreateDirectories(const std::string& path);
-// Replaces `to` atomically.
+// Replaces `to`; atomically if both are local.
 Status RenameFile(const std::string& from, const std::string& to);
 Status DeleteFile(const std::string& path);
 Status DeleteEmptyDirectory(const std::string& path);

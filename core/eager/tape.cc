@@ -130,7 +130,8 @@ class BackwardPass {
     std::vector<bool> wanted;
     for (const TapedTensor& input : application.inputs) wanted.push_back(IsAmong(input, relevant_));
     const PreparedOp& prepared = *application.op;
-    GradientContext context(builder, prepared.attrs, builder.WrapAll(application.inputs),
+    GradientContext context(builder, *prepared.op, prepared.attrs,
+                            builder.WrapAll(application.inputs),
                             builder.WrapAll(application.outputs), std::move(at_outputs), wanted);
     RN_RETURN_IF_ERROR(ApplyRule(prepared, context));
     for (size_t i = 0; i < wanted.size(); ++i) {

@@ -2,10 +2,11 @@
 
 namespace runnel {
 
-GradientContext::GradientContext(Builder& builder, const AttrMap& attrs, std::vector<Value> inputs,
-                                 std::vector<Value> outputs, std::vector<Value> output_gradients,
-                                 std::vector<bool> wanted)
+GradientContext::GradientContext(Builder& builder, const Op& op, const AttrMap& attrs,
+                                 std::vector<Value> inputs, std::vector<Value> outputs,
+                                 std::vector<Value> output_gradients, std::vector<bool> wanted)
     : builder_(builder),
+      op_(op),
       attrs_(attrs),
       inputs_(std::move(inputs)),
       outputs_(std::move(outputs)),

@@ -14,12 +14,13 @@ namespace runnel {
 class GradientContext {
  public:
   // An absent value in `output_gradients` means that no gradient reaches that output.
-  GradientContext(Builder& builder, const AttrMap& attrs, std::vector<Value> inputs,
+  GradientContext(Builder& builder, const Op& op, const AttrMap& attrs, std::vector<Value> inputs,
                   std::vector<Value> outputs, std::vector<Value> output_gradients,
                   std::vector<bool> wanted);
   ~GradientContext();
 
   Builder& builder() const { return builder_; }
+  const Op& op() const { return op_; }
   const AttrMap& attrs() const { return attrs_; }
   int num_inputs() const { return static_cast<int>(inputs_.size()); }
   int num_outputs() const { return static_cast<int>(outputs_.size()); }
@@ -40,6 +41,7 @@ class GradientContext {
 
  private:
   Builder& builder_;
+  const Op& op_;
   const AttrMap& attrs_;
   std::vector<Value> inputs_;
   std::vector<Value> outputs_;

@@ -19,8 +19,11 @@ namespace runnel {
 
 class Cancellation;
 class Device;
+class FunctionLibrary;
 class KernelContext;
+class Node;
 class ResourceManager;
+struct Op;
 
 // What a kernel is made from. `attrs` are complete and checked against the signature, and outlive
 // the kernel; the names last only for the call.
@@ -33,6 +36,11 @@ struct KernelSetup {
   // The state of the session or eager context.
   ResourceManager& resources;
   Device* device = nullptr;  // Null for the CPU.
+  // For plug-ins, whose one kernel class serves many ops. BindKernel sets `op`. The other two are
+  // null where there is no graph node, and last only for the call.
+  const Op* op = nullptr;
+  const Node* node = nullptr;
+  const FunctionLibrary* library = nullptr;
 };
 
 // One kernel serves concurrent runs, so Run changes nothing in it. Inputs have the types that the
@@ -85,6 +93,8 @@ struct Operand {
 struct RunEnvironment {
   ThreadPool* threads = nullptr;
   const Cancellation* cancellation = nullptr;  // Null if the run cannot be stopped.
+  // Tells this run from all others. Zero until a plug-in's kernel draws it.
+  mutable int64_t step_id = 0;
 };
 
 class KernelContext {

@@ -55,6 +55,9 @@ inline constexpr uint32_t kHalfThroughFloat = 1 << 4;
 inline constexpr uint32_t kPassesInput = 1 << 5;
 // The outputs depend on the inputs' shapes and not on their elements.
 inline constexpr uint32_t kReadsOnlyShapes = 1 << 6;
+// The kernel finishes on another thread, so a program may run other steps meanwhile. See
+// AsynchronousSteps.
+inline constexpr uint32_t kAsynchronous = 1 << 16;
 
 // Writes an op in terms of others, in place of a kernel. Returns all of its outputs.
 using Expansion = std::vector<Value> (*)(Builder& builder, std::span<const Value> inputs,

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <unordered_map>
 
 #include "core/op/linker_section.h"
@@ -57,6 +59,17 @@ DeclarationMap& KnownOps() {
   return ops;
 }
 
+// The ops that plug-ins have added.
+struct AddedOps {
+  static AddedOps& Get() {
+    static AddedOps& ops = *new AddedOps;
+    return ops;
+  }
+
+  std::mutex mutex;
+  std::map<std::string_view, const Op*> by_name;
+};
+
 OpEntry EntryOfKnownOp(std::string_view name, std::string_view fields) {
   OpEntry entry{.name = name, .effect = Effect::kOtherState};
   entry.inputs = TakeUntil(fields, " |");
@@ -98,6 +111,10 @@ StatusOr<const Op*> FindOp(std::string_view name) {
     if (const Op* op = found->second.op) return op;
     return Parse(found->first, found->second);
   }
+  AddedOps& added = AddedOps::Get();
+  const std::scoped_lock lock(added.mutex);
+  if (const auto found = added.by_name.find(name); found != added.by_name.end())
+    return found->second;
   return NotFound("Op type not registered '", name, "'");
 }
 
@@ -107,8 +124,23 @@ std::vector<std::string_view> AllOpNames() {
   for (const auto& [name, unused] : KnownOps()) {
     if (!ImplementedOps().contains(name)) names.push_back(name);
   }
+  AddedOps& added = AddedOps::Get();
+  const std::scoped_lock lock(added.mutex);
+  for (const auto& [name, unused] : added.by_name) names.push_back(name);
   std::ranges::sort(names);
   return names;
+}
+
+void AddOp(const Op& op) {
+  AddedOps& added = AddedOps::Get();
+  const std::scoped_lock lock(added.mutex);
+  added.by_name.emplace(op.name(), &op);
+}
+
+void ReplaceEntry(const Op& op, const OpEntry& entry) {
+  Op& changed = const_cast<Op&>(op);  // No op with a replaceable entry is made const.
+  changed.effect = entry.effect;
+  changed.entry = &entry;
 }
 
 const AttrSpec* MainTypeAttr(const Signature& signature) {

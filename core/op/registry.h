@@ -27,6 +27,19 @@ StatusOr<const Op*> FindOp(std::string_view name);
 // Every registered op, implemented or only known, in sorted order.
 std::vector<std::string_view> AllOpNames();
 
+// Registers an op that lives for ever, under a name that FindOp does not know. Thread-safe.
+void AddOp(const Op& op);
+// Gives a registered op another entry, which lives for ever, and that entry's effect. Nodes that
+// exist see the change, so no other thread may be using this op.
+void ReplaceEntry(const Op& op, const OpEntry& entry);
+
+// The two ops that stand for a kAsynchronous one in a program, with the same attrs. The first takes
+// its inputs and gives a variant, from which the second gives its outputs.
+struct AsynchronousSteps {
+  static std::string StartName(std::string_view op) { return StrCat("_Start", op); }
+  static std::string FinishName(std::string_view op) { return StrCat("_Finish", op); }
+};
+
 // The attr that OpEntry::dtypes restricts; null if the op has none.
 const AttrSpec* MainTypeAttr(const Signature& signature);
 

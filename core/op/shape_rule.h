@@ -8,6 +8,8 @@
 
 namespace runnel {
 
+struct Op;
+
 struct ShapeAndType {
   PartialShape shape;
   DType type = DType::kInvalid;
@@ -25,6 +27,9 @@ class ShapeContext {
  public:
   virtual ~ShapeContext() = default;
 
+  // For the one rule that serves all ops of plug-ins. Null where a wrong answer could do harm, as
+  // in the compiler: their shape functions need not be sound.
+  virtual const Op* op() const { return nullptr; }
   virtual const AttrMap& attrs() const = 0;
   virtual int num_inputs() const = 0;
   virtual int num_outputs() const = 0;

@@ -111,7 +111,7 @@ class Backprop {
     const OpEntry* entry = node.op().entry;
     if (entry == nullptr || entry->gradient == nullptr)
       return NotFound("No gradient defined for op: ", node.op_name(), ".");
-    GradientContext context(builder_, node.attrs(), builder_.Wrap(node.inputs()),
+    GradientContext context(builder_, node.op(), node.attrs(), builder_.Wrap(node.inputs()),
                             builder_.OutputsOf(node), site.seeds, site.wanted);
     entry->gradient(context);
     return std::vector(context.input_gradients().begin(), context.input_gradients().end());

@@ -1,0 +1,191 @@
+// URIs, the registry of file systems, and the operations that follow from others.
+#include "core/base/file_system.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <ranges>
+
+namespace runnel {
+namespace {
+
+bool IsScheme(std::string_view text) {
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+  return !text.empty() && is_letter(text[0]) && std::ranges::all_of(text, [&](char c) {
+    return is_letter(c) || (c >= '0' && c <= '9') || c == '.' || c == '-' || c == '+';
+  });
+}
+
+bool IsLocal(std::string_view scheme) { return scheme.empty() || scheme == "file"; }
+
+struct Schemes {
+  static Schemes& Get() {
+    static Schemes& schemes = *new Schemes;
+    return schemes;
+  }
+
+  std::mutex mutex;
+  std::map<std::string, FileSystem*, std::less<>> file_systems;
+};
+
+Status SchemeTaken(std::string_view scheme) {
+  return AlreadyExists("a file system for the scheme '", scheme, "' is already registered");
+}
+
+Status Unsupported(const char* action, const std::string& path) {
+  return Unimplemented("cannot ", action, " '", path, "': its file system has no such operation");
+}
+
+}  // namespace
+
+Uri::Uri(std::string_view text) : path(text) {
+  const size_t colon = text.find("://");
+  if (colon == std::string_view::npos || !IsScheme(text.substr(0, colon))) return;
+  scheme = text.substr(0, colon);
+  authority = text.substr(0, text.find('/', colon + 3));
+  path.remove_prefix(authority.size());
+}
+
+StatusOr<std::unique_ptr<ReadableFile>> FileSystem::Open(const std::string& path) {
+  return Unsupported("read", path);
+}
+StatusOr<std::unique_ptr<WritableFile>> FileSystem::Create(const std::string& path) {
+  return Unsupported("write", path);
+}
+StatusOr<FileInfo> FileSystem::Stat(const std::string& path) {
+  return Unsupported("inspect", path);
+}
+StatusOr<std::vector<std::string>> FileSystem::Children(const std::string& path) {
+  return Unsupported("list", path);
+}
+Status FileSystem::CreateDirectory(const std::string& path) {
+  return Unsupported("create the directory", path);
+}
+Status FileSystem::DeleteFile(const std::string& path) { return Unsupported("delete", path); }
+Status FileSystem::DeleteEmptyDirectory(const std::string& path) {
+  return Unsupported("delete the directory", path);
+}
+
+Status FileSystem::CheckExists(const std::string& path) { return Stat(path).status(); }
+
+bool FileSystem::IsDirectory(const std::string& path) {
+  const StatusOr<FileInfo> info = Stat(path);
+  return info.ok() && info->is_directory;
+}
+
+Status FileSystem::CreateDirectories(const std::string& path) {
+  for (size_t end = Uri(path).authority.size(); end < path.size();) {
+    end = std::min(path.find('/', end + 1), path.size());
+    const std::string prefix = path.substr(0, end);
+    if (IsDirectory(prefix)) continue;
+    Status status = CreateDirectory(prefix);
+    if (!status.ok() && !absl::IsAlreadyExists(status)) return status;
+  }
+  return OkStatus();
+}
+
+Status FileSystem::DeleteRecursively(const std::string& path, Undeleted& undeleted) {
+  Status outcome = CheckExists(path);
+  if (!outcome.ok()) {
+    ++undeleted.directories;
+    return outcome;
+  }
+  const auto record = [&](const Status& status, uint64_t& failures) {
+    outcome.Update(status);
+    if (!status.ok()) ++failures;
+  };
+  std::vector<std::string> directories;  // Parents precede their children.
+  for (std::vector<std::string> pending = {path}; !pending.empty();) {
+    const std::string next = std::move(pending.back());
+    pending.pop_back();
+    if (!OwnsChildren(next)) {
+      record(DeleteFile(next), undeleted.files);
+      continue;
+    }
+    const StatusOr<std::vector<std::string>> names = Children(next);
+    record(names.status(), undeleted.directories);
+    if (!names.ok()) continue;
+    directories.push_back(next);
+    for (const std::string& name : *names) pending.push_back(JoinPath(next, name));
+  }
+  for (const std::string& directory : std::views::reverse(directories))
+    record(DeleteEmptyDirectory(directory), undeleted.directories);
+  return outcome;
+}
+
+// Either file may belong to another file system.
+Status FileSystem::Copy(const std::string& from, const std::string& to) {
+  constexpr uint64_t kChunkSize = 1 << 20;
+  RN_ASSIGN_OR_RETURN(const auto source, ReadableFile::Open(from));
+  RN_ASSIGN_OR_RETURN(const auto destination, WritableFile::Create(to));
+  std::string chunk;
+  for (uint64_t done = 0; done < source->size(); done += chunk.size()) {
+    chunk.resize(std::min(kChunkSize, source->size() - done));
+    RN_RETURN_IF_ERROR(source->Read(done, chunk.size(), chunk.data()));
+    RN_RETURN_IF_ERROR(destination->Append(chunk));
+  }
+  RN_RETURN_IF_ERROR(destination->Sync());
+  return destination->Close();
+}
+
+Status FileSystem::Rename(const std::string& from, const std::string& to) {
+  if (from == to) return CheckExists(from);
+  RN_RETURN_IF_ERROR(Copy(from, to));
+  return DeleteFile(from);
+}
+
+// Lists a directory only for the parts of the pattern that hold a wildcard.
+StatusOr<std::vector<std::string>> FileSystem::Match(const std::string& pattern) {
+  const Uri uri(pattern);
+  std::vector<std::string> paths = {StrCat(uri.authority, uri.path.starts_with('/') ? "/" : "")};
+  for (const auto range : std::views::split(uri.path, '/')) {
+    const std::string part(range.begin(), range.end());
+    if (part.empty()) continue;
+    for (const std::string& parent : std::exchange(paths, {})) {
+      if (part.find_first_of("*?[\\") == std::string::npos) {
+        paths.push_back(JoinPath(parent, part));
+        continue;
+      }
+      const StatusOr<std::vector<std::string>> names = Children(parent);
+      if (absl::IsNotFound(names.status()) || absl::IsFailedPrecondition(names.status())) continue;
+      RN_RETURN_IF_ERROR(names.status());
+      for (const std::string& name : *names) {
+        if (fnmatch(part.c_str(), name.c_str(), 0) == 0) paths.push_back(JoinPath(parent, name));
+      }
+    }
+  }
+  std::erase_if(paths, [&](const std::string& path) { return !CheckExists(path).ok(); });
+  return paths;
+}
+
+StatusOr<FileSystem*> FileSystemFor(const std::string& path) {
+  RN_REQUIRE(path.find('\0') == std::string::npos, "a path holds a NUL byte: '", path, "'");
+  const std::string_view scheme = Uri(path).scheme;
+  if (IsLocal(scheme)) return &LocalFileSystem();
+  Schemes& schemes = Schemes::Get();
+  const std::scoped_lock lock(schemes.mutex);
+  const auto found = schemes.file_systems.find(scheme);
+  if (found != schemes.file_systems.end()) return found->second;
+  return Unimplemented("File system scheme '", scheme, "' not implemented (file: '", path,
+                       "'); load a plug-in for it with TF_RegisterFilesystemPlugin");
+}
+
+Status CheckSchemeIsFree(std::string_view scheme) {
+  if (IsLocal(scheme)) return SchemeTaken(scheme);
+  RN_REQUIRE(IsScheme(scheme), "'", scheme, "' cannot be the scheme of a URI");
+  Schemes& schemes = Schemes::Get();
+  const std::scoped_lock lock(schemes.mutex);
+  return schemes.file_systems.contains(scheme) ? SchemeTaken(scheme) : OkStatus();
+}
+
+Status RegisterFileSystem(std::string_view scheme, FileSystem* file_system) {
+  RN_RETURN_IF_ERROR(CheckSchemeIsFree(scheme));
+  Schemes& schemes = Schemes::Get();
+  const std::scoped_lock lock(schemes.mutex);
+  const bool is_new = schemes.file_systems.emplace(scheme, file_system).second;
+  return is_new ? OkStatus() : SchemeTaken(scheme);
+}
+
+}  // namespace runnel
