@@ -15,6 +15,9 @@
 struct TF_SessionOptions {
   std::string target;
   runnel::ConfigProto config;
+  // See RN_ConfineFileAccess. It was given no folder if it confines and `files` is null.
+  bool confines_files = false;
+  std::shared_ptr<const runnel::FileConfinement> files;
 };
 
 struct TF_Session {

@@ -8,7 +8,7 @@
 namespace runnel::c {
 
 StatusOr<SessionOptions> ToSessionOptions(const TF_SessionOptions* options) {
-  const auto& [target, config] = Required(options, "options");
+  const auto& [target, config, confines_files, files] = Required(options, "options");
   if (!target.empty()) {
     return NotFound("No session factory registered for the target '", target,
                     "': sessions run in this process only");
@@ -19,6 +19,7 @@ StatusOr<SessionOptions> ToSessionOptions(const TF_SessionOptions* options) {
       .num_cpu_devices = NumCpuDevices(config),
       .timeout_ms = std::max<int64_t>(config.operation_timeout_ms, 0),
       .optimize = config.fold_constants || config.merge_common_subexpressions || config.fuse_ops,
+      .files = confines_files && files == nullptr ? std::make_shared<FileConfinement>() : files,
   };
 }
 

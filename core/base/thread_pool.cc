@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "core/base/arithmetic.h"
+#include "core/base/file_confinement.h"
 #include "core/base/float_mode.h"
 
 namespace runnel {
@@ -112,6 +113,7 @@ class ThreadPool::Workers {
       shares_[i].next.store(count * i / num_shares, std::memory_order_relaxed);
       shares_[i].end = count * (i + 1) / num_shares;
     }
+    confinement_ = ScopedFileConfinement::Current();
     job_ = &body;
     Announce();
     Work(body, 0);
@@ -164,7 +166,10 @@ class ThreadPool::Workers {
     const int thread = ++next_thread_;
     for (uint32_t seen = announcements_; !stopping_; seen = AwaitAnnouncementAfter(seen)) {
       ++busy_workers_;
-      if (const TaskBody* job = job_) Work(*job, thread);
+      if (const TaskBody* job = job_) {
+        const ScopedFileConfinement confinement(confinement_);
+        Work(*job, thread);
+      }
       --busy_workers_;
     }
   }
@@ -195,6 +200,7 @@ class ThreadPool::Workers {
   // The generation of the running job's caller; one from before a fork owns nothing.
   std::atomic<int> owner_generation_{kNoOwner};
   std::atomic<const TaskBody*> job_{nullptr};
+  const FileConfinement* confinement_ = nullptr;  // That of the job's caller.
   std::atomic<uint32_t> announcements_{0};
   std::atomic<int> busy_workers_{0};
   std::atomic<int> sleepers_{0};

@@ -12,6 +12,11 @@ void RemoveRepeats(std::vector<Node*>& nodes) {
   std::erase_if(nodes, [&](Node* node) { return !seen.insert(node).second; });
 }
 
+// After this, that many more edges can be added without failing.
+void MakeRoom(std::vector<Consumer>& edges, size_t count) {
+  if (edges.capacity() - edges.size() < count) edges.reserve(2 * edges.size() + count);
+}
+
 }  // namespace
 
 void AppendText(std::string& out, const Output& output) {
@@ -25,6 +30,8 @@ Status Graph::CheckSpec(Node& node) const {
   RN_RETURN_IF_ERROR(CompleteAttrs(signature, spec.attrs));
   RN_ASSIGN_OR_RETURN(node.input_types_, ExpandTypes(signature.inputs, spec.attrs));
   RN_ASSIGN_OR_RETURN(node.output_types_, ExpandTypes(signature.outputs, spec.attrs));
+  RN_REQUIRE(num_outputs_ + node.num_outputs() <= kMaxGraphOutputs, "with its ", node.num_outputs(),
+             " outputs the graph would be above the limit of ", kMaxGraphOutputs);
   std::vector<DType> given = node.input_types_;
   given.resize(spec.inputs.size());
   for (size_t i = 0; i < given.size(); ++i) {
@@ -47,6 +54,7 @@ StatusOr<Node*> Graph::AddNode(NodeSpec spec) {
   RemoveRepeats(fresh.spec_.control_inputs);
 
   Node* node = &nodes_.emplace_back(std::move(fresh));
+  num_outputs_ += node->num_outputs();
   try {
     by_name_.emplace(node->name(), node);
     for (int i = 0; i < node->num_inputs(); ++i) {
@@ -79,6 +87,7 @@ void Graph::Truncate(int count) {
     for (Node* source : node.control_inputs()) RemoveConsumer(source, &node, kControlIndex);
     for (int i = node.num_inputs() - 1; i >= 0; --i) RemoveConsumer(node.input(i).node, &node, i);
     by_name_.erase(node.name());
+    num_outputs_ -= node.num_outputs();
   }
   while (num_nodes() > count) nodes_.pop_back();
 }
@@ -95,7 +104,7 @@ Status Graph::SetInput(Node* node, int index, Output source) {
              " of node '", node->name(), "' must be ", wanted, ", but ", source, " is ",
              source.type());
   Output& input = node->spec_.inputs[index];
-  source.node->consumers_.reserve(source.node->consumers_.size() + 1);
+  MakeRoom(source.node->consumers_, 1);
   RemoveConsumer(input.node, node, index);
   source.node->consumers_.push_back({node, index, source.index});
   if (input.node != nullptr) ++num_mutations_;
@@ -108,6 +117,7 @@ Status Graph::AddControlInput(Node* node, Node* source) {
   RN_RETURN_IF_ERROR(CheckNode(source));
   std::vector<Node*>& sources = node->spec_.control_inputs;
   if (std::ranges::find(sources, source) != sources.end()) return OkStatus();
+  MakeRoom(source->consumers_, 1);
   sources.push_back(source);
   source->consumers_.push_back({node, kControlIndex, kControlIndex});
   ++num_mutations_;
@@ -131,9 +141,11 @@ Status Graph::Amend(Node* node, AttrMap attrs, std::span<const Output> more_inpu
                  node->output_types_.end(),
              "the change would alter the output types of node '", node->name(), "'");
 
+  for (const Output& source : more_inputs) MakeRoom(source.node->consumers_, more_inputs.size());
   for (int i = node->num_inputs(); i < amended.num_inputs(); ++i) {
     amended.input(i).node->consumers_.push_back({node, i, amended.input(i).index});
   }
+  num_outputs_ += amended.num_outputs() - node->num_outputs();
   node->spec_.inputs = std::move(amended.spec_.inputs);
   node->spec_.attrs = std::move(amended.spec_.attrs);
   node->input_types_ = std::move(amended.input_types_);

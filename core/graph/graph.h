@@ -21,6 +21,9 @@ class Node;
 // The index that stands for a control edge.
 inline constexpr int kControlIndex = -1;
 
+// Of all nodes together. A few bytes of a file can ask for millions of outputs.
+inline constexpr int64_t kMaxGraphOutputs = 1 << 25;
+
 // One of a node's outputs. Laid out as TF_Output.
 struct Output {
   Node* node = nullptr;
@@ -136,6 +139,7 @@ class Graph {
 
   mutable std::deque<Node> nodes_;
   std::unordered_map<std::string_view, Node*> by_name_;
+  int64_t num_outputs_ = 0;
   FunctionLibrary library_;
   VersionDef versions_{.producer = kGraphDefVersion};
   mutable std::mutex mutex_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/file_confinement.h"
 #include "core/base/float_mode.h"
 #include "core/op/resource.h"
 
@@ -108,6 +109,9 @@ StatusOr<std::vector<Tensor>> EvaluateOp(const Op& op, const AttrMap& attrs,
   ResourceManager no_resources;
   ThreadPool this_thread(1);
   const ScopedFlushDenormals flush;
+  // This serves graphs that have no session yet, and so no word on which files they may use.
+  const FileConfinement no_files;
+  const ScopedFileConfinement confinement(&no_files);
   RN_ASSIGN_OR_RETURN(const auto bound,
                       BindKernel(op, {attrs, op.name(), op.name(), no_resources}));
   const auto num_inputs = std::ssize(inputs);

@@ -92,6 +92,7 @@ class LocalSession final : public Session, private RequestRunner {
       {
         const BufferPool::Scope pool(&workspace->buffers);
         const ScopedFlushDenormals flush;
+        const ScopedFileConfinement confinement(options_.files.get());
         outcome = body(*workspace);
       }
       if (++workspace->num_runs % kRunsPerTrim == 0) workspace->buffers.Trim();

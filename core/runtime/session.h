@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/file_confinement.h"
 #include "core/graph/graph.h"
 #include "core/runtime/device_name.h"
 #include "core/runtime/executor.h"
@@ -24,6 +25,8 @@ struct SessionOptions {
   int64_t timeout_ms = 0;
   // False compiles without simplifying, rewriting or hoisting.
   bool optimize = true;
+  // Which files the graph may use. Null means all.
+  std::shared_ptr<const FileConfinement> files;
 };
 
 // What one run should take, give and do. Any of it may be invalid; Run checks.
