@@ -4,10 +4,29 @@ cc_library(
     name = "op",
     srcs = glob(
         ["*.cc"],
-        exclude = ["*_test.cc"],
+        exclude = [
+            "*_test.cc",
+            "device*",
+        ],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["device*"],
+    ),
     deps = ["//core/tensor"],
+)
+
+cc_library(
+    name = "device",
+    srcs = [
+        "device.cc",
+        "device_kernel.cc",
+    ],
+    hdrs = [
+        "device.h",
+        "device_kernel.h",
+    ],
+    deps = [":op"],
 )
 
 cc_test(

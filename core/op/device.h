@@ -1,0 +1,81 @@
+// Devices other than the CPU, and how the process finds them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/op/op.h"
+#include "core/tensor/device_memory.h"
+
+namespace runnel {
+
+// Work that was recorded in place of being run. The memory that was allocated meanwhile stays
+// reserved for it as long as it lives, even if it has been freed.
+class DeviceRecording {
+ public:
+  virtual ~DeviceRecording() = default;
+  // Puts all of the work into the device's stream, with the same addresses and arguments.
+  virtual Status Replay() = 0;
+};
+
+// Memory and one stream of work. A device belongs to the process and is never destroyed; sessions
+// share it, and give it its name. Thread-safe.
+class Device : public DeviceMemory {
+ public:
+  // "GPU", or what a plug-in calls its devices.
+  virtual std::string_view type() const = 0;
+  // The library's kernels for a type do not run on a plug-in's devices, even of that type.
+  virtual bool is_plug_in() const { return false; }
+  // How much may be allocated.
+  virtual int64_t memory_bytes() const = 0;
+  // Called for each session or context that asks for a share, between 0 and 1, of the memory.
+  virtual void LimitMemory(double /*fraction*/) {}
+
+  // What kernels launch their work into: a cudaStream_t, a plug-in's SP_Stream.
+  virtual void* stream() = 0;
+  // Runs host code in the stream's order, with access to the memory. Only a simulated device can.
+  virtual Status Enqueue(std::function<void()> work);
+  // Waits for all of the work so far, and reports its errors.
+  virtual Status Synchronize() = 0;
+
+  // Whether programs that do the same work in every run should be recorded and replayed.
+  virtual bool replays_programs() const { return false; }
+  // Calls `enqueue` and records, without running it, what this thread puts into the stream
+  // meanwhile. Other threads go on as usual. Fails if `enqueue` does, or if it waits for the stream
+  // or copies from or to the host; the device stays usable.
+  virtual StatusOr<std::unique_ptr<DeviceRecording>> Record(const std::function<Status()>& enqueue);
+};
+
+// Null if the tensor is in the host's memory.
+inline Device* DeviceOf(const Tensor& tensor) { return static_cast<Device*>(tensor.memory()); }
+
+// One type of device that is built into the library.
+struct DevicePlatform {
+  std::string_view type;
+  // Called once, when the first session or context is made. Gives the devices by ordinal, and none
+  // if there is no driver. What is costly, such as making a stream, should wait for its first use.
+  std::vector<Device*> (*find_devices)();
+};
+
+// The devices of one type.
+struct DeviceGroup {
+  std::string type;
+  std::vector<Device*> devices;
+};
+
+// Adds a plug-in's devices, for sessions and contexts that are made later. They take the place of
+// any others of their type.
+void RegisterDevices(std::string type, std::vector<Device*> devices);
+
+// In order of preference: plug-ins, the latest first, then what is built in. No group is empty.
+std::vector<DeviceGroup> AllDevices();
+
+}  // namespace runnel
+
+#define RN_REGISTER_DEVICE_PLATFORMS(table) \
+  RN_REGISTER_IN_SECTION("runnel_device_platforms", ::runnel::DevicePlatform, table)
