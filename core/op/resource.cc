@@ -10,6 +10,12 @@ Handle ResourceManager::GetOrCreateObject(std::string_view kind, std::string_vie
   return object;
 }
 
+void ResourceManager::ForgetKeysWith(std::string_view part) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(objects_,
+                [&](const auto& entry) { return entry.first.find(part) != std::string::npos; });
+}
+
 std::string ResourceKey(const KernelSetup& setup) {
   std::string_view container = setup.attrs["container"].AsString();
   if (container.empty()) container = "localhost";

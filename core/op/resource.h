@@ -28,6 +28,9 @@ class ResourceManager {
         GetOrCreateObject(T::kKind, key, [&]() -> Handle { return make(); }));
   }
 
+  // Lets go of the objects whose keys hold `part`, which nothing will ask for again.
+  void ForgetKeysWith(std::string_view part);
+
  private:
   Handle GetOrCreateObject(std::string_view kind, std::string_view key, FunctionRef<Handle()> make);
 
