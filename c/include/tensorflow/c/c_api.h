@@ -700,7 +700,9 @@ TF_CAPI_EXPORT extern uint64_t TF_DeviceListIncarnation(const TF_DeviceList* lis
 // A loaded plug-in.
 typedef struct TF_Library TF_Library;
 
-// Plug-ins cannot be loaded: this is TF_UNIMPLEMENTED, or TF_NOT_FOUND if there is no such file.
+// Loads a shared library whose constructors register ops and kernels (see ops.h and kernels.h).
+// Either all of them are registered, or none. Loading it again changes nothing, and it is never
+// unloaded. TF_NOT_FOUND if it cannot be opened.
 TF_CAPI_EXPORT extern TF_Library* TF_LoadLibrary(const char* library_filename, TF_Status* status);
 
 // The OpList of the ops that a plug-in defines. The bytes belong to the handle.
@@ -731,7 +733,8 @@ TF_CAPI_EXPORT extern void TF_ApiDefMapPut(TF_ApiDefMap* api_def_map, const char
 TF_CAPI_EXPORT extern TF_Buffer* TF_ApiDefMapGet(TF_ApiDefMap* api_def_map, const char* name,
                                                  size_t name_len, TF_Status* status);
 
-// Always TF_UNIMPLEMENTED: only local files are supported.
+// Loads a shared library, and registers the file systems that its TF_InitPlugin describes (see
+// filesystem_interface.h): all of them, or none.
 TF_CAPI_EXPORT extern void TF_RegisterFilesystemPlugin(const char* plugin_filename,
                                                        TF_Status* status);
 

@@ -167,7 +167,8 @@ TF_CAPI_EXPORT extern void TF_FinishWhileHelper(const TF_WhileParams* params, TF
 TF_CAPI_EXPORT extern void TF_GraphRemoveFunction(TF_Graph* g, const char* func_name,
                                                   TF_Status* status);
 
-// Like TF_LoadLibrary and TF_DeleteLibraryHandle.
+// Like TF_LoadLibrary, and then calls those of SE_InitPlugin, TF_InitGraph and TF_InitKernel that
+// the library defines.
 TF_CAPI_EXPORT extern TF_Library* TF_LoadPluggableDeviceLibrary(const char* library_filename,
                                                                 TF_Status* status);
 TF_CAPI_EXPORT extern void TF_DeletePluggableDeviceLibraryHandle(TF_Library* lib_handle);
