@@ -17,7 +17,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/base/arithmetic.h"
 #include "core/base/file_confinement.h"
 #include "core/base/float_mode.h"
 
@@ -27,6 +26,8 @@ namespace {
 constexpr int kMaxThreads = 1024;
 // Long enough to bridge the gap between two ops of a model, short enough to idle between runs.
 constexpr auto kSpinTime = std::chrono::microseconds(200);
+// In cycles. Waking a worker and filling its caches takes about half as long.
+constexpr double kMinWakingCost = 600'000;
 
 // Rises in the child at each fork(), where none of the parent's other threads exist.
 constinit std::atomic<int> fork_generation{0};
@@ -100,6 +101,13 @@ class ThreadPool::Workers {
     Announce();
     for (pthread_t thread : threads_) pthread_join(thread, nullptr);
   }
+
+  // Whether to leave the workers asleep. Jobs in quick succession will keep them busy, though.
+  bool AreBetterLeftAsleep(double cost) const {
+    return cost < kMinWakingCost && (sleepers_ > 0 || next_thread_ == 0) &&
+           std::chrono::steady_clock::now() - last_lone_job_.load() > kSpinTime;
+  }
+  void NoteLoneJob() { last_lone_job_ = std::chrono::steady_clock::now(); }
 
   // Returns false, having run nothing, if another job is under way.
   bool TryRun(int64_t count, TaskBody body) {
@@ -208,6 +216,8 @@ class ThreadPool::Workers {
   std::atomic<bool> stopping_{false};
   std::atomic<bool> failed_{false};
   std::exception_ptr error_;
+  // When the last job ended for which the workers were left asleep.
+  std::atomic<std::chrono::steady_clock::time_point> last_lone_job_{};
 };
 
 int AvailableCpus() {
@@ -240,19 +250,25 @@ std::shared_ptr<ThreadPool> ThreadPool::Shared(int num_threads) {
   return fresh;
 }
 
-void ThreadPool::RunTasks(int64_t count, TaskBody body) {
-  if (count > 1 && workers_ && workers_->TryRun(count, body)) return;
+void ThreadPool::RunTasks(int64_t count, TaskBody body, double cost) {
+  const bool can_share = count > 1 && workers_;
+  const bool is_lone = can_share && workers_->AreBetterLeftAsleep(cost);
+  if (can_share && !is_lone && workers_->TryRun(count, body)) return;
   for (int64_t task = 0; task < count; ++task) body(task, 0);
+  if (is_lone) workers_->NoteLoneJob();
 }
 
 void ThreadPool::ShareRanges(int64_t count, double cost, RangeBody body) {
   // A few ranges for each thread even out the load; fewer keep small jobs' overhead low.
   const double affordable = 2 * static_cast<double>(count) * cost / kMinSharedCost;
   const auto per_thread = static_cast<int64_t>(std::clamp(affordable / num_threads_, 1.0, 4.0));
-  const int64_t length = CeilDiv(count, per_thread * num_threads_);
-  RunTasks(CeilDiv(count, length), [&](int64_t task, int /*thread*/) {
-    body(task * length, std::min(count, (task + 1) * length));
-  });
+  const int64_t tasks = std::min(count, per_thread * num_threads_);
+  const auto start = [&](int64_t task) {
+    return count / tasks * task + count % tasks * task / tasks;
+  };
+  RunTasks(
+      tasks, [&](int64_t task, int /*thread*/) { body(start(task), start(task + 1)); },
+      static_cast<double>(count) * cost);
 }
 
 }  // namespace runnel

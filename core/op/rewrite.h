@@ -59,7 +59,7 @@ enum class RewritePhase : uint8_t {
 struct RewriteEntry {
   std::string_view name;
   RewritePhase phase;
-  // The ops to try it on, separated by spaces.
+  // The ops to try it on, separated by spaces. Empty means every pure op.
   std::string_view roots;
   // Calls Replace if the pattern is there. Of a root's rules, tried in order of name, the first
   // that does so wins. It must not match what it makes without making progress.
