@@ -9,6 +9,7 @@
 #include "kernels/product/compute/convolution.h"
 #include "kernels/product/compute/expansion.h"
 #include "kernels/product/compute/winograd.h"
+#include "kernels/product/compute/winograd_rows.h"
 
 namespace runnel {
 namespace {
@@ -150,6 +151,25 @@ TEST_P(ComputeTest, ConvolvesByWinograd) {
     Check(convolution);
   }
   EXPECT_EQ(tiles_seen, 2 | 4);
+}
+
+TEST_P(ComputeTest, ConvolvesByWinogradAlongRows) {
+  int chosen = 0;
+  constexpr int kTrials = 24;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    Convolution convolution = {.batch = Between(1, 2),
+                               .width = RandomSlide(OneOf({23, 70, 801}), OneOf({4, 7, 13}), 1, 1),
+                               .inputs = OneOf({16, 27}),
+                               .outputs = OneOf({32, 45})};
+    if (convolution.width.input < 100) {
+      convolution.height = RandomSlide(Between(1, 17), Between(1, 3), Between(1, 2), Between(1, 2));
+    } else if (trial % 2 == 0) {
+      std::swap(convolution.height, convolution.width);
+    }
+    chosen += WinogradRowsPay(convolution) ? 1 : 0;
+    Check(convolution);
+  }
+  EXPECT_GT(chosen, kTrials / 2);
 }
 
 TEST_P(ComputeTest, ConvolvesInSeveralBlocks) {

@@ -7,6 +7,7 @@
 #include "kernels/product/compute/plain_convolution.h"
 #include "kernels/product/compute/windows.h"
 #include "kernels/product/compute/winograd.h"
+#include "kernels/product/compute/winograd_rows.h"
 
 namespace runnel {
 namespace {
@@ -97,6 +98,8 @@ void Convolve(const Convolution& convolution, const float* input, const Weights&
                    filter, epilogue, output, pool);
   } else if (const auto* transforms = ChooseWinograd(convolution, filter.reused())) {
     ConvolveByWinograd(convolution, *transforms, input, filter, epilogue, output, pool);
+  } else if (filter.reused() && WinogradRowsPay(convolution)) {
+    ConvolveByWinogradRows(convolution, input, filter, epilogue, output, pool);
   } else if (Windows::AreAffordable(convolution)) {
     ConvolveWindows(convolution, input, filter, epilogue, output, pool);
   } else {

@@ -226,16 +226,18 @@ void MultiplyPart(const FloatProduct& product, const Part& part) {
 }
 
 // Of `parts` in all, how many lie side by side. The slowest decides, and each pays for the
-// operands that it reads as well as for its arithmetic.
+// operands that it reads as well as for its arithmetic. Rows cost more, since the last op's threads
+// wrote them and the next op's will read them, each its own.
 int64_t ChooseColumnParts(int64_t rows, int64_t columns, int64_t parts) {
-  constexpr int64_t kReadCost = 16;
+  constexpr int64_t kRowCost = 128;
+  constexpr int64_t kColumnCost = 16;
   int64_t best = 1;
   int64_t best_cost = std::numeric_limits<int64_t>::max();
   for (int64_t across = 1; across <= parts; ++across) {
     if (parts % across != 0) continue;
-    const int64_t height = RoundUp(CeilDiv(rows, parts / across), kTileRows);
+    const int64_t height = CeilDiv(rows, parts / across);
     const int64_t width = RoundUp(CeilDiv(columns, across), MultiplyLoops().panel_width);
-    const int64_t cost = height * width + kReadCost * (height + width);
+    const int64_t cost = height * width + kRowCost * height + kColumnCost * width;
     if (cost < best_cost) {
       best = across;
       best_cost = cost;
@@ -291,10 +293,11 @@ void Multiply(const FloatProduct& product, ThreadPool& pool) {
       down *= pieces;
     }
   }
-  pool.RunTasks(down * across, [&](int64_t index, int /*thread*/) {
-    MultiplyPart(product, {Share(rows, kTileRows, index / across, down),
+  const auto multiply = [&](int64_t index, int /*thread*/) {
+    MultiplyPart(product, {Share(rows, 1, index / across, down),
                            Share(columns, MultiplyLoops().panel_width, index % across, across)});
-  });
+  };
+  pool.RunTasks(down * across, multiply, cost);
 }
 
 }  // namespace runnel

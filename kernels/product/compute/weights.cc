@@ -3,6 +3,9 @@
 
 #include <utility>
 
+#include "core/base/arithmetic.h"
+#include "kernels/simd/product/row_matrices.h"
+
 namespace runnel {
 
 Weights::Weights(Tensor values, Options options)
@@ -79,6 +82,28 @@ const float* Weights::WinogradPoints(const simd::WinogradTransforms& transforms)
   return Get(
       transforms.tile == 2 ? two_by_two_ : four_by_four_, side * side * size,
       [&](float* to) { transforms.filter(matrix_.data, inputs, columns(), scales(), to, size); });
+}
+
+const float* Weights::RowPoints(int64_t height, int64_t width) const {
+  const int64_t chunks = CeilDiv(width, simd::kRowTile);
+  const int64_t inputs = rows() / (height * width);
+  const int64_t depth = height * chunks * inputs;
+  const int64_t size = PackedSize(depth, columns());
+  return Get(row_points_, simd::kRowPoints * size, [&](float* to) {
+    const int64_t tap_size = inputs * columns();
+    for (const auto& factors : simd::kRowFilterMatrix) {
+      Tensor point = Tensor::Zeros(DType::kFloat, {depth, columns()});
+      for (int64_t tap = 0; tap < height * width; ++tap) {
+        const int64_t x = tap % width;
+        const auto factor = static_cast<float>(factors[x % simd::kRowTile]);
+        const float* weights = matrix_.data + tap * tap_size;
+        float* sums = point.data<float>() + (tap / width * chunks + x / simd::kRowTile) * tap_size;
+        for (int64_t i = 0; i < tap_size; ++i) sums[i] += factor * weights[i];
+      }
+      MultiplyLoops().pack({point.data<float>(), depth, columns(), columns()}, scales(), to);
+      to += size;
+    }
+  });
 }
 
 }  // namespace runnel

@@ -52,6 +52,9 @@ class Weights final : public Object {
   // The packed points of a 3x3 filter, which are PackedSize(inputs, columns()) apart.
   const float* WinogradPoints(const simd::WinogradTransforms& transforms) const;
 
+  // The same for winograd_rows.h. The rows of a point are [height, chunks of the width, inputs].
+  const float* RowPoints(int64_t height, int64_t width) const;
+
  private:
   struct Form {
     std::atomic<bool> ready = false;
@@ -72,6 +75,7 @@ class Weights final : public Object {
   mutable Form panels_;
   mutable Form two_by_two_;
   mutable Form four_by_four_;
+  mutable Form row_points_;
 };
 
 }  // namespace runnel

@@ -60,7 +60,8 @@ void Pad(const Convolution& convolution, const float* input, Tensor& padded, Thr
   pool.ParallelFor(padded.shape().Product(0, 3), static_cast<double>(length) / 4, pad_lines);
 }
 
-// The offsets of the points of a grid with four axes.
+}  // namespace
+
 Tensor GridOffsets(const Shape& counts, const Shape& steps) {
   Tensor offsets(DType::kInt64, {counts.num_elements()});
   auto* next = offsets.data<int64_t>();
@@ -76,8 +77,6 @@ Tensor GridOffsets(const Shape& counts, const Shape& steps) {
   }
   return offsets;
 }
-
-}  // namespace
 
 void ForEachTapRun(const Convolution& convolution, int64_t begin, int64_t end,
                    FunctionRef<void(const TapRun&)> visit) {

@@ -11,6 +11,9 @@
 
 namespace runnel {
 
+// The int64 offsets of the points of a grid with four axes.
+Tensor GridOffsets(const Shape& counts, const Shape& steps);
+
 // Neighbouring output pixels for which one tap of the filter lies inside the input. Pixels are
 // numbered through the whole batch.
 struct TapRun {

@@ -6,21 +6,17 @@
 
 #include "core/base/arithmetic.h"
 #include "kernels/product/compute/float_product.h"
+#include "kernels/product/compute/points.h"
 
 namespace runnel {
 namespace {
 
 using simd::Slide;
 
-// The points of a batch of tiles, before and after the products, should fit in this many floats of
-// the second-level cache. But each batch reads all the weights, so it has a least size.
-constexpr int64_t kBatchSize = int64_t{64} * 1024;
+// Each batch of tiles reads all the weights, so it has a least size.
 constexpr int64_t kMinBatchTiles = 18;
-// Weights larger than this many floats will have to come from memory.
-constexpr int64_t kCachedWeights = int64_t{256} * 1024;
 
-// Estimates, in cycles for each float.
-constexpr double kTransformCost = 0.5;
+// An estimate, in cycles for each float of the weights that comes from memory.
 constexpr double kMemoryCost = 0.9;
 
 // The tiles of a convolution's output, numbered through the whole batch of images.
@@ -79,25 +75,6 @@ class Tiling {
   int64_t across_;
 };
 
-// A matrix for each point, with a row for each tile of a batch.
-class Points {
- public:
-  // The stride is an odd number of cache lines, which spreads the points of a tile over the sets.
-  Points(int64_t points, int64_t rows, int64_t columns)
-      : columns_(columns),
-        stride_(RoundUp(rows * columns, 32) + 16),
-        floats_(DType::kFloat, {points, stride_}) {}
-
-  int64_t stride() const { return stride_; }
-  float* Row(int64_t row) { return floats_.data<float>() + row * columns_; }
-  float* Matrix(int64_t point) { return floats_.data<float>() + point * stride_; }
-
- private:
-  int64_t columns_;
-  int64_t stride_;
-  Tensor floats_;
-};
-
 // Calls body(i) for each i in [0, count), on several threads if that pays and any are free.
 template <typename Body>
 void ForEach(int64_t count, double cost, ThreadPool& pool, const Body& body) {
@@ -111,7 +88,7 @@ int64_t BatchTiles(const Convolution& convolution, const Tiling& tiling, int64_t
   const int64_t weights = tiling.points() * convolution.inputs * convolution.outputs;
   const int64_t least = weights > kCachedWeights ? 3 * kMinBatchTiles : kMinBatchTiles;
   const int64_t fitting =
-      kBatchSize / (tiling.points() * (convolution.inputs + convolution.outputs));
+      kCachedPoints / (tiling.points() * (convolution.inputs + convolution.outputs));
   const int64_t batches = CeilDiv(tiles, std::max(least, fitting));
   return std::min(tiles, RoundUp(CeilDiv(tiles, batches), simd::kTileRows));
 }
@@ -153,20 +130,19 @@ const simd::WinogradTransforms* ChooseWinograd(const Convolution& convolution,
       std::min(inputs, outputs) < 8) {
     return nullptr;
   }
-  // The method costs some accuracy, so it has to win clearly.
-  constexpr double kMargin = 0.8;
   double best_cost =
-      kMargin * ProductCost(batch * convolution.output_pixels(), 9 * inputs, outputs);
+      kWinogradMargin * ProductCost(batch * convolution.output_pixels(), 9 * inputs, outputs);
   const simd::WinogradTransforms* best = nullptr;
   const auto& loops = simd::Loops<simd::WinogradLoops>();
   for (const simd::WinogradTransforms* transforms : {&loops.two_by_two, &loops.four_by_four}) {
     const Tiling tiling(convolution, transforms->tile);
     const auto weights = static_cast<double>(tiling.points() * inputs * outputs);
     const double products = ProductCost(tiling.count(), tiling.points() * inputs, outputs);
-    const double cost = std::max(products, kMemoryCost * weights) +
-                        static_cast<double>(tiling.count()) *
-                            (tiling.TransformCost(inputs) + tiling.TransformCost(outputs)) +
-                        (filter_is_reused ? 0 : kMemoryCost * weights);
+    const double cost =
+        std::max(products, kMemoryCost * weights) +
+        static_cast<double>(tiling.count()) *
+            (tiling.TransformCost(inputs) + tiling.TransformCost(outputs)) +
+        (filter_is_reused ? PriceOfKeeping(weights, convolution) : kMemoryCost * weights);
     if (cost < best_cost) {
       best = transforms;
       best_cost = cost;

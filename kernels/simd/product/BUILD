@@ -10,8 +10,12 @@ simd_library(
         "multiply.cc",
         "multiply_double.cc",
         "winograd.cc",
+        "winograd_rows.cc",
     ],
-    hdrs = ["loops.h"],
+    hdrs = [
+        "loops.h",
+        "row_matrices.h",
+    ],
     visibility = ["//kernels:__subpackages__"],
 )
 

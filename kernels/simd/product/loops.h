@@ -223,4 +223,21 @@ struct WinogradLoops {
   WinogradTransforms four_by_four;
 };
 
+template <typename Float>
+struct PixelRow {
+  Float* data = nullptr;
+  int64_t length = 0;
+  int64_t channels = 0;
+};
+
+// Winograd's method along a row, with the matrices of row_matrices.h. A point has the channels of
+// one tile after another, and consecutive points are `point_stride` apart.
+struct WinogradRowLoops {
+  // The pixels before and after the row are zero.
+  void (*input)(const PixelRow<const float>& row, int64_t first_pixel, int64_t tiles, float* points,
+                int64_t point_stride);
+  void (*output)(const float* points, int64_t point_stride, const Epilogue& epilogue,
+                 const PixelRow<float>& row);
+};
+
 }  // namespace runnel::simd

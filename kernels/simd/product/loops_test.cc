@@ -11,6 +11,8 @@
 #include <random>
 #include <vector>
 
+#include "kernels/simd/product/row_matrices.h"
+
 namespace runnel::simd {
 namespace {
 
@@ -329,6 +331,42 @@ TEST_P(LoopsTest, WinogradAgreesWithDirectConvolution) {
   for (int trial = 0; trial < 30; ++trial) {
     ASSERT_NO_FATAL_FAILURE(CheckWinograd(winograd.two_by_two));
     ASSERT_NO_FATAL_FAILURE(CheckWinograd(winograd.four_by_four));
+  }
+}
+
+TEST_P(LoopsTest, TransformsRowsAsTheMatricesSay) {
+  const auto& transforms = LoopsFor<WinogradRowLoops>(GetParam());
+  for (int trial = 0; trial < 50; ++trial) {
+    const int64_t channels = Between(1, 37);
+    const int64_t length = Between(1, 14);
+    const int64_t tiles = (length + kRowTile - 1) / kRowTile;
+    const int64_t stride = tiles * channels;
+    const int64_t first = -Between(0, 5);
+    const Floats pixels = Random(length * channels);
+    Floats points(kRowPoints * stride);
+    transforms.input({pixels.data(), length, channels}, first, tiles, points.data(), stride);
+    for (int64_t i = 0; i < std::ssize(points); ++i) {
+      double sum = 0;
+      for (int k = 0; k < kRowPoints; ++k) {
+        const int64_t x = first + i % stride / channels * kRowTile + k;
+        if (x < 0 || x >= length) continue;
+        sum += kRowInputMatrix[i / stride][k] * pixels[x * channels + i % channels];
+      }
+      ASSERT_NEAR(points[i], sum, 1e-5) << "trial " << trial;
+    }
+
+    Floats output(pixels.size());
+    const Epilogue epilogue = RandomEpilogue(std::ssize(output), channels);
+    transforms.output(points.data(), stride, epilogue, {output.data(), length, channels});
+    for (int64_t i = 0; i < std::ssize(output); ++i) {
+      const int64_t x = i / channels;
+      const int64_t c = i % channels;
+      double sum = 0;
+      for (int k = 0; k < kRowPoints; ++k) {
+        sum += kRowOutputMatrix[x % kRowTile][k] * points[k * stride + x / kRowTile * channels + c];
+      }
+      ASSERT_NEAR(output[i], Finished(epilogue, sum, i, c), 5e-5) << "trial " << trial;
+    }
   }
 }
 

@@ -1,0 +1,19 @@
+// Winograd's method along the width alone, for the filters that winograd.h does not take: those of
+// one-dimensional convolutions, and wide ones. It needs about half as many products.
+#pragma once
+
+#include "core/base/thread_pool.h"
+#include "kernels/product/compute/convolution.h"
+#include "kernels/product/compute/weights.h"
+#include "kernels/simd/product/loops.h"
+
+namespace runnel {
+
+// Whether the method applies and is clearly faster, given a filter that is transformed only once.
+bool WinogradRowsPay(const Convolution& convolution);
+
+void ConvolveByWinogradRows(const Convolution& convolution, const float* input,
+                            const Weights& filter, const simd::Epilogue& epilogue, float* output,
+                            ThreadPool& pool);
+
+}  // namespace runnel
