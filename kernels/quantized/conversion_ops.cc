@@ -183,9 +183,12 @@ Tensor NarrowedToBytes(const Tensor& input, Range from, Range to) {
   const int64_t scale = fixed(255 * kOne * (from.max - from.min) / width);
   const int64_t offset = fixed(middle * static_cast<float>(255.0 / width) * kOne) -
                          fixed(std::round(kOne * (to.min * 255.0) / width)) + fixed(kOne / 2);
-  const Tensor bytes = Mapped<int32_t, uint8_t>(input, [&](int32_t level) {
-    const int64_t scaled = SaturatingMul(level, scale) >> 32;
-    return static_cast<uint8_t>(std::clamp<int64_t>((scaled + offset) >> 16, 0, 255));
+  const auto narrowed = [offset](int64_t product) {
+    return static_cast<uint8_t>(std::clamp<int64_t>(((product >> 32) + offset) >> 16, 0, 255));
+  };
+  const bool may_overflow = std::abs(scale) >= int64_t{1} << 32;
+  const Tensor bytes = Mapped<int32_t, uint8_t>(input, [=](int32_t level) {
+    return narrowed(may_overflow ? SaturatingMul(level, scale) : level * scale);
   });
   return FromLevels(bytes, DType::kQUInt8);
 }

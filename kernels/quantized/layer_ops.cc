@@ -41,7 +41,7 @@ Status QuantizedAddends(KernelContext& context) {
     const int32_t zero = i == 1 && limit > 0 ? sum.Level(0) : 0;
     const double start = sum.UnclampedLevel(grid.ValueAt(0));
     const double stride = sum.UnclampedLevel(grid.ValueAt(1)) - start;
-    context.set_output(i, Mapped<int32_t, int32_t>(LevelsOf(context.input(i)), [&](int32_t level) {
+    context.set_output(i, MappedLevels(context.input(i), [&](int32_t level) {
                          if (is_bias) return sum.LevelInFloat(grid.ValueInFloat(level)) + zero;
                          if (i == lone) return sum.Level(grid.ValueAt(level));
                          return sum.levels().Clamp(start + level * stride);
@@ -210,11 +210,14 @@ Status QuantizedRelu(KernelContext& context) {
   const Grid grid(input.dtype(), range);
   const int32_t floor = grid.Level(0);
   const auto ceiling = static_cast<int32_t>(kStopsAtSix ? grid.Level(6) : grid.levels().highest);
-  const Tensor levels = Mapped<int32_t, int32_t>(
-      LevelsOf(input), [&](int32_t level) { return std::min(std::max(level, floor), ceiling); });
-  context.set_output(0, FromLevels(levels, input.dtype()));
   SetOutputRange(context, range);
-  return OkStatus();
+  return Dispatch<kQuantizedTypes>(input.dtype(), [&]<typename T>() {
+    const Tensor levels =
+        Mapped<T, T>(input, [low = static_cast<T>(floor), high = static_cast<T>(ceiling)](T level) {
+          return std::min(std::max(level, low), high);
+        });
+    context.set_output(0, levels.Reinterpreted(input.dtype(), input.shape()));
+  });
 }
 
 // Takes N tensors, N minima and N maxima, and gives the tensors in one range that holds them all.

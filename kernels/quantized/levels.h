@@ -20,8 +20,24 @@ Tensor FromLevels(const Tensor& levels, DType type);
 template <typename From, typename To, typename Map>
 Tensor Mapped(const Tensor& from, const Map& map) {
   Tensor result(kDTypeOf<To>, from.shape());
-  std::ranges::transform(from.flat<From>(), result.data<To>(), map);
+  const From* in = from.data<From>();
+  To* out = result.data<To>();
+  const int64_t count = from.num_elements();
+#pragma GCC ivdep
+  for (int64_t i = 0; i < count; ++i) out[i] = map(in[i]);
   return result;
+}
+
+// The int32 tensor of map(each level). The levels of a large tensor of bytes are mapped only once.
+template <typename Map>
+Tensor MappedLevels(const Tensor& quantized, const Map& map) {
+  constexpr int kBytes = 256;
+  if (quantized.dtype() != DType::kQUInt8 || quantized.num_elements() < kBytes) {
+    return Mapped<int32_t, int32_t>(LevelsOf(quantized), map);
+  }
+  int32_t table[kBytes];
+  for (int level = 0; level < kBytes; ++level) table[level] = map(level);
+  return Mapped<uint8_t, int32_t>(quantized, [&](uint8_t level) { return table[level]; });
 }
 
 // For the shape rule of an op whose inputs around `min_index` are a tensor, minima and maxima.

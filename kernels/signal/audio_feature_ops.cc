@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "core/op/op.h"
@@ -96,10 +97,17 @@ class MelFilterbank {
   std::span<const double> LogResponses(const float* powers) {
     constexpr double kFloor = 1e-12;
     std::ranges::fill(energies_, 0.0);
-    for (const Share& share : shares_) {
+    double falling = 0;  // Summed over the bins between one pair of peaks.
+    double rising = 0;
+    for (size_t i = 0; i < shares_.size(); ++i) {
+      const Share& share = shares_[i];
       const double magnitude = std::sqrt(double{powers[share.bin]});
-      energies_[share.peak_below] += magnitude * (1 - share.rise);
-      energies_[share.peak_below + 1] += magnitude * share.rise;
+      falling += magnitude * (1 - share.rise);
+      rising += magnitude * share.rise;
+      if (i + 1 == shares_.size() || shares_[i + 1].peak_below != share.peak_below) {
+        energies_[share.peak_below] += std::exchange(falling, 0);
+        energies_[share.peak_below + 1] += std::exchange(rising, 0);
+      }
     }
     for (double& energy : energies_) energy = std::log(std::max(energy, kFloor));
     return std::span(energies_).subspan(1, energies_.size() - 2);

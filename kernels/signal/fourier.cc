@@ -5,18 +5,28 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 #include <utility>
 
 namespace runnel {
 namespace {
 
-// operator* also recovers infinities from NaN, which is slow.
-Complex128 Times(Complex128 a, Complex128 b) {
-  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
-}
+// A complex number in one vector register. std::complex is worked on a part at a time, and its
+// product is slowed by recovering infinities from NaN.
+using Pair [[gnu::vector_size(sizeof(Complex128))]] = double;
 
-Complex128 TimesMinusI(Complex128 a) { return {a.imag(), -a.real()}; }
+Pair Load(const Complex128& from) { return std::bit_cast<Pair>(from); }
+void Store(Complex128& to, Pair value) { std::memcpy(static_cast<void*>(&to), &value, sizeof(to)); }
+
+Pair Swapped(Pair a) { return __builtin_shufflevector(a, a, 1, 0); }
+Pair Conjugate(Pair a) { return a * Pair{1, -1}; }
+Pair TimesMinusI(Pair a) { return Conjugate(Swapped(a)); }
+Pair Times(Pair a, Pair b) { return a * b[0] + Swapped(a) * (Pair{-1, 1} * b[1]); }
+
+Complex128 Times(Complex128 a, Complex128 b) {
+  return std::bit_cast<Complex128>(Times(Load(a), Load(b)));
+}
 
 // exp(-2 pi i k / n).
 Complex128 RootOfUnity(int64_t k, int64_t n) {
@@ -38,16 +48,15 @@ std::vector<Complex128> RootsOfUnity(int64_t count, int64_t n) {
 
 // The transform of a few values. root(k) is the k-th of their number's roots of unity.
 template <size_t kRadix, typename Root>
-std::array<Complex128, kRadix> Butterfly(const std::array<Complex128, kRadix>& x,
-                                         const Root& root) {
+std::array<Pair, kRadix> Butterfly(const std::array<Pair, kRadix>& x, const Root& root) {
   if constexpr (kRadix == 2) {
     return {x[0] + x[1], x[0] - x[1]};
   } else if constexpr (kRadix == 4) {
-    const Complex128 turned = TimesMinusI(x[1] - x[3]);
+    const Pair turned = TimesMinusI(x[1] - x[3]);
     return {(x[0] + x[2]) + (x[1] + x[3]), (x[0] - x[2]) + turned, (x[0] + x[2]) - (x[1] + x[3]),
             (x[0] - x[2]) - turned};
   } else {
-    std::array<Complex128, kRadix> y;
+    std::array<Pair, kRadix> y;
     for (size_t k = 0; k < kRadix; ++k) {
       y[k] = x[0];
       for (size_t j = 1; j < kRadix; ++j) y[k] += Times(x[j], root(j * k % kRadix));
@@ -61,18 +70,27 @@ template <size_t kRadix>
 [[gnu::flatten]] void Pass(const std::vector<Complex128>& roots, size_t stride,
                            const Complex128* in, Complex128* out) {
   const size_t part = roots.size() / kRadix;
-  const auto root = [&](size_t k) { return roots[k * part]; };
-  for (size_t start = 0; start < part; start += stride) {
+  const Complex128* table = roots.data();
+  const auto root = [&](size_t k) { return Load(table[k * part]); };
+  // turn(y, k) multiplies output k by its twiddle factor.
+  const auto butterflies = [&](size_t start, const auto& turn) {
     for (size_t i = 0; i < stride; ++i) {
-      std::array<Complex128, kRadix> x;
+      std::array<Pair, kRadix> x;
 #pragma GCC unroll 8
-      for (size_t j = 0; j < kRadix; ++j) x[j] = in[start + i + j * part];
-      const std::array<Complex128, kRadix> y = Butterfly(x, root);
+      for (size_t j = 0; j < kRadix; ++j) x[j] = Load(in[start + i + j * part]);
+      const std::array<Pair, kRadix> y = Butterfly(x, root);
       Complex128* to = out + start * kRadix + i;
-      to[0] = y[0];
+      Store(to[0], y[0]);
 #pragma GCC unroll 8
-      for (size_t k = 1; k < kRadix; ++k) to[k * stride] = Times(y[k], roots[k * start]);
+      for (size_t k = 1; k < kRadix; ++k) Store(to[k * stride], turn(y[k], k));
     }
+  };
+  butterflies(0, [](Pair y, size_t /*k*/) { return y; });
+  for (size_t start = stride; start < part; start += stride) {
+    std::array<Pair, kRadix> twiddles;
+#pragma GCC unroll 8
+    for (size_t k = 1; k < kRadix; ++k) twiddles[k] = Load(table[k * start]);
+    butterflies(start, [&](Pair y, size_t k) { return Times(y, twiddles[k]); });
   }
 }
 
@@ -156,15 +174,17 @@ void RealFourier::Forward(const double* samples, Complex128* bins, Complex128* s
     std::copy_n(scratch, half + 1, bins);
     return;
   }
-  for (int64_t i = 0; i < half; ++i) scratch[i] = {samples[2 * i], samples[2 * i + 1]};
+  std::memcpy(static_cast<void*>(scratch), samples, length_ * sizeof(double));
   complex_.Forward(scratch, scratch + length_);
   bins[0] = scratch[0].real() + scratch[0].imag();
   bins[half] = scratch[0].real() - scratch[0].imag();
-  for (int64_t k = 1; k < half; ++k) {
-    const Complex128 mirror = std::conj(scratch[half - k]);
-    const Complex128 of_even_samples = 0.5 * (scratch[k] + mirror);
-    const Complex128 of_odd_samples = 0.5 * TimesMinusI(scratch[k] - mirror);
-    bins[k] = of_even_samples + Times(of_odd_samples, roots_[k]);
+  for (int64_t k = 1; 2 * k <= half; ++k) {
+    const Pair mirror = Conjugate(Load(scratch[half - k]));
+    const Pair of_even_samples = 0.5 * (Load(scratch[k]) + mirror);
+    const Pair of_odd_samples = 0.5 * TimesMinusI(Load(scratch[k]) - mirror);
+    const Pair turned = Times(of_odd_samples, Load(roots_[k]));
+    Store(bins[k], of_even_samples + turned);
+    Store(bins[half - k], Conjugate(of_even_samples - turned));
   }
 }
 
@@ -180,16 +200,13 @@ void RealFourier::Inverse(const Complex128* bins, double* samples, Complex128* s
   scratch[0] =
       0.5 * Complex128(bins[0].real() + bins[half].real(), bins[0].real() - bins[half].real());
   for (int64_t k = 1; k < half; ++k) {
-    const Complex128 mirror = std::conj(bins[half - k]);
-    const Complex128 of_even_samples = 0.5 * (bins[k] + mirror);
-    const Complex128 of_odd_samples = 0.5 * Times(bins[k] - mirror, std::conj(roots_[k]));
-    scratch[k] = of_even_samples - TimesMinusI(of_odd_samples);
+    const Pair mirror = Conjugate(Load(bins[half - k]));
+    const Pair of_even_samples = 0.5 * (Load(bins[k]) + mirror);
+    const Pair of_odd_samples = 0.5 * Times(Load(bins[k]) - mirror, Conjugate(Load(roots_[k])));
+    Store(scratch[k], of_even_samples - TimesMinusI(of_odd_samples));
   }
   complex_.Inverse(scratch, scratch + length_);
-  for (int64_t i = 0; i < half; ++i) {
-    samples[2 * i] = scratch[i].real();
-    samples[2 * i + 1] = scratch[i].imag();
-  }
+  std::memcpy(samples, scratch, length_ * sizeof(double));
 }
 
 double FourierCost(int64_t length) {

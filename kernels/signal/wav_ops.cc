@@ -1,6 +1,7 @@
 // Reads and writes WAV files of 16-bit PCM. Audio is [samples, channels], from -1 to 1.
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <optional>
 
@@ -81,11 +82,12 @@ Status DecodeWav(KernelContext& context) {
   const int64_t samples = desired[0].dim(0) == kUnknownDim ? stored : desired[0].dim(0);
   const int64_t channels = desired[0].dim(1) == kUnknownDim ? wav.channels : desired[0].dim(1);
   float* out = context.AllocateZeros(0, {samples, channels}).data<float>();
-  for (int64_t i = 0; i < std::min(samples, stored); ++i) {
-    for (int64_t c = 0; c < channels; ++c) {
-      const int64_t source = i * wav.channels + std::min(c, wav.channels - 1);
-      ByteReader sample(wav.samples.substr(source * kSampleBytes));
-      *out++ = static_cast<int16_t>(sample.Unsigned(kSampleBytes)) / kFullScale;
+  for (int64_t c = 0; c < channels && stored > 0 && samples > 0; ++c) {
+    const char* first = wav.samples.data() + std::min(c, wav.channels - 1) * kSampleBytes;
+    for (int64_t i = 0; i < std::min(samples, stored); ++i) {
+      int16_t sample;
+      std::memcpy(&sample, first + i * wav.channels * kSampleBytes, sizeof(sample));
+      out[i * channels + c] = sample / kFullScale;
     }
   }
   context.set_output(1, Tensor::Scalar(static_cast<int32_t>(wav.sample_rate)));
