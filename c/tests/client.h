@@ -38,7 +38,7 @@ template <typename T, void (*kDelete)(T*)>
 class Owned {
  public:
   explicit Owned(T* handle = nullptr) : handle_(handle, kDelete) {}
-  operator T*() const { return handle_.get(); }  // NOLINT(google-explicit-constructor)
+  operator T*() const { return handle_.get(); }
   T* operator->() const { return handle_.get(); }
   T* get() const { return handle_.get(); }
 
@@ -88,7 +88,7 @@ std::vector<std::string> StringsOf(const TF_Tensor* tensor);
 class GraphView {
  public:
   explicit GraphView(TF_Graph* graph) : graph_(graph) {}
-  operator TF_Graph*() const { return graph_; }  // NOLINT(google-explicit-constructor)
+  operator TF_Graph*() const { return graph_; }
 
   TF_OperationDescription* Describe(const char* type, const Outputs& inputs = {},
                                     const char* name = nullptr);
@@ -133,7 +133,7 @@ class Session {
 
   explicit Session(TF_Graph* graph, std::string_view config_text = "");
   explicit Session(TF_Session* session) : owner_(session) {}
-  operator TF_Session*() const { return owner_; }  // NOLINT(google-explicit-constructor)
+  operator TF_Session*() const { return owner_; }
 
   // Leaves its outcome in `status`.
   std::vector<Tensor> Run(const Feeds& feeds, const Outputs& fetches,

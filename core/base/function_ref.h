@@ -15,7 +15,7 @@ class FunctionRef<Result(Args...)> {
  public:
   template <typename Callable>
     requires std::is_invocable_r_v<Result, const Callable&, Args...>
-  FunctionRef(const Callable& callable)  // NOLINT(google-explicit-constructor)
+  FunctionRef(const Callable& callable)
       : callable_(&callable), invoke_([](const void* target, Args... args) -> Result {
           return (*static_cast<const Callable*>(target))(std::forward<Args>(args)...);
         }) {}

@@ -30,7 +30,6 @@ struct ErrorMaker {
   StatusCode code;
 };
 
-// NOLINTBEGIN(readability-identifier-naming): these are called like functions.
 inline constexpr ErrorMaker Aborted{StatusCode::kAborted};
 inline constexpr ErrorMaker AlreadyExists{StatusCode::kAlreadyExists};
 inline constexpr ErrorMaker Cancelled{StatusCode::kCancelled};
@@ -45,7 +44,6 @@ inline constexpr ErrorMaker PermissionDenied{StatusCode::kPermissionDenied};
 inline constexpr ErrorMaker ResourceExhausted{StatusCode::kResourceExhausted};
 inline constexpr ErrorMaker Unimplemented{StatusCode::kUnimplemented};
 inline constexpr ErrorMaker Unknown{StatusCode::kUnknown};
-// NOLINTEND(readability-identifier-naming)
 
 // The error `status` with "<parts>: " before its message. An OK status stays OK.
 Status WithContextParts(const Status& status, std::initializer_list<TextPart> parts);
@@ -97,13 +95,11 @@ Status CatchExceptions(Body&& body) noexcept {
 // RN_ASSIGN_OR_RETURN(int axis, CanonicalAxis(...)) unwraps a StatusOr or returns its error.
 #define RN_ASSIGN_OR_RETURN(target, ...) \
   RN_ASSIGN_OR_RETURN_VIA(RN_CONCAT(rn_result_, __LINE__), target, __VA_ARGS__)
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define RN_ASSIGN_OR_RETURN_VIA(result, target, ...) \
   auto result = (__VA_ARGS__);                       \
   if (!result.ok()) [[unlikely]]                     \
     return std::move(result).status();               \
   target = *std::move(result)
-// NOLINTEND(bugprone-macro-parentheses)
 
 #define RN_CONCAT(a, b) RN_CONCAT_EXPANDED(a, b)
 #define RN_CONCAT_EXPANDED(a, b) a##b

@@ -32,11 +32,9 @@ void AppendText(std::string& out, T number) {
 // Refers to one printable value, which must outlive it.
 class TextPart {
  public:
-  // NOLINTBEGIN(google-explicit-constructor)
   TextPart(const char* text) : value_(text), append_(&AppendLiteral) {}
   template <typename T>
   TextPart(const T& value) : value_(&value), append_(&Append<T>) {}
-  // NOLINTEND(google-explicit-constructor)
 
   void AppendTo(std::string& out) const { append_(out, value_); }
 

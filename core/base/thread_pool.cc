@@ -70,7 +70,7 @@ void WakeSleepers(std::atomic<uint32_t>& word) {
 int ReadNumbers(const char* path, double& first, double& second) {
   FILE* file = fopen(path, "re");
   if (file == nullptr) return 0;
-  const int found = fscanf(file, "%lf %lf", &first, &second);  // NOLINT(*-string-to-number-*)
+  const int found = fscanf(file, "%lf %lf", &first, &second);
   fclose(file);
   return found;
 }

@@ -65,8 +65,7 @@ class Pruner {
       if (plan_.FeedOf(fetch) < 0) need(fetch.node);
     }
     std::ranges::for_each(subgraph_.targets, await);
-    for (size_t visited = 0; visited < nodes_.size();
-         ++visited) {  // NOLINT(modernize-loop-convert)
+    for (size_t visited = 0; visited < nodes_.size(); ++visited) {
       const Node* node = nodes_[visited];
       for (const Output& input : node->inputs()) {
         RN_REQUIRE(input.node != nullptr, "node '", node->name(),

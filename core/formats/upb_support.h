@@ -35,7 +35,7 @@ class Arena : private upb_alloc {
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
 
-  operator upb_Arena*() const { return arena_; }  // NOLINT(google-explicit-constructor)
+  operator upb_Arena*() const { return arena_; }
 
   // Malformed bytes are INVALID_ARGUMENT.
   template <typename Message = upb_Message>

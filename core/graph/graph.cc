@@ -159,9 +159,7 @@ void Graph::SetDevice(Node* node, std::string device) {
   ++num_mutations_;
 }
 
-void Graph::SetOpaque(Node* node, std::string opaque) {  // NOLINT(*-member-functions-to-static)
-  node->spec_.opaque = std::move(opaque);
-}
+void Graph::SetOpaque(Node* node, std::string opaque) { node->spec_.opaque = std::move(opaque); }
 
 Node* Graph::FindNode(std::string_view name) const {
   const auto found = by_name_.find(name);

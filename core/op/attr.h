@@ -33,7 +33,6 @@ struct FunctionValue;
 class AttrValue {
  public:
   AttrValue() = default;
-  // NOLINTBEGIN(google-explicit-constructor)
   AttrValue(int value) : AttrValue(int64_t{value}) {}
   AttrValue(int64_t value) : kind_(AttrKind::kInt), integer_(value) {}
   AttrValue(float value) : kind_(AttrKind::kFloat), real_(value) {}
@@ -54,7 +53,6 @@ class AttrValue {
   AttrValue(std::vector<PartialShape> values);
   AttrValue(std::vector<Tensor> values);
   AttrValue(std::vector<FunctionValue> values);
-  // NOLINTEND(google-explicit-constructor)
   static AttrValue EmptyList(AttrKind kind = AttrKind::kNone);
   static AttrValue Placeholder(std::string name);
 

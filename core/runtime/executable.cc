@@ -8,7 +8,7 @@ namespace {
 
 // The comma-separated names in RUNNEL_DISABLE_PASSES, for telling which pass is at fault.
 std::vector<std::string> DisabledPasses() {
-  const char* setting = std::getenv("RUNNEL_DISABLE_PASSES");  // NOLINT(concurrency-mt-unsafe)
+  const char* setting = std::getenv("RUNNEL_DISABLE_PASSES");
   std::vector<std::string> names;
   for (const auto name :
        std::views::split(std::string_view(setting != nullptr ? setting : ""), ',')) {

@@ -11,7 +11,7 @@ struct Half {
   Half() = default;
   constexpr explicit Half(float value) : bits(FromFloat(value)) {}
 
-  constexpr operator float() const {  // NOLINT(google-explicit-constructor)
+  constexpr operator float() const {
     const uint32_t sign = (bits & 0x8000U) << 16;
     const uint32_t magnitude = bits & 0x7fffU;
     uint32_t wide = (magnitude << 13) + kBiasGap;
@@ -45,9 +45,7 @@ struct BFloat16 {
   BFloat16() = default;
   constexpr explicit BFloat16(float value) : bits(FromFloat(std::bit_cast<uint32_t>(value))) {}
 
-  constexpr operator float() const {  // NOLINT(google-explicit-constructor)
-    return std::bit_cast<float>(uint32_t{bits} << 16);
-  }
+  constexpr operator float() const { return std::bit_cast<float>(uint32_t{bits} << 16); }
 
   uint16_t bits;
 

@@ -62,7 +62,7 @@ void Shape::Swap(Shape& other) noexcept {
   std::swap(storage_, other.storage_);
 }
 
-void Shape::FreeHeap() noexcept { delete[] storage_.heap; }  // NOLINT(*-make-member-function-const)
+void Shape::FreeHeap() noexcept { delete[] storage_.heap; }
 
 bool PartialShape::IsFullyKnown() const {
   return has_rank_ && std::ranges::all_of(dims_, [](int64_t dim) { return dim >= 0; });

@@ -120,7 +120,7 @@ class PartialShape {
   // Unknown rank. Note that `{}` means this too; a scalar is Scalar().
   PartialShape() = default;
   // A negative dimension is unknown.
-  PartialShape(Shape dims) : dims_(std::move(dims)), has_rank_(true) {}  // NOLINT(*-explicit-*)
+  PartialShape(Shape dims) : dims_(std::move(dims)), has_rank_(true) {}
   PartialShape(std::initializer_list<int64_t> dims) : dims_(dims), has_rank_(true) {}
   static PartialShape Scalar() { return Shape(); }
   static PartialShape OfRank(int rank) { return Shape::Filled(rank, kUnknownDim); }

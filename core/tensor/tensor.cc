@@ -117,7 +117,7 @@ Tensor Tensor::OfHandle(DType type, Handle handle) {
 }
 
 // In both assignments the old buffer goes last, because it may own `other`.
-Tensor& Tensor::operator=(const Tensor& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+Tensor& Tensor::operator=(const Tensor& other) {
   shape_ = other.shape_;
   data_ = other.data_;
   num_elements_ = other.num_elements_;

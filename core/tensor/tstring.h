@@ -18,7 +18,7 @@ class TString {
   ~TString() { Release(); }
 
   TString& operator=(std::string_view text);
-  TString& operator=(const TString& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+  TString& operator=(const TString& other) {
     *this = other.view();
     return *this;
   }
@@ -38,7 +38,7 @@ class TString {
         return {Load<const char*>(8), Load<size_t>(0) >> 2};
     }
   }
-  operator std::string_view() const { return view(); }  // NOLINT(google-explicit-constructor)
+  operator std::string_view() const { return view(); }
   const char* data() const { return view().data(); }
   size_t size() const { return view().size(); }
   bool empty() const { return view().empty(); }

@@ -23,7 +23,7 @@ inline constexpr int64_t kCacheLine = 64;
 
 // The address need not be valid.
 RUNNEL_INLINE void Prefetch(uintptr_t address) {
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
 }
 
 // Loops clamp their sums while these are still in registers. The other activations need registers
