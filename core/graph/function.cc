@@ -1,6 +1,7 @@
 #include "core/graph/function.h"
 
 #include <algorithm>
+#include <mutex>
 
 namespace runnel {
 namespace {
@@ -23,7 +24,25 @@ bool SameFunction(const FunctionDef& a, const FunctionDef& b) {
              std::tie(b.attrs, b.results, b.control_results);
 }
 
+struct FunctionOps {
+  static FunctionOps& Get() {
+    static FunctionOps& ops = *new FunctionOps;
+    return ops;
+  }
+
+  std::mutex mutex;
+  FunctionLibrary::FunctionMap by_name;
+};
+
 }  // namespace
+
+void AddFunctionOp(std::shared_ptr<const Function> function) {
+  const Op& op = function->op;
+  FunctionOps& ops = FunctionOps::Get();
+  const std::scoped_lock lock(ops.mutex);
+  ops.by_name.emplace(op.name(), std::move(function));
+  AddOp(op);
+}
 
 Status FunctionLibrary::CheckCanAdd(const FunctionDef& def) const {
   const std::string& name = def.signature.name;
@@ -62,7 +81,11 @@ Status FunctionLibrary::SetGradient(std::string_view function, std::string_view 
 
 std::shared_ptr<const Function> FunctionLibrary::Find(std::string_view name) const {
   const auto found = functions_.find(name);
-  return found != functions_.end() ? found->second : nullptr;
+  if (found != functions_.end()) return found->second;
+  FunctionOps& ops = FunctionOps::Get();
+  const std::scoped_lock lock(ops.mutex);
+  const auto op = ops.by_name.find(name);
+  return op != ops.by_name.end() ? op->second : nullptr;
 }
 
 std::string_view FunctionLibrary::GradientOf(std::string_view function) const {

@@ -61,6 +61,10 @@ struct Function {
   const Op op;
 };
 
+// Registers a function as an op, under a name that FindOp does not know. Every library finds it
+// from then on, though none lists it. Thread-safe.
+void AddFunctionOp(std::shared_ptr<const Function> function);
+
 // Not thread-safe. Copies share the functions.
 class FunctionLibrary {
  public:
