@@ -41,6 +41,10 @@ namespace runnel::c {
 // NOT_FOUND if the options name a target other than this process.
 StatusOr<SessionOptions> ToSessionOptions(const TF_SessionOptions* options);
 
+// The same, for a session into which the model in `model_folder` is loaded.
+StatusOr<SessionOptions> ToSessionOptions(const TF_SessionOptions* options,
+                                          std::string_view model_folder);
+
 // `run_options` may be null.
 StatusOr<RunOptions> ParseOptionalRunOptions(const TF_Buffer* run_options);
 

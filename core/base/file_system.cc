@@ -8,6 +8,8 @@
 #include <mutex>
 #include <ranges>
 
+#include "core/base/file_confinement.h"
+
 namespace runnel {
 namespace {
 
@@ -148,6 +150,7 @@ StatusOr<std::vector<std::string>> FileSystem::Match(const std::string& pattern)
         paths.push_back(JoinPath(parent, part));
         continue;
       }
+      if (!CheckFileAccess(parent).ok()) continue;
       const StatusOr<std::vector<std::string>> names = Children(parent);
       if (absl::IsNotFound(names.status()) || absl::IsFailedPrecondition(names.status())) continue;
       RN_RETURN_IF_ERROR(names.status());
@@ -156,12 +159,15 @@ StatusOr<std::vector<std::string>> FileSystem::Match(const std::string& pattern)
       }
     }
   }
-  std::erase_if(paths, [&](const std::string& path) { return !CheckExists(path).ok(); });
+  std::erase_if(paths, [&](const std::string& path) {
+    return !CheckFileAccess(path).ok() || !CheckExists(path).ok();
+  });
   return paths;
 }
 
 StatusOr<FileSystem*> FileSystemFor(const std::string& path) {
   RN_REQUIRE(path.find('\0') == std::string::npos, "a path holds a NUL byte: '", path, "'");
+  RN_RETURN_IF_ERROR(CheckFileAccess(path));
   const std::string_view scheme = Uri(path).scheme;
   if (IsLocal(scheme)) return &LocalFileSystem();
   Schemes& schemes = Schemes::Get();

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "core/base/file_confinement.h"
 #include "core/base/file_system.h"
 
 namespace runnel {
@@ -31,10 +32,16 @@ Status WriteFile(const std::string& path, std::string_view contents) {
   return file->Close();
 }
 
-bool PathExists(const std::string& path) {
-  const StatusOr<FileSystem*> files = FileSystemFor(path);
-  return files.ok() && (*files)->CheckExists(path).ok();
+StatusOr<bool> LookForPath(const std::string& path) {
+  RN_ASSIGN_OR_RETURN(FileSystem * files, FileSystemFor(path));
+  const Status status = files->CheckExists(path);
+  // The latter comes of a file in the place of a directory.
+  if (absl::IsNotFound(status) || absl::IsFailedPrecondition(status)) return false;
+  RN_RETURN_IF_ERROR(status);
+  return true;
 }
+
+bool PathExists(const std::string& path) { return LookForPath(path).value_or(false); }
 
 bool IsDirectory(const std::string& path) {
   const StatusOr<FileSystem*> files = FileSystemFor(path);
@@ -66,7 +73,10 @@ Status DeleteEmptyDirectory(const std::string& path) {
 
 StatusOr<std::vector<std::string>> MatchingPaths(const std::string& pattern) {
   RN_ASSIGN_OR_RETURN(FileSystem * files, FileSystemFor(pattern));
-  RN_ASSIGN_OR_RETURN(std::vector<std::string> paths, files->Match(pattern));
+  // A file system's own way to match could look anywhere, while the general one checks each step.
+  const bool is_confined = ScopedFileConfinement::Current() != nullptr;
+  RN_ASSIGN_OR_RETURN(std::vector<std::string> paths,
+                      is_confined ? files->FileSystem::Match(pattern) : files->Match(pattern));
   std::ranges::sort(paths);
   return paths;
 }

@@ -42,6 +42,8 @@ class WritableFile {
 StatusOr<std::string> ReadFile(const std::string& path);
 Status WriteFile(const std::string& path, std::string_view contents);
 
+// An error if that cannot be told, which PathExists takes for a no.
+StatusOr<bool> LookForPath(const std::string& path);
 bool PathExists(const std::string& path);
 bool IsDirectory(const std::string& path);
 // Creates the missing parents too. An existing directory is no error.

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/base/arithmetic.h"
+#include "core/base/file_confinement.h"
 #include "core/base/file_system.h"
 
 namespace runnel {
@@ -156,6 +157,12 @@ class LocalFiles final : public FileSystem {
   }
 
   Status Rename(const std::string& from, const std::string& to) override {
+    // A moved link could turn a path outward between another run's check of it and its use.
+    struct stat info{};
+    if (ScopedFileConfinement::Current() != nullptr && lstat(Plain(from).c_str(), &info) == 0 &&
+        !S_ISREG(info.st_mode)) {
+      return PermissionDenied("'", from, "' is not a plain file, and file access is confined");
+    }
     return rename(Plain(from).c_str(), Plain(to).c_str()) == 0 ? OkStatus()
                                                                : Failure("rename", from);
   }
