@@ -74,6 +74,14 @@ StatusOr<Pooling> PlanPooling(KernelContext& context, PoolingForm form, const Sh
   return Pooling{windows, form.pads_with_zeros, context.threads()};
 }
 
+Status CheckAverageGradient(KernelContext& context, PoolingForm form) {
+  const WindowSpec spec(context.attrs(), form.rank, Shape(context.attrs()["ksize"].AsInts()));
+  RN_ASSIGN_OR_RETURN(const PartialShape pooled, WindowCounts(spec, IntsAsShape(context.input(0))));
+  RN_REQUIRE(pooled.Admits(context.input(1).shape()), "grad must have the shape ", pooled,
+             ", but has ", context.input(1).shape());
+  return OkStatus();
+}
+
 Status RunPooling(KernelContext& context, PoolingForm form, const Shape* input,
                   FunctionRef<Status(const Pooling&, Tensor&)> fill) {
   RN_RETURN_IF_ERROR(context.AllocateByShapeRule());

@@ -25,6 +25,9 @@ StatusOr<PartialShape> PooledShape(ShapeContext& context, PoolingForm form,
 // Every window that this gives holds at least one input element, unless the form pads with zeros.
 StatusOr<Pooling> PlanPooling(KernelContext& context, PoolingForm form, const Shape& input);
 
+// Checks the gradient that a backward op of an average is given against its orig_input_shape.
+Status CheckAverageGradient(KernelContext& context, PoolingForm form);
+
 // Runs the op's shape rule, then has `fill` compute output 0 in the WindowType of its type.
 // The pooling is over a tensor of the shape `input`, or of the output's shape if that is null.
 Status RunPooling(KernelContext& context, PoolingForm form, const Shape* input,

@@ -138,10 +138,7 @@ Status AvgPoolGradShape(ShapeContext& context) {
 
 template <PoolingForm kForm>
 Status AvgPoolGrad(KernelContext& context) {
-  const WindowSpec spec(context.attrs(), kForm.rank, Shape(context.attrs()["ksize"].AsInts()));
-  RN_ASSIGN_OR_RETURN(const PartialShape pooled, WindowCounts(spec, IntsAsShape(context.input(0))));
-  RN_REQUIRE(pooled.Admits(context.input(1).shape()), "grad must have the shape ", pooled,
-             ", but has ", context.input(1).shape());
+  RN_RETURN_IF_ERROR(CheckAverageGradient(context, kForm));
   return RunPooling(context, kForm, nullptr, [&](const Pooling& pooling, Tensor& output) {
     return pooling.AverageGradient(Widened(context.input(1)), output);
   });

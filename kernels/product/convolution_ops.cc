@@ -5,20 +5,15 @@
 #include "kernels/array/strided_copy.h"
 #include "kernels/product/compute/convolution.h"
 #include "kernels/product/compute/working_type.h"
-#include "kernels/product/convolution_spec.h"
+#include "kernels/product/convolution_kernel.h"
 
 namespace runnel {
 namespace {
 
 using enum ConvolutionKind;
-
-// The three tensors of a convolution. Each op computes one from the other two. It has all three as
-// inputs, in this order, unless it computes the output; the one that it computes is given only by
-// its shape.
-enum Role : uint8_t { kInput, kFilter, kOutput };
-
-// Whether that shape comes as a vector of sizes or as a tensor that has it.
-enum class Given : uint8_t { kAsSizes, kByExample };
+using enum ConvolutionKernel::Role;
+using Role = ConvolutionKernel::Role;
+using Given = ConvolutionKernel::Given;
 
 // Conv2DBackpropInput may be given just a height and a width.
 PartialShape CompleteInputSizes(const ConvolutionSpec& spec, const PartialShape& sizes,
@@ -65,88 +60,46 @@ Tensor TransposeBlocks(const Tensor& tensor, int64_t rows, int64_t columns, Thre
   return Transposed(tensor.Reshaped(blocks), {0, 2, 1}, pool).Reshaped(tensor.shape());
 }
 
-class ConvolutionKernel : public Kernel {
+class ConvolutionOnCpu final : public ConvolutionKernel {
  public:
-  ConvolutionKernel(ConvolutionKind kind, Role result, Given given)
-      : kind_(kind), result_(result), given_(given) {}
+  using ConvolutionKernel::ConvolutionKernel;
 
-  Status Init(const KernelSetup& setup) override {
-    RN_ASSIGN_OR_RETURN(spec_, ConvolutionSpec::Read(setup.attrs, kind_));
-
-    return spec_.CheckSlidesOnlyInSpace(is_conv2d() ? StatusCode::kUnimplemented
-                                                    : StatusCode::kInvalidArgument);
-  }
-
-  Status Run(KernelContext& context) const override {
-    std::array<Shape, 3> shapes;
-    for (int i = 0; i < context.num_inputs(); ++i) shapes[i] = context.input(i).shape();
-    if (given_ == Given::kAsSizes) {
-      RN_ASSIGN_OR_RETURN(shapes[result_], ReadSizes(context.input(result_), shapes));
-    }
-    RN_ASSIGN_OR_RETURN(const ConvolutionSizes sizes,
-                        spec_.Measure(shapes[kInput], shapes[kFilter]));
-    RN_REQUIRE(!is_conv2d() || shapes[kFilter].num_elements() > 0, "the filter ", shapes[kFilter],
-               " has no elements");
-    if (result_ == kOutput) shapes[kOutput] = sizes.output.dims();
-    RN_REQUIRE(shapes[kOutput] == sizes.output.dims(), "out_backprop has shape ", shapes[kOutput],
-               ", but convolving ", shapes[kInput], " with ", shapes[kFilter], " gives ",
-               sizes.output);
-    if (std::ranges::any_of(shapes, [](const Shape& shape) { return shape.num_elements() == 0; })) {
-      context.AllocateZeros(0, shapes[result_]);
-      return OkStatus();
-    }
-
+ private:
+  Status Compute(KernelContext& context, const Convolution& convolution,
+                 const Shapes& shapes) const override {
     const DType type = WorkingType(context.output_type(0));
     ThreadPool& pool = context.threads();
     std::array<Tensor, 3> tensors;
     for (const Role role : {kInput, kFilter, kOutput}) {
-      tensors[role] = role == result_
+      tensors[role] = role == result()
                           ? Tensor(type, shapes[role])
                           : WithChannelsLast(Converted(context.input(role), type), role, pool);
     }
-    RN_RETURN_IF_ERROR(Compute(sizes.convolution, tensors, pool));
+    RN_RETURN_IF_ERROR(FillResult(convolution, tensors, pool));
     context.set_output(
-        0, Converted(InOwnFormat(tensors[result_], result_, pool), context.output_type(0)));
+        0, Converted(InOwnFormat(tensors[result()], result(), pool), context.output_type(0)));
     return OkStatus();
   }
 
- private:
-  bool is_conv2d() const { return kind_ == k2D && result_ == kOutput; }
-
-  StatusOr<Shape> ReadSizes(const Tensor& sizes, const std::array<Shape, 3>& shapes) const {
-    RN_REQUIRE(sizes.rank() == 1, "the sizes of the result must be a vector, but are ", sizes);
-    Shape shape = IntsAsShape(sizes);
-    if (result_ == kInput) {
-      shape = CompleteInputSizes(spec_, shape, shapes[kFilter], shapes[kOutput]).dims();
-    }
-    RN_RETURN_IF_ERROR(CountElements(shape).status());
-    return shape;
-  }
-
   Tensor WithChannelsLast(const Tensor& tensor, Role role, ThreadPool& pool) const {
-    if (!spec_.channels_first() || role == kFilter) return tensor;
-    const int axis = spec_.channel_axis();
+    if (!spec().channels_first() || role == kFilter) return tensor;
+    const int axis = spec().channel_axis();
     return TransposeBlocks(tensor, tensor.dim(axis), tensor.shape().Product(axis + 1), pool);
   }
 
   Tensor InOwnFormat(const Tensor& tensor, Role role, ThreadPool& pool) const {
-    if (!spec_.channels_first() || role == kFilter) return tensor;
-    const int axis = spec_.channel_axis();
+    if (!spec().channels_first() || role == kFilter) return tensor;
+    const int axis = spec().channel_axis();
     return TransposeBlocks(tensor, tensor.shape().Product(axis + 1), tensor.dim(axis), pool);
   }
 
-  Status Compute(const Convolution& convolution, std::array<Tensor, 3>& tensors,
-                 ThreadPool& pool) const {
+  Status FillResult(const Convolution& convolution, std::array<Tensor, 3>& tensors,
+                    ThreadPool& pool) const {
     auto& [input, filter, output] = tensors;
-    if (result_ == kInput) return InputGradient(convolution, filter, output, input, pool);
-    if (result_ == kFilter) return FilterGradient(convolution, input, output, filter, pool);
+    if (result() == kInput) return InputGradient(convolution, filter, output, input, pool);
+    if (result() == kFilter) return FilterGradient(convolution, input, output, filter, pool);
     return Convolve(convolution, input, filter, output, pool);
   }
-
-  ConvolutionKind kind_;
-  Role result_;
-  Given given_;
-  ConvolutionSpec spec_;
 };
 
 // The op of this kind that computes `result` from `tensors`, where the result's own place holds a
@@ -188,7 +141,7 @@ constexpr OpEntry ConvolutionOp(std::string_view name, std::string_view inputs,
           .attrs = attrs,
           .shape = kResult == kOutput ? OutputShape<kKind> : GradientShape<kKind, kResult, kGiven>,
           .kernel = []() -> std::unique_ptr<Kernel> {
-            return std::make_unique<ConvolutionKernel>(kKind, kResult, kGiven);
+            return std::make_unique<ConvolutionOnCpu>(kKind, kResult, kGiven);
           },
           .gradient = kKind == kAnyRank ? nullptr : ConvolutionGradient<kKind, kResult>};
 }
@@ -246,4 +199,41 @@ constexpr OpEntry kOps[] = {
 RN_REGISTER_OPS(kOps);
 
 }  // namespace
+
+Status ConvolutionKernel::Init(const KernelSetup& setup) {
+  RN_ASSIGN_OR_RETURN(spec_, ConvolutionSpec::Read(setup.attrs, kind_));
+  return spec_.CheckSlidesOnlyInSpace(is_conv2d() ? StatusCode::kUnimplemented
+                                                  : StatusCode::kInvalidArgument);
+}
+
+Status ConvolutionKernel::Run(KernelContext& context) const {
+  Shapes shapes;
+  for (int i = 0; i < context.num_inputs(); ++i) shapes[i] = context.input(i).shape();
+  if (given_ == Given::kAsSizes) {
+    RN_ASSIGN_OR_RETURN(shapes[result_], ReadSizes(context.input(result_), shapes));
+  }
+  RN_ASSIGN_OR_RETURN(const ConvolutionSizes sizes, spec_.Measure(shapes[kInput], shapes[kFilter]));
+  RN_REQUIRE(!is_conv2d() || shapes[kFilter].num_elements() > 0, "the filter ", shapes[kFilter],
+             " has no elements");
+  if (result_ == kOutput) shapes[kOutput] = sizes.output.dims();
+  RN_REQUIRE(shapes[kOutput] == sizes.output.dims(), "out_backprop has shape ", shapes[kOutput],
+             ", but convolving ", shapes[kInput], " with ", shapes[kFilter], " gives ",
+             sizes.output);
+  if (std::ranges::any_of(shapes, [](const Shape& shape) { return shape.num_elements() == 0; })) {
+    context.AllocateZeros(0, shapes[result_]);
+    return OkStatus();
+  }
+  return Compute(context, sizes.convolution, shapes);
+}
+
+StatusOr<Shape> ConvolutionKernel::ReadSizes(const Tensor& sizes, const Shapes& shapes) const {
+  RN_REQUIRE(sizes.rank() == 1, "the sizes of the result must be a vector, but are ", sizes);
+  Shape shape = IntsAsShape(sizes);
+  if (result_ == kInput) {
+    shape = CompleteInputSizes(spec_, shape, shapes[kFilter], shapes[kOutput]).dims();
+  }
+  RN_RETURN_IF_ERROR(CountElements(shape).status());
+  return shape;
+}
+
 }  // namespace runnel

@@ -6,8 +6,8 @@
 
 #include "core/op/op.h"
 #include "kernels/array/strided_copy.h"
-#include "kernels/product/compute/batch_product.h"
 #include "kernels/product/einsum_equation.h"
+#include "kernels/product/product_kernels.h"
 
 namespace runnel {
 namespace {
@@ -78,8 +78,13 @@ struct Term {
 // The work of one run, on inputs that are not empty.
 class Contraction {
  public:
-  Contraction(const LabeledEquation& equation, DType type, ThreadPool& pool)
-      : equation_(equation), type_(type), pool_(pool), output_(DenseLayout(equation.output)) {}
+  Contraction(const LabeledEquation& equation, DType type, BatchMultiplier multiply,
+              ThreadPool& pool)
+      : equation_(equation),
+        type_(type),
+        multiply_(multiply),
+        pool_(pool),
+        output_(DenseLayout(equation.output)) {}
 
   StatusOr<Tensor> Of(const Term& only) const {
     RN_ASSIGN_OR_RETURN(const Term summed, SumUnshared(only, output_));
@@ -118,7 +123,7 @@ class Contraction {
       return BoxOf(term.tensor, source, extent, pool_).Reshaped(shape);
     }
     // A label that the output has twice fills only its diagonal.
-    Tensor output = Tensor::Zeros(type_, shape);
+    Tensor output = Tensor::ZerosIn(term.tensor.memory(), type_, shape);
     CopyBox(extent, term.tensor, source, output, {0, output_.StridesOf(labels)}, pool_);
     return output;
   }
@@ -130,7 +135,8 @@ class Contraction {
     if (summed.empty()) return term;
     Tensor ones(DType::kUInt8, equation_.SizesOf(summed));
     std::ranges::fill(ones.flat<uint8_t>(), 1);
-    return Contract(term, {Converted(ones, type_), DenseLayout(summed)},
+    return Contract(term,
+                    {Converted(ones, type_).MovedTo(term.tensor.memory()), DenseLayout(summed)},
                     Unique(term.layout.labels(), is_shared));
   }
 
@@ -171,13 +177,14 @@ class Contraction {
                                   .left = matrices(left, rows, depth),
                                   .right = matrices(right, depth, columns),
                                   .output = matrices(result, rows, columns)};
-    RN_ASSIGN_OR_RETURN(result.tensor, Multiply(product, left.tensor, right.tensor, type_,
-                                                equation_.SizesOf(order), pool_));
+    RN_ASSIGN_OR_RETURN(result.tensor, multiply_(product, left.tensor, right.tensor, type_,
+                                                 equation_.SizesOf(order), pool_));
     return result;
   }
 
   const LabeledEquation& equation_;
   DType type_;
+  BatchMultiplier multiply_;
   ThreadPool& pool_;
   LabelStrides output_;
 };
@@ -188,6 +195,8 @@ StatusOr<EinsumEquation> ReadEquation(const AttrMap& attrs) {
 
 class Einsum : public Kernel {
  public:
+  explicit Einsum(BatchMultiplier multiply) : multiply_(multiply) {}
+
   Status Init(const KernelSetup& setup) override {
     RN_ASSIGN_OR_RETURN(equation_, ReadEquation(setup.attrs));
     return OkStatus();
@@ -210,13 +219,14 @@ class Einsum : public Kernel {
       const Tensor& input = context.input(i);
       return Term{input, LabelStrides(equation.inputs[i], input.shape(), equation.sizes.rank())};
     };
-    const Contraction contraction(equation, first.dtype(), context.threads());
+    const Contraction contraction(equation, first.dtype(), multiply_, context.threads());
     RN_ASSIGN_OR_RETURN(context.output(0),
                         count == 1 ? contraction.Of(term(0)) : contraction.Of(term(0), term(1)));
     return OkStatus();
   }
 
  private:
+  BatchMultiplier multiply_;
   EinsumEquation equation_;
 };
 
@@ -295,10 +305,15 @@ constexpr OpEntry kOps[] = {
      .traits = kHalfThroughFloat,
      .dtypes = kNumberTypes,
      .shape = EinsumShape,
-     .kernel = KernelOf<Einsum>,
+     .kernel = [] { return MakeEinsumKernel(Multiply); },
      .gradient = EinsumGradient},
 };
 RN_REGISTER_OPS(kOps);
 
 }  // namespace
+
+std::unique_ptr<Kernel> MakeEinsumKernel(BatchMultiplier multiply) {
+  return std::make_unique<Einsum>(multiply);
+}
+
 }  // namespace runnel

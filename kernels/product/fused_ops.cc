@@ -21,43 +21,10 @@ using simd::Activation;
 constexpr std::array<std::string_view, 9> kActivationNames = {
     "none", "clamp", "leaky_relu", "prelu", "sigmoid", "tanh", "swish", "gelu", "approximate_gelu"};
 
-// Which input each of the extras is, or 0 if there is none.
-struct Extras {
-  Extras() = default;
-  explicit Extras(const AttrMap& attrs) {
-    if (attrs["has_scales"].AsBool()) scales = num_inputs++;
-    if (attrs["has_bias"].AsBool()) bias = num_inputs++;
-    if (attrs["has_residual"].AsBool()) residual = num_inputs++;
-    if (ReadActivation(attrs).activation == Activation::kPrelu) slopes = num_inputs++;
-  }
-
-  Status Check(int64_t num_extras) const {
-    RN_REQUIRE(num_extras + 2 == num_inputs, "the attrs call for ", num_inputs - 2,
-               " extra inputs, but there are ", num_extras);
-    return OkStatus();
-  }
-
-  int scales = 0;
-  int bias = 0;
-  int residual = 0;
-  int slopes = 0;
-  int num_inputs = 2;
-};
-
-Weights::Options ReadWeightsOptions(const AttrMap& attrs) {
-  return {.columns = attrs["columns"].AsInt(), .transposed = attrs["transposed"].AsBool()};
-}
-
 Status CheckRow(const Tensor& row, int64_t columns) {
   RN_REQUIRE(row.num_elements() == columns, "expected an element for each of ", columns,
              " columns, but got ", row);
   return OkStatus();
-}
-
-Status CheckWeights(const Tensor& values, const Weights::Options& options) {
-  RN_REQUIRE(values.num_elements() > 0 && values.num_elements() % options.columns == 0,
-             "the weights ", values, " are no matrix of ", options.columns, " columns");
-  return options.scales.has_value() ? CheckRow(options.scales, options.columns) : OkStatus();
 }
 
 Status PrepareWeights(KernelContext& context) {
@@ -249,13 +216,6 @@ class Fused : public Kernel {
     return OkStatus();
   }
 
-  static Status ReadRow(KernelContext& context, int index, int64_t columns, const float*& row) {
-    if (index == 0) return OkStatus();
-    const Tensor& input = context.input(index);
-    row = input.data<float>();
-    return CheckRow(input, columns);
-  }
-
   Method method_;
   Weights::Options options_;
   simd::Epilogue epilogue_;
@@ -322,6 +282,36 @@ constexpr RewriteEntry kRewrites[] = {
 RN_REGISTER_REWRITES(kRewrites);
 
 }  // namespace
+
+Extras::Extras(const AttrMap& attrs) {
+  if (attrs["has_scales"].AsBool()) scales = num_inputs++;
+  if (attrs["has_bias"].AsBool()) bias = num_inputs++;
+  if (attrs["has_residual"].AsBool()) residual = num_inputs++;
+  if (ReadActivation(attrs).activation == Activation::kPrelu) slopes = num_inputs++;
+}
+
+Status Extras::Check(int64_t num_extras) const {
+  RN_REQUIRE(num_extras + 2 == num_inputs, "the attrs call for ", num_inputs - 2,
+             " extra inputs, but there are ", num_extras);
+  return OkStatus();
+}
+
+Weights::Options ReadWeightsOptions(const AttrMap& attrs) {
+  return {.columns = attrs["columns"].AsInt(), .transposed = attrs["transposed"].AsBool()};
+}
+
+Status CheckWeights(const Tensor& values, const Weights::Options& options) {
+  RN_REQUIRE(values.num_elements() > 0 && values.num_elements() % options.columns == 0,
+             "the weights ", values, " are no matrix of ", options.columns, " columns");
+  return options.scales.has_value() ? CheckRow(options.scales, options.columns) : OkStatus();
+}
+
+Status ReadRow(KernelContext& context, int index, int64_t columns, const float*& row) {
+  if (index == 0) return OkStatus();
+  const Tensor& input = context.input(index);
+  row = input.data<float>();
+  return CheckRow(input, columns);
+}
 
 simd::Epilogue ReadActivation(const AttrMap& attrs, std::string_view prefix) {
   const auto attr = [&](std::string_view name) -> const AttrValue& {

@@ -13,6 +13,7 @@
 #pragma once
 
 #include "core/op/rewrite.h"
+#include "kernels/product/compute/weights.h"
 #include "kernels/simd/product/loops.h"
 
 #define RN_FUSED_WINDOW_ATTRS                                                         \
@@ -23,6 +24,27 @@ namespace runnel {
 
 // From the attrs "activation", "low", "high" and "slope", each with `prefix` before its name.
 simd::Epilogue ReadActivation(const AttrMap& attrs, std::string_view prefix = "");
+
+// Which input each of the extras is, or 0 if there is none.
+struct Extras {
+  Extras() = default;
+  explicit Extras(const AttrMap& attrs);
+
+  Status Check(int64_t num_extras) const;
+
+  int scales = 0;
+  int bias = 0;
+  int residual = 0;
+  int slopes = 0;
+  int num_inputs = 2;
+};
+
+// From the attrs "columns" and "transposed".
+Weights::Options ReadWeightsOptions(const AttrMap& attrs);
+// Whether the values are a matrix as the options describe it, and the scales fit it.
+Status CheckWeights(const Tensor& values, const Weights::Options& options);
+// Points `row` at the extra input `index`, unless that is 0, and checks its size.
+Status ReadRow(KernelContext& context, int index, int64_t columns, const float*& row);
 
 // One use of these ops, taken apart. An optional value is absent if false.
 struct Fusion {

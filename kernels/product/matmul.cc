@@ -3,7 +3,7 @@
 #include <complex>
 
 #include "core/op/op.h"
-#include "kernels/product/compute/batch_product.h"
+#include "kernels/product/product_kernels.h"
 
 namespace runnel {
 namespace {
@@ -19,8 +19,6 @@ struct Transposes {
   bool right = false;
   bool conjugate = false;
 };
-
-enum class Batching : uint8_t { kNone, kEqual, kBroadcast };
 
 PartialShape BatchOf(const PartialShape& shape) {
   return shape.has_rank() ? PartialShape(shape.dims().Slice(0, shape.rank() - 2)) : PartialShape();
@@ -92,9 +90,10 @@ Tensor TruncatedToBFloat16(const Tensor& sums) {
   return result;
 }
 
-template <Batching kBatching>
 class MatMul : public Kernel {
  public:
+  MatMul(Batching batching, BatchMultiplier multiply) : batching_(batching), multiply_(multiply) {}
+
   Status Init(const KernelSetup& setup) override {
     transposes_ = Transposes::Of(setup.attrs);
     return OkStatus();
@@ -108,7 +107,7 @@ class MatMul : public Kernel {
     const Tensor left = operand(0, transposes_.left);
     const Tensor right = operand(1, transposes_.right);
     RN_ASSIGN_OR_RETURN(const PartialShape output,
-                        ProductShape(left.shape(), right.shape(), transposes_, kBatching));
+                        ProductShape(left.shape(), right.shape(), transposes_, batching_));
     const int batch_rank = output.rank() - 2;
     const BatchProduct product = {.batch = output.dims().Slice(0, batch_rank),
                                   .rows = output.dim(-2),
@@ -120,14 +119,21 @@ class MatMul : public Kernel {
     const bool truncates = context.output_type(0) == DType::kBFloat16;
     const DType type = truncates ? DType::kFloat : context.output_type(0);
     RN_ASSIGN_OR_RETURN(Tensor sums,
-                        Multiply(product, left, right, type, output.dims(), context.threads()));
+                        multiply_(product, left, right, type, output.dims(), context.threads()));
     context.set_output(0, truncates ? TruncatedToBFloat16(sums) : std::move(sums));
     return OkStatus();
   }
 
  private:
+  Batching batching_;
+  BatchMultiplier multiply_;
   Transposes transposes_;
 };
+
+template <Batching kBatching>
+std::unique_ptr<Kernel> MatMulOnCpu() {
+  return MakeMatMulKernel(kBatching, Multiply);
+}
 
 // Sets both gradients, given multiply(a, transpose_a, b, transpose_b).
 template <typename Multiply>
@@ -178,7 +184,7 @@ constexpr OpEntry kOps[] = {
               "T: {bfloat16, half, float, double, int32, int64, uint8, uint16, uint32, uint64, "
               "complex64, complex128}; grad_a: bool = false; grad_b: bool = false",
      .shape = MatMulShape<Batching::kNone>,
-     .kernel = KernelOf<MatMul<Batching::kNone>>,
+     .kernel = MatMulOnCpu<Batching::kNone>,
      .gradient = MatMulGradient},
     // The operands are dense; that they are mostly zeros is only a hint.
     {.name = "SparseMatMul",
@@ -188,7 +194,7 @@ constexpr OpEntry kOps[] = {
               "b_is_sparse: bool = false; Ta: {float, bfloat16} = DT_FLOAT; "
               "Tb: {float, bfloat16} = DT_FLOAT",
      .shape = MatMulShape<Batching::kNone>,
-     .kernel = KernelOf<MatMul<Batching::kNone>>,
+     .kernel = MatMulOnCpu<Batching::kNone>,
      .gradient = MatMulGradient},
     {.name = "BatchMatMul",
      .inputs = "x: T; y: T",
@@ -196,7 +202,7 @@ constexpr OpEntry kOps[] = {
      .attrs = "T: {bfloat16, half, float, double, int32, int64, complex64, "
               "complex128}; " RN_ADJOINT_ATTRS,
      .shape = MatMulShape<Batching::kEqual>,
-     .kernel = KernelOf<MatMul<Batching::kEqual>>,
+     .kernel = MatMulOnCpu<Batching::kEqual>,
      .gradient = BatchMatMulGradient},
     {.name = "BatchMatMulV2",
      .inputs = "x: T; y: T",
@@ -204,7 +210,7 @@ constexpr OpEntry kOps[] = {
      .attrs = "T: {bfloat16, half, float, double, int16, int32, int64, uint8, uint16, uint32, "
               "uint64, complex64, complex128}; " RN_ADJOINT_ATTRS,
      .shape = MatMulShape<Batching::kBroadcast>,
-     .kernel = KernelOf<MatMul<Batching::kBroadcast>>,
+     .kernel = MatMulOnCpu<Batching::kBroadcast>,
      .gradient = BatchMatMulGradient},
     {.name = "BatchMatMulV3",
      .inputs = "x: Ta; y: Tb",
@@ -214,10 +220,15 @@ constexpr OpEntry kOps[] = {
               "complex64, complex128}; Tout: {bfloat16, half, float, double, int16, int32, int64, "
               "complex64, complex128}; " RN_ADJOINT_ATTRS,
      .shape = MatMulShape<Batching::kBroadcast>,
-     .kernel = KernelOf<MatMul<Batching::kBroadcast>>,
+     .kernel = MatMulOnCpu<Batching::kBroadcast>,
      .gradient = BatchMatMulGradient},
 };
 RN_REGISTER_OPS(kOps);
 
 }  // namespace
+
+std::unique_ptr<Kernel> MakeMatMulKernel(Batching batching, BatchMultiplier multiply) {
+  return std::make_unique<MatMul>(batching, multiply);
+}
+
 }  // namespace runnel

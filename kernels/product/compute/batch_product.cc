@@ -10,41 +10,6 @@
 namespace runnel {
 namespace {
 
-// Where one matrix starts in each tensor.
-struct Offsets {
-  int64_t left = 0;
-  int64_t right = 0;
-  int64_t output = 0;
-};
-
-Offsets OffsetsOf(const BatchProduct& product, int64_t index) {
-  Offsets offsets;
-  for (int axis = product.batch.rank() - 1; axis >= 0; --axis) {
-    const int64_t position = index % product.batch[axis];
-    index /= product.batch[axis];
-    offsets.left += position * product.left.batch_strides[axis];
-    offsets.right += position * product.right.batch_strides[axis];
-    offsets.output += position * product.output.batch_strides[axis];
-  }
-  return offsets;
-}
-
-// Turns the inner batch axes into more rows, as long as they share the right operand.
-BatchProduct WithBatchesAsRows(BatchProduct product) {
-  while (!product.batch.empty()) {
-    const int axis = product.batch.rank() - 1;
-    const auto continues_rows = [&](const MatrixLayout& layout) {
-      return layout.batch_strides[axis] == product.rows * layout.row_stride;
-    };
-    const bool merges = product.right.batch_strides[axis] == 0 && continues_rows(product.left) &&
-                        continues_rows(product.output);
-    if (!merges && product.batch[axis] != 1) break;
-    product.rows *= product.batch[axis];
-    product.batch.pop_back();
-  }
-  return product;
-}
-
 void MultiplyOne(const BatchProduct& product, const float* left, const float* right, float* output,
                  ThreadPool& pool) {
   Multiply({.rows = product.rows,
@@ -80,6 +45,33 @@ void MultiplyOne(const BatchProduct& product, const T* left, const T* right, T* 
 
 }  // namespace
 
+MatrixOffsets OffsetsOf(const BatchProduct& product, int64_t index) {
+  MatrixOffsets offsets;
+  for (int axis = product.batch.rank() - 1; axis >= 0; --axis) {
+    const int64_t position = index % product.batch[axis];
+    index /= product.batch[axis];
+    offsets.left += position * product.left.batch_strides[axis];
+    offsets.right += position * product.right.batch_strides[axis];
+    offsets.output += position * product.output.batch_strides[axis];
+  }
+  return offsets;
+}
+
+BatchProduct WithBatchesAsRows(BatchProduct product) {
+  while (!product.batch.empty()) {
+    const int axis = product.batch.rank() - 1;
+    const auto continues_rows = [&](const MatrixLayout& layout) {
+      return layout.batch_strides[axis] == product.rows * layout.row_stride;
+    };
+    const bool merges = product.right.batch_strides[axis] == 0 && continues_rows(product.left) &&
+                        continues_rows(product.output);
+    if (!merges && product.batch[axis] != 1) break;
+    product.rows *= product.batch[axis];
+    product.batch.pop_back();
+  }
+  return product;
+}
+
 StatusOr<Tensor> Multiply(const BatchProduct& product, const Tensor& left, const Tensor& right,
                           DType type, const Shape& shape, ThreadPool& pool) {
   if (shape.num_elements() == 0 || product.depth == 0) return Tensor::Zeros(type, shape);
@@ -91,7 +83,7 @@ StatusOr<Tensor> Multiply(const BatchProduct& product, const Tensor& left, const
   RN_RETURN_IF_ERROR(Dispatch<kWorkingTypes>(working_type, [&]<typename T>() {
     const auto multiply = [&](int64_t begin, int64_t end) {
       for (int64_t index = begin; index < end; ++index) {
-        const Offsets at = OffsetsOf(merged, index);
+        const MatrixOffsets at = OffsetsOf(merged, index);
         MultiplyOne(merged, a.data<T>() + at.left, b.data<T>() + at.right,
                     output.data<T>() + at.output, pool);
       }

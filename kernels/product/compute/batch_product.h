@@ -25,6 +25,19 @@ struct BatchProduct {
   MatrixLayout output;  // Its column stride is 1, and it covers the whole result.
 };
 
+// Where one matrix starts in each tensor.
+struct MatrixOffsets {
+  int64_t left = 0;
+  int64_t right = 0;
+  int64_t output = 0;
+};
+
+// Of the matrix with this flat index in the batch.
+MatrixOffsets OffsetsOf(const BatchProduct& product, int64_t index);
+
+// Turns the inner batch axes into more rows, as long as they share the right operand.
+BatchProduct WithBatchesAsRows(BatchProduct product);
+
 // The result has this `type` and `shape`. The operands are converted as that requires.
 StatusOr<Tensor> Multiply(const BatchProduct& product, const Tensor& left, const Tensor& right,
                           DType type, const Shape& shape, ThreadPool& pool);
