@@ -12,8 +12,9 @@ template <typename T>
 void AddProduct(const simd::AddedProduct<T>& product) {
   const auto [rows, depth, columns, left, right, sums] = product;
   if constexpr (std::is_same_v<T, double>) {
-    // A thinner product would not repay its packing.
-    if (rows > 2 && depth > 2) return simd::Loops<simd::DoubleLoops>().add_product(product);
+    // A thin product of a transposed matrix would not repay its packing.
+    if (right.column_stride == 1 || (rows > 2 && depth > 2))
+      return simd::Loops<simd::DoubleLoops>().add_product(product);
   }
   for (int64_t i = 0; i < rows; ++i) {
     T* row = sums.data + i * sums.row_stride;

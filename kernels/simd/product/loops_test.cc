@@ -162,9 +162,9 @@ TEST_P(LoopsTest, AddsProductsOfDoubles) {
     for (double& value : values) value = static_cast<double>(Between(-9, 9));
     return values;
   };
-  for (int trial = 0; trial < 20; ++trial) {
-    const int64_t rows = Between(1, 220);
-    const int64_t depth = Between(1, 150);
+  for (int trial = 0; trial < 40; ++trial) {
+    const int64_t rows = Between(1, trial < 30 ? 220 : 12);
+    const int64_t depth = Between(1, trial < 10 ? 12 : 150);
     const int64_t columns = Between(1, 35);
     const std::vector<double> a = integers(rows * depth);
     const std::vector<double> b = integers(depth * columns);
