@@ -46,21 +46,26 @@ int NumCpuDevices(const ConfigProto& config) {
                                                 : std::clamp(requested->second, 1, kMaxCpuDevices);
 }
 
-TF_DeviceList* NewDeviceList(const ConfigProto& config) {
+TF_DeviceList* NewDeviceList(const ConfigProto& config, const DeviceSet& devices) {
   const int count = NumCpuDevices(config);
-  const std::string_view without_number = kCpuDeviceName.substr(0, kCpuDeviceName.rfind(':') + 1);
   auto list = std::make_unique<TF_DeviceList>();
   for (int i = 0; i < count; ++i)
     list->devices.push_back(
-        {StrCat(without_number, i), "CPU", kCpuMemoryBytes, FirstIncarnation() + i});
+        {LocalDeviceName("CPU", i), "CPU", kCpuMemoryBytes, FirstIncarnation() + i});
+  for (const Accelerator& accelerator : devices.accelerators()) {
+    list->devices.push_back({accelerator.name, accelerator.type, accelerator.device->memory_bytes(),
+                             FirstIncarnation() + kMaxCpuDevices + list->devices.size() - count});
+  }
   return list.release();
 }
 
 extern "C" {
 
 TF_DeviceList* TF_SessionListDevices(TF_Session* session, TF_Status* status) {
-  return GuardOrNull<TF_DeviceList>(
-      status, [&] { return NewDeviceList(Required(session, "session").config); });
+  return GuardOrNull<TF_DeviceList>(status, [&] {
+    const TF_Session& listed = Required(session, "session");
+    return NewDeviceList(listed.config, listed.devices);
+  });
 }
 
 void TF_DeleteDeviceList(TF_DeviceList* list) { delete list; }

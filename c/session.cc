@@ -63,9 +63,9 @@ Status Fetch(TF_Tensor** output_values, int count, const Run& run) {
   if (!traces) return OkStatus();
   RunMetadata metadata;
   for (const StepRecord& step : trace) {
-    metadata.step_stats.push_back({std::string(kCpuDeviceName), step.node_name,
-                                   StrCat(step.node_name, " = ", step.op_name, "()"), step.start_ns,
-                                   step.duration_ns});
+    metadata.step_stats.push_back(
+        {step.device.empty() ? std::string(kCpuDeviceName) : step.device, step.node_name,
+         StrCat(step.node_name, " = ", step.op_name, "()"), step.start_ns, step.duration_ns});
   }
   Fill(*run_metadata, SerializeRunMetadata(metadata));
   return OkStatus();
@@ -105,6 +105,7 @@ std::unique_ptr<TF_Session> NewSessionHandle(TF_Graph* graph, const TF_SessionOp
   auto session = std::make_unique<TF_Session>();
   session->graph = Required(graph, "graph").shared_from_this();
   session->config = Required(options, "options").config;
+  session->devices = ToSessionOptions(options).value_or(SessionOptions()).devices;
   return session;
 }
 

@@ -28,6 +28,7 @@ struct TF_Session {
 
   std::shared_ptr<TF_Graph> graph;
   runnel::ConfigProto config;
+  runnel::DeviceSet devices;
   std::unique_ptr<runnel::Session> session;
 
   // Partial runs by handle, until they end. They have to go before `session` does.
@@ -60,6 +61,6 @@ inline std::shared_ptr<Graph> SharedGraph(const TF_Session& session) {
 int NumCpuDevices(const ConfigProto& config);
 
 // The devices that a session or a context with this configuration has.
-TF_DeviceList* NewDeviceList(const ConfigProto& config);
+TF_DeviceList* NewDeviceList(const ConfigProto& config, const DeviceSet& devices);
 
 }  // namespace runnel::c

@@ -13,10 +13,15 @@ StatusOr<SessionOptions> ToSessionOptions(const TF_SessionOptions* options) {
     return NotFound("No session factory registered for the target '", target,
                     "': sessions run in this process only");
   }
+  RN_ASSIGN_OR_RETURN(
+      DeviceSet devices,
+      DeviceSet::Create({config.device_count, config.visible_gpus, config.gpu_memory_fraction}));
   return SessionOptions{
       .num_threads = std::max(config.intra_op_threads, 0),
       .allow_soft_placement = config.allow_soft_placement,
       .num_cpu_devices = NumCpuDevices(config),
+      .devices = std::move(devices),
+      .logs_placement = config.log_device_placement,
       .timeout_ms = std::max<int64_t>(config.operation_timeout_ms, 0),
       .optimize = config.fold_constants || config.merge_common_subexpressions || config.fuse_ops,
       .files = confines_files && files == nullptr ? std::make_shared<FileConfinement>() : files,

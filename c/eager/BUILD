@@ -10,7 +10,6 @@ cc_library(
         "//core/eager",
         "//core/formats",
         "//core/graph:graph_to_function",
-        "//core/runtime:device_name",
     ],
     alwayslink = True,
 )

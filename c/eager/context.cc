@@ -4,8 +4,8 @@
 #include <chrono>
 #include <new>
 
+#include "core/compiler/device_name.h"
 #include "core/formats/graph_proto.h"
-#include "core/runtime/device_name.h"
 
 namespace runnel::c {
 namespace {
@@ -13,6 +13,14 @@ namespace {
 uint64_t NewContextId() {
   static constinit std::atomic<uint64_t> count{0};
   return std::chrono::system_clock::now().time_since_epoch().count() + count++;
+}
+
+std::vector<DeviceRef> RefsTo(const DeviceSet& devices) {
+  std::vector<DeviceRef> refs;
+  for (const auto& [name, type, id, device] : devices.accelerators()) {
+    refs.push_back(std::make_shared<const Device>(name, type, id, nullptr, device));
+  }
+  return refs;
 }
 
 eager::Context& RuntimeOf(TFE_Context* ctx) { return *Required(ctx, "ctx").runtime; }
@@ -37,7 +45,9 @@ void AcceptHint(TFE_Context* ctx, TF_Status* status) {
 
 TFE_Context::TFE_Context(const TFE_ContextOptions& given, const runnel::SessionOptions& session)
     : policy(given.policy),
-      runtime(std::make_shared<runnel::eager::Context>(session.num_threads, session.optimize)),
+      runtime(std::make_shared<runnel::eager::Context>(session.num_threads, session.optimize,
+                                                       session.devices)),
+      accelerators(runnel::c::RefsTo(session.devices)),
       recorder(std::make_shared<runnel::eager::Recorder>(runtime)),
       default_executor(std::make_shared<runnel::c::Executor>(given.is_async)),
       id(runnel::c::NewContextId()),
@@ -62,12 +72,20 @@ runnel::StatusOr<runnel::c::DeviceRef> TFE_Context::FindDevice(std::string_view 
   }
   RN_ASSIGN_OR_RETURN(const auto parsed, runnel::ParseDeviceName(name));
   const int num_cpus = runnel::c::NumCpuDevices(config);
-  RN_REQUIRE(parsed.MatchesCpu(num_cpus), "Could not satisfy device specification '", name,
-             "': the context has ", num_cpus, " CPU devices, and no GPU");
+  if (!parsed.MatchesCpu(num_cpus)) {
+    std::string others;
+    for (const runnel::c::DeviceRef& accelerator : accelerators) {
+      if (parsed.Matches(accelerator->type, accelerator->id)) return accelerator;
+      others += ", and " + accelerator->name;
+    }
+    return runnel::InvalidArgument("Could not satisfy device specification '", name,
+                                   "': the context has ", num_cpus, " CPU devices",
+                                   others.empty() ? ", and no GPU" : others);
+  }
   const int number = parsed.id.value_or(0);
   if (number == 0) return runnel::c::DeviceRef();
-  const std::string_view stem = kCpuDeviceName.substr(0, kCpuDeviceName.rfind(':') + 1);
-  return std::make_shared<const runnel::c::Device>(runnel::StrCat(stem, number), "CPU", number);
+  return std::make_shared<const runnel::c::Device>(runnel::LocalDeviceName("CPU", number), "CPU",
+                                                   number);
 }
 
 namespace runnel::c {
@@ -115,7 +133,7 @@ uint64_t TFE_GetContextId(TFE_Context* ctx) { return ctx != nullptr ? ctx->id : 
 TF_DeviceList* TFE_ContextListDevices(TFE_Context* ctx, TF_Status* status) {
   return GuardOrNull<TF_DeviceList>(status, [&] {
     const std::scoped_lock lock(Required(ctx, "ctx").mutex);
-    return NewDeviceList(ctx->config);
+    return NewDeviceList(ctx->config, ctx->runtime->devices());
   });
 }
 

@@ -67,6 +67,7 @@ struct TFE_Context {
 
   const TFE_ContextDevicePlacementPolicy policy;
   const std::shared_ptr<runnel::eager::Context> runtime;
+  const std::vector<runnel::c::DeviceRef> accelerators;
   const std::shared_ptr<runnel::eager::Recorder> recorder;
   const std::shared_ptr<runnel::c::Executor> default_executor;
   const uint64_t id;

@@ -2,7 +2,7 @@
 #include "c/eager/custom_device.h"
 
 #include "c/tensor.h"
-#include "core/runtime/device_name.h"
+#include "core/compiler/device_name.h"
 
 namespace runnel::c {
 namespace {
@@ -44,7 +44,7 @@ StatusOr<HandleRef> CopyToDevice(TFE_TensorHandle& handle, const DeviceRef& devi
                                                       NameOf(device), status, source.info);
     });
   }
-  HandleRef copy = NewHandle(handle.tensor, device);
+  HandleRef copy = NewHandle(handle.tensor.MovedTo(MemoryOf(device)), device);
   copy->tape_id = handle.tape_id.load();
   return copy;
 }
@@ -93,6 +93,7 @@ void TFE_RegisterCustomDevice(TFE_Context* ctx, TFE_CustomDevice device, const c
       entry->custom = std::make_unique<Device::Custom>(device, device_info, ctx);
       const std::scoped_lock lock(Required(ctx, "ctx").mutex);
       if (parsed.MatchesCpu(NumCpuDevices(ctx->config)) ||
+          ctx->runtime->devices().Find(parsed) != nullptr ||
           !ctx->custom_devices.emplace(name, entry).second) {
         return AlreadyExists("there is a device ", name, " already");
       }

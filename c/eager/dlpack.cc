@@ -85,7 +85,7 @@ extern "C" {
 
 void* TFE_HandleToDLPack(TFE_TensorHandle* h, TF_Status* status) {
   return GuardOrNull<void>(status, [&]() -> StatusOr<void*> {
-    const Tensor& tensor = HostTensor(h);
+    const Tensor tensor = OwnTensor(h).MovedTo(nullptr);
     const std::optional<ManagedTensor::Code> code = CodeOf(tensor.dtype());
     RN_REQUIRE(code.has_value(), "DLPack has no type for a tensor ", tensor);
     auto* exported = new Export{tensor};

@@ -4,6 +4,7 @@
 
 #include "c/eager/custom_device.h"
 #include "c/eager/op.h"
+#include "core/base/log.h"
 #include "core/op/cancellation.h"
 
 namespace runnel::c {
@@ -15,8 +16,8 @@ int64_t NowNanos() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-// For an op that asks for a device or has inputs on one. Brings the inputs to the host unless the
-// result is a custom device.
+// For an op that asks for a device or has inputs on one. Takes the inputs off custom devices unless
+// the result is one.
 [[gnu::noinline]] StatusOr<DeviceRef> Place(TFE_Op& op) {
   StatusOr<DeviceRef> requested = op.context->FindDevice(op.device);
   if (requested.ok() && IsCustom(*requested)) return requested;
@@ -29,6 +30,46 @@ int64_t NowNanos() {
     RN_ASSIGN_OR_RETURN(input, CopyToDevice(*input, device));
   }
   return device;
+}
+
+// An op that asks for nothing goes to the device of a resource that it uses.
+[[gnu::noinline]] eager::DeviceRequest RequestOf(const TFE_Op& op) {
+  if (!op.device.empty()) return {op.device, op.context->allows_soft_placement};
+  for (const HandleRef& input : op.inputs) {
+    if (input->dtype == DType::kResource && op.op->entry != nullptr) return {NameOf(input->device)};
+  }
+  return {};
+}
+
+// Whether inputs may be copied to where the op needs them.
+[[gnu::noinline]] Status CheckPolicy(const TFE_Op& op, const eager::PreparedOp& prepared) {
+  for (size_t i = 0; i < prepared.input_memory.size(); ++i) {
+    const TFE_TensorHandle& input = *op.inputs[i];
+    const Memory needed = prepared.input_memory[i];
+    const DeviceMemory* memory = needed == Memory::kDevice ? prepared.assignment.device() : nullptr;
+    if (needed == Memory::kAny || input.tensor.memory() == memory) continue;
+    const TFE_ContextDevicePlacementPolicy policy = TFE_ContextGetDevicePlacementPolicy(op.context);
+    if (policy == TFE_DEVICE_PLACEMENT_SILENT) break;
+    if (policy == TFE_DEVICE_PLACEMENT_SILENT_FOR_INT32 && input.dtype == DType::kInt32) continue;
+    const std::string problem =
+        StrCat("Tensors on conflicting devices: ", op.op->name(), " needs input ", i, " on ",
+               NameOf(OwnerOf(memory, op.context->accelerators)), ", but it is on ",
+               NameOf(OwnerOf(input.tensor.memory(), op.context->accelerators)));
+    RN_REQUIRE(policy == TFE_DEVICE_PLACEMENT_WARN, problem, "; copy it, or change the policy");
+    Log(LogLevel::kWarning, problem);
+  }
+  return OkStatus();
+}
+
+// The device that a result's handle names.
+[[gnu::noinline]] DeviceRef DeviceOfResult(const Tensor& result, const TFE_Context& context,
+                                           const eager::PreparedOp& prepared,
+                                           const DeviceRef& device) {
+  if (result.memory() != nullptr) return OwnerOf(result.memory(), context.accelerators);
+  return prepared.kernel == nullptr && MemoryOf(device) != nullptr &&
+                 result.dtype() != DType::kResource
+             ? nullptr
+             : device;
 }
 
 Status Run(const TFE_Op& op, const eager::PreparedOp& prepared, const DeviceRef& device,
@@ -61,8 +102,8 @@ Status Run(const TFE_Op& op, const eager::PreparedOp& prepared, const DeviceRef&
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i]->tape_id = application.outputs[i].id;
 }
 
-Status ExecuteOnHost(TFE_Op& op, const DeviceRef& device, std::span<TFE_TensorHandle*> retvals,
-                     int& num_retvals) {
+Status Execute(TFE_Op& op, DeviceRef device, std::span<TFE_TensorHandle*> retvals,
+               int& num_retvals) {
   TFE_Context& context = *op.context;
   std::shared_ptr<Executor> executor;
   if (context.may_be_async.load(std::memory_order_relaxed)) [[unlikely]] {
@@ -70,8 +111,18 @@ Status ExecuteOnHost(TFE_Op& op, const DeviceRef& device, std::span<TFE_TensorHa
     RN_RETURN_IF_ERROR(executor->error());
   }
   Slots slots;
-  for (const HandleRef& input : op.inputs) slots.push_back(HostTensor(input.get()));
-  RN_ASSIGN_OR_RETURN(auto prepared, context.runtime->Prepare(*op.op, op.attrs, slots));
+  for (const HandleRef& input : op.inputs) slots.push_back(OwnTensor(input.get()));
+  const bool has_accelerators = !context.accelerators.empty();
+  RN_ASSIGN_OR_RETURN(
+      auto prepared,
+      context.runtime->Prepare(*op.op, op.attrs, slots,
+                               has_accelerators ? RequestOf(op) : eager::DeviceRequest()));
+  if (has_accelerators) {
+    RN_RETURN_IF_ERROR(CheckPolicy(op, *prepared));
+    if (const DeviceMemory* memory = prepared->assignment.device(); memory != MemoryOf(device)) {
+      device = OwnerOf(memory, context.accelerators);
+    }
+  }
   const std::vector<DType>& types = prepared->output_types;
   RN_REQUIRE(types.size() <= retvals.size(), op.op->name(), " has ", types.size(),
              " outputs, but there is room for ", retvals.size());
@@ -81,7 +132,9 @@ Status ExecuteOnHost(TFE_Op& op, const DeviceRef& device, std::span<TFE_TensorHa
   absl::InlinedVector<HandleRef, 4> outputs;
   if (status.ok()) [[likely]] {
     for (Tensor& output : std::span(slots).last(types.size())) {
-      outputs.push_back(NewHandle(std::move(output), device));
+      DeviceRef holder =
+          has_accelerators ? DeviceOfResult(output, context, *prepared, device) : device;
+      outputs.push_back(NewHandle(std::move(output), std::move(holder)));
     }
     if (context.recorder->is_recording()) ShowToTapes(op, std::move(prepared), outputs);
   } else if (executor != nullptr && executor->is_async()) {
@@ -112,7 +165,7 @@ extern "C" void TFE_Execute(TFE_Op* op, TFE_TensorHandle** retvals, int* num_ret
       RN_ASSIGN_OR_RETURN(device, Place(*op));
       if (IsCustom(device)) return ExecuteOnCustomDevice(*device, *op, retvals, num_retvals);
     }
-    return ExecuteOnHost(*op, device, room, *num_retvals);
+    return Execute(*op, std::move(device), room, *num_retvals);
   });
 }
 

@@ -5,7 +5,7 @@
 
 #include "c/eager/context.h"
 #include "c/tensor.h"
-#include "core/runtime/device_name.h"
+#include "core/compiler/device_name.h"
 #include "tensorflow/c/c_api_experimental.h"
 
 struct TFE_TensorDebugInfo {
@@ -40,10 +40,43 @@ Status NoSuchTensor(TF_DataType dtype, const int64_t* dims, int num_dims, size_t
                          " cannot be made from ", size, " bytes");
 }
 
+// Goes back to the client, unless a tensor takes the deallocator over.
+struct ClientMemory {
+  ~ClientMemory() {
+    if (deallocator != nullptr) deallocator(data, size, argument);
+  }
+  void* data;
+  size_t size;
+  Buffer::Deallocator deallocator;
+  void* argument;
+};
+
+// The client's memory is free again when this returns.
+StatusOr<Tensor> CopyOnDevice(DeviceMemory& memory, TF_DataType dtype, const int64_t* dims,
+                              int num_dims, const ClientMemory& given) {
+  const Shape shape(Array(dims, num_dims, "dims"));
+  RN_ASSIGN_OR_RETURN(const int64_t count, CountElements(shape));
+  const size_t element_size = TF_DataTypeSize(dtype);
+  if (element_size == 0 || given.size / element_size < static_cast<size_t>(count)) {
+    return NoSuchTensor(dtype, dims, num_dims, given.size);
+  }
+  Tensor copy = Tensor::In(&memory, FromC(dtype), shape);
+  if (count == 0) return copy;
+  RN_REQUIRE(given.data != nullptr, "data is null");
+  RN_RETURN_IF_ERROR(memory.CopyWithin(given.data, copy.bytes(), copy.byte_size()));
+  RN_RETURN_IF_ERROR(DeviceOf(copy)->Synchronize());
+  return copy;
+}
+
 }  // namespace
 
 const char* NameOf(const DeviceRef& device) {
   return device != nullptr ? device->name.c_str() : kCpuDeviceName.data();
+}
+
+DeviceRef OwnerOf(const DeviceMemory* memory, std::span<const DeviceRef> accelerators) {
+  const auto found = std::ranges::find(accelerators, memory, &Device::memory);
+  return found != accelerators.end() ? *found : nullptr;
 }
 
 TFE_TensorHandle& Usable(TFE_TensorHandle* handle) {
@@ -51,7 +84,7 @@ TFE_TensorHandle& Usable(TFE_TensorHandle* handle) {
   return *handle;
 }
 
-const Tensor& HostTensor(TFE_TensorHandle* handle) {
+const Tensor& OwnTensor(TFE_TensorHandle* handle) {
   if (Usable(handle).custom) {
     throw StatusException(InvalidArgument("the tensor is on the custom device ",
                                           NameOf(handle->device), "; copy it to the CPU first"));
@@ -59,7 +92,7 @@ const Tensor& HostTensor(TFE_TensorHandle* handle) {
   return handle->tensor;
 }
 
-eager::TapedTensor Taped(TFE_TensorHandle* handle) { return {HostTensor(handle), handle->tape_id}; }
+eager::TapedTensor Taped(TFE_TensorHandle* handle) { return {OwnTensor(handle), handle->tape_id}; }
 
 extern "C" {
 
@@ -88,12 +121,18 @@ TFE_TensorHandle* TFE_NewTensorHandleFromDeviceMemory(
     TFE_Context* ctx, const char* device_name, TF_DataType dtype, const int64_t* dims, int num_dims,
     void* data, size_t len, void (*deallocator)(void* data, size_t len, void* arg),
     void* deallocator_arg, TF_Status* status) {
-  const OwnedTensor tensor(
-      TF_NewTensor(dtype, dims, num_dims, data, len, deallocator, deallocator_arg));
+  ClientMemory given{data, len, deallocator, deallocator_arg};
   return GuardOrNull<TFE_TensorHandle>(status, [&]() -> StatusOr<TFE_TensorHandle*> {
     RN_ASSIGN_OR_RETURN(DeviceRef device,
                         Required(ctx, "ctx").FindDevice(Text(device_name, "device_name")));
     RN_REQUIRE(!IsCustom(device), "a custom device's tensors need TFE_NewCustomDeviceTensorHandle");
+    if (MemoryOf(device) != nullptr) {
+      RN_ASSIGN_OR_RETURN(Tensor copy, CopyOnDevice(*device->memory, dtype, dims, num_dims, given));
+      return NewHandle(std::move(copy), std::move(device)).release();
+    }
+    const OwnedTensor tensor(TF_NewTensor(dtype, dims, num_dims, data, len,
+                                          std::exchange(given.deallocator, nullptr),
+                                          deallocator_arg));
     if (tensor == nullptr) return NoSuchTensor(dtype, dims, num_dims, len);
     return NewHandle(FromClient(*tensor), std::move(device)).release();
   });
@@ -125,9 +164,9 @@ TFE_TensorHandle* TFE_TensorHandleCopyToDevice(TFE_TensorHandle* h, TFE_Context*
 
 TF_Tensor* TFE_TensorHandleResolve(TFE_TensorHandle* h, TF_Status* status) {
   return GuardOrNull<TF_Tensor>(status, [&]() -> StatusOr<TF_Tensor*> {
-    if (!Usable(h).custom) return NewTensorHandle(h->tensor);
+    if (!Usable(h).custom) return NewTensorHandle(h->tensor.MovedTo(nullptr));
     RN_ASSIGN_OR_RETURN(const HandleRef on_host, CopyToDevice(*h, nullptr));
-    return NewTensorHandle(HostTensor(on_host.get()));
+    return NewTensorHandle(OwnTensor(on_host.get()).MovedTo(nullptr));
   });
 }
 
@@ -161,7 +200,11 @@ const char* TFE_TensorHandleDeviceName(TFE_TensorHandle* h, TF_Status* status) {
 }
 
 const char* TFE_TensorHandleBackingDeviceName(TFE_TensorHandle* h, TF_Status* status) {
-  return TFE_TensorHandleDeviceName(h, status);
+  return GuardOrNull<const char>(status, [&] {
+    const bool is_on_host = Required(h, "the handle").tensor.has_value() &&
+                            MemoryOf(h->device) != nullptr && h->tensor.memory() == nullptr;
+    return NameOf(is_on_host ? nullptr : h->device);
+  });
 }
 
 const char* TFE_TensorHandleDeviceType(TFE_TensorHandle* h, TF_Status* status) {
@@ -174,12 +217,15 @@ int TFE_TensorHandleDeviceID(TFE_TensorHandle* h, TF_Status* status) {
 }
 
 void* TFE_TensorHandleDevicePointer(TFE_TensorHandle* h, TF_Status* status) {
-  return GuardOrNull<void>(
-      status, [&]() -> void* { return Usable(h).custom ? h->custom->data : h->tensor.bytes(); });
+  return GuardOrNull<void>(status, [&]() -> StatusOr<void*> {
+    if (Usable(h).custom) return h->custom->data;
+    if (auto* device = DeviceOf(h->tensor)) RN_RETURN_IF_ERROR(device->Synchronize());
+    return h->tensor.bytes();
+  });
 }
 
 size_t TFE_TensorHandleDeviceMemorySize(TFE_TensorHandle* h, TF_Status* status) {
-  return GuardOr<size_t>(0, status, [&] { return HostTensor(h).byte_size(); });
+  return GuardOr<size_t>(0, status, [&] { return OwnTensor(h).byte_size(); });
 }
 
 TFE_TensorDebugInfo* TFE_TensorHandleTensorDebugInfo(TFE_TensorHandle* h, TF_Status* status) {

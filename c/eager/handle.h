@@ -13,7 +13,7 @@
 
 namespace runnel::c {
 
-// Another name for the CPU, or a device that the client implements.
+// Another name for the CPU, an accelerator, or a device that the client implements.
 struct Device {
   struct Custom {
     TFE_CustomDevice callbacks;
@@ -25,6 +25,7 @@ struct Device {
   std::string type;
   int id = 0;
   std::unique_ptr<Custom> custom;
+  DeviceMemory* memory = nullptr;  // Of an accelerator.
 };
 
 // Null is the first CPU, so that the usual case counts no references.
@@ -32,6 +33,11 @@ using DeviceRef = std::shared_ptr<const Device>;
 
 inline bool IsCustom(const DeviceRef& device) { return device != nullptr && device->custom; }
 const char* NameOf(const DeviceRef& device);
+inline DeviceMemory* MemoryOf(const DeviceRef& device) {
+  return device != nullptr ? device->memory : nullptr;
+}
+// The one of `accelerators` that has this memory; else the CPU.
+DeviceRef OwnerOf(const DeviceMemory* memory, std::span<const DeviceRef> accelerators);
 
 // The client's representation of a tensor on a custom device.
 struct CustomTensor {
@@ -46,6 +52,7 @@ struct CustomTensor {
 struct TFE_TensorHandle {
   runnel::Tensor tensor;
   runnel::DType dtype = tensor.dtype();
+  // Of the op that made it. A small result of an accelerator's op may be in the host's memory.
   runnel::c::DeviceRef device;
   std::unique_ptr<runnel::c::CustomTensor> custom;
   runnel::Status error;
@@ -79,7 +86,7 @@ inline HandleRef NewHandle(Tensor tensor, DeviceRef device = nullptr) {
 // These throw to the guard if the handle is null or holds an error; the last two also if it is on
 // a custom device.
 TFE_TensorHandle& Usable(TFE_TensorHandle* handle);
-const Tensor& HostTensor(TFE_TensorHandle* handle);
+const Tensor& OwnTensor(TFE_TensorHandle* handle);
 eager::TapedTensor Taped(TFE_TensorHandle* handle);
 
 // Goes through the callbacks of custom devices. All CPUs share their memory.

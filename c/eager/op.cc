@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "c/attr_values.h"
+#include "core/compiler/device_name.h"
 #include "core/formats/graph_proto.h"
-#include "core/runtime/device_name.h"
 
 namespace runnel::c {
 namespace {

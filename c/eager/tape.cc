@@ -3,7 +3,10 @@
 #include "tensorflow/c/runnel.h"
 
 struct RN_Tape : runnel::eager::Tape {
-  using Tape::Tape;
+  explicit RN_Tape(const TFE_Context& context)
+      : Tape(context.recorder), accelerators(context.accelerators) {}
+
+  const std::vector<runnel::c::DeviceRef> accelerators;
 };
 
 namespace runnel::c {
@@ -21,7 +24,7 @@ std::vector<eager::TapedTensor> AllTaped(std::span<TFE_TensorHandle* const> hand
 extern "C" {
 
 RN_Tape* RN_NewTape(TFE_Context* ctx, TF_Status* status) {
-  return GuardOrNull<RN_Tape>(status, [&] { return new RN_Tape(Required(ctx, "ctx").recorder); });
+  return GuardOrNull<RN_Tape>(status, [&] { return new RN_Tape(Required(ctx, "ctx")); });
 }
 
 void RN_DeleteTape(RN_Tape* tape) { delete tape; }
@@ -50,7 +53,8 @@ void RN_TapeGradients(RN_Tape* tape, TFE_TensorHandle* const* y, int ny, TFE_Ten
     std::vector<HandleRef> handles(nx);
     for (int i = 0; i < nx; ++i) {
       if (!gradients[i].tensor.has_value()) continue;
-      handles[i] = NewHandle(gradients[i].tensor);
+      handles[i] =
+          NewHandle(gradients[i].tensor, OwnerOf(gradients[i].tensor.memory(), tape->accelerators));
       handles[i]->tape_id = gradients[i].id;
     }
     for (int i = 0; i < nx; ++i) dx[i] = handles[i].release();

@@ -2,6 +2,9 @@ package(default_visibility = ["//core/runtime:__subpackages__"])
 
 PUBLIC_HEADERS = [
     "compiler.h",
+    "device_name.h",
+    "device_requests.h",
+    "device_set.h",
     "program.h",
     "prune.h",
 ]
@@ -18,6 +21,8 @@ cc_library(
     hdrs = PUBLIC_HEADERS,
     deps = [
         "//core/graph",
+        "//core/graph:names",
         "//core/graph:reached_ops",
+        "//core/op:device",
     ],
 )

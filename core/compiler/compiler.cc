@@ -7,30 +7,65 @@
 #include "core/compiler/lower.h"
 #include "core/compiler/schedule.h"
 #include "core/compiler/simplify.h"
+#include "core/compiler/static_work.h"
+#include "core/compiler/transfers.h"
 #include "core/tensor/buffer_pool.h"
 
 namespace runnel {
 namespace {
 
-void Optimize(ir::Module& module, const CompileOptions& options, Program& program) {
+const DeviceSet& DevicesOf(const CompileOptions& options) {
+  static const auto* const cpu_only = new DeviceSet;
+  return options.placement.devices != nullptr ? *options.placement.devices : *cpu_only;
+}
+
+LoweringContext NewContext(const FunctionLibrary& library, const CompileOptions& options,
+                           ResourceManager& resources) {
+  return {.callees = Callees(library),
+          .resources = resources,
+          .placer = {DevicesOf(options), options.placement.logs},
+          .implementations = {library, DevicesOf(options)},
+          .default_request = options.placement.request};
+}
+
+void Optimize(ir::Module& module, const ir::Placer& placer, const CompileOptions& options,
+              ir::Interface interface, Program& program) {
   for (size_t i = 0; i < options.feed_shapes.size(); ++i)
     module.main().parameters[i]->shape = options.feed_shapes[i];
   const bool hoists =
       std::ranges::find(options.disabled_passes, "hoist") == options.disabled_passes.end();
   ir::StableVariables variables = hoists ? ir::StableVariables(module) : ir::StableVariables();
-  ir::Simplify(module, variables, options.disabled_passes);
+  ir::Simplify(module, variables, placer, options.disabled_passes);
+  if (interface == ir::Interface::kHost && !placer.devices().empty()) {
+    program.replaying_device = ir::DeviceToReplayOn(module);
+    if (program.replaying_device != nullptr) interface = ir::Interface::kReplayed;
+  }
+  ir::InsertTransfers(module, placer.devices(), interface);
   if (hoists) ir::Hoist(module, variables);
   program.assumed_variables = variables.TakeAssumed();
 }
 
+void PlaceAsItIs(ir::Module& module, const ir::Placer& placer, ir::Interface interface) {
+  ir::ExpandOps(module, placer);
+  ir::InsertTransfers(module, placer.devices(), interface);
+}
+
+void ListDevices(const Routine& routine, std::vector<Device*>& devices) {
+  for (const auto& kernel : routine.kernels) {
+    if (kernel->device != nullptr && std::ranges::count(devices, kernel->device) == 0) {
+      devices.push_back(kernel->device);
+    }
+  }
+}
+
 StatusOr<std::unique_ptr<Program>> Finish(ir::Module& module, LoweringContext& context,
-                                          const CompileOptions& options) {
+                                          const CompileOptions& options, ir::Interface interface) {
   auto program = std::make_unique<Program>();
   ir::RemoveDeadCode(module);
   if (options.optimize) {
-    Optimize(module, options, *program);
+    Optimize(module, context.placer, options, interface, *program);
   } else {
-    ir::ExpandOps(module);
+    PlaceAsItIs(module, context.placer, interface);
   }
   RN_ASSIGN_OR_RETURN(program->main, ir::Schedule(module, module.main(), context.resources));
   RN_ASSIGN_OR_RETURN(program->prologue,
@@ -41,9 +76,14 @@ StatusOr<std::unique_ptr<Program>> Finish(ir::Module& module, LoweringContext& c
     ir::Module callee;
     LowerCallee(*context.callees.routines()[program->functions.size()], context, callee);
     ir::RemoveDeadCode(callee);
-    ir::ExpandOps(callee);
+    PlaceAsItIs(callee, context.placer, ir::Interface::kAnywhere);
     RN_ASSIGN_OR_RETURN(program->functions.emplace_back(),
                         ir::Schedule(callee, callee.main(), context.resources));
+  }
+  if (interface == ir::Interface::kHost) {
+    ListDevices(program->main, program->awaited_devices);
+    for (const Routine& function : program->functions)
+      ListDevices(function, program->awaited_devices);
   }
   return program;
 }
@@ -54,10 +94,10 @@ StatusOr<std::unique_ptr<Program>> Compile(const Subgraph& subgraph, const Compi
                                            ResourceManager& resources) {
   const BufferPool::Scope heap(nullptr);
   RN_ASSIGN_OR_RETURN(const Plan plan, Prune(subgraph, subgraph.graph->library()));
-  LoweringContext context{Callees(subgraph.graph->library()), resources};
+  LoweringContext context = NewContext(subgraph.graph->library(), options, resources);
   ir::Module module;
   LowerSubgraph(subgraph, plan, context, module);
-  return Finish(module, context, options);
+  return Finish(module, context, options, ir::Interface::kHost);
 }
 
 StatusOr<std::unique_ptr<Program>> Compile(const FunctionLibrary& library,
@@ -65,11 +105,12 @@ StatusOr<std::unique_ptr<Program>> Compile(const FunctionLibrary& library,
                                            const CompileOptions& options,
                                            ResourceManager& resources) {
   const BufferPool::Scope heap(nullptr);
-  LoweringContext context{Callees(library), resources};
-  RN_ASSIGN_OR_RETURN(Callee * callee, context.callees.Find(function));
+  LoweringContext context = NewContext(library, options, resources);
+  const std::string name(context.implementations.Choose(function.name, context.default_request));
+  RN_ASSIGN_OR_RETURN(Callee * callee, context.callees.Find({name, function.attrs}));
   ir::Module module;
   LowerCallee(*callee, context, module);
-  return Finish(module, context, options);
+  return Finish(module, context, options, ir::Interface::kAnywhere);
 }
 
 }  // namespace runnel

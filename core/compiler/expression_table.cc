@@ -6,7 +6,7 @@ bool ExpressionTable::Entry::operator==(const Entry& other) const {
   const Node& a = *node;
   const Node& b = *other.node;
   return hash == other.hash && a.op == b.op && a.guard == b.guard && a.inputs == b.inputs &&
-         *a.attrs == *b.attrs;
+         a.assignment.accelerator == b.assignment.accelerator && *a.attrs == *b.attrs;
 }
 
 Node* ExpressionTable::FindOrAdd(Node& node) {

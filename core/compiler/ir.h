@@ -14,6 +14,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/compiler/device_set.h"
 #include "core/op/registry.h"
 
 namespace runnel::ir {
@@ -35,6 +36,10 @@ struct Value {
   Node* producer = nullptr;
   // Users are not told when a value is replaced; they call Resolve.
   Value* replacement = nullptr;
+  // A guess that guides placement; null for the host. Only InsertTransfers makes sure.
+  Device* likely_device = nullptr;
+  // For a handle: the device that its resource asks for, if any.
+  const DeviceName* request = nullptr;
 };
 
 enum class Kind : uint8_t {
@@ -64,6 +69,7 @@ struct Origin {
   std::string_view call_path;  // Empty, or ends in '/'.
   std::string_view node_name;
   std::string_view op_name;
+  const DeviceName* request = nullptr;  // Null if it asks for no device.
 
   std::string path() const { return StrCat(call_path, node_name); }
 };
@@ -79,12 +85,14 @@ struct Node {
   Origin origin;
   const Op* op = nullptr;
   const AttrMap* attrs = nullptr;
+  Assignment assignment;
   Block* parent = nullptr;
   Value* guard = nullptr;
   std::vector<Value*> inputs;
   std::vector<Value*> outputs;
   std::vector<Block*> blocks;
   Status error;
+  std::vector<const Node*> replaced;  // By the rewrite that made it.
 
   bool IsPureOp() const { return kind == Kind::kOp && op->effect == Effect::kPure; }
   bool IsOp(std::string_view name) const { return kind == Kind::kOp && op->name() == name; }

@@ -1,4 +1,5 @@
 #include "core/compiler/constant_folding.h"
+#include "core/compiler/device_requests.h"
 #include "core/compiler/lowering.h"
 #include "core/op/bind_kernel.h"
 #include "core/op/resource.h"
@@ -14,10 +15,21 @@ bool IsCallOp(std::string_view op) {
 
 }  // namespace
 
-Lowering::Lowering(const Site& site, const Plan& plan, std::span<ir::Value* const> feeds)
-    : site_(site), plan_(plan), feeds_(feeds), lowered_(plan.num_needed) {}
+Lowering::Lowering(const Site& site, const Graph& graph, const Plan& plan,
+                   std::span<ir::Value* const> feeds)
+    : site_(site), plan_(plan), feeds_(feeds), lowered_(plan.num_needed) {
+  for (const DeviceName& own : DeviceRequests(graph, plan, site.context.placer.devices())) {
+    const DeviceName* request = site.request;
+    if (own != DeviceName()) {
+      request =
+          &site.context.requests.emplace_back(request != nullptr ? own.CompletedBy(*request) : own);
+    }
+    requests_.push_back(request);
+  }
+}
 
 std::vector<Edge> Lowering::Run(std::span<const Output> fetches) {
+  fetches_ = fetches;
   LowerItems(plan_.frames[0]);
   std::vector<Edge> results;
   for (const Output& fetch : fetches) {
@@ -163,11 +175,9 @@ StatusOr<Lowering::Values> Lowering::LowerApplication(const Application& call) {
     AttrMap declared;
     for (const AttrSpec& spec : node.op().signature.attrs)
       declared.Set(spec.name, attrs[spec.name]);
-    return LowerCall(call, {node.op_name(), declared}, call.inputs, *site_.block,
-                     node.output_types());
+    return LowerChosenCall(call, {node.op_name(), declared});
   }
-  if (IsCallOp(op))
-    return LowerCall(call, attrs["f"].AsFunction(), call.inputs, *site_.block, node.output_types());
+  if (IsCallOp(op)) return LowerChosenCall(call, attrs["f"].AsFunction());
   if (op.starts_with("Stateless")) op.remove_prefix(std::string_view("Stateless").size());
   if (op == "While") return LowerWhile(call);
   if (op == "Case") return LowerBranches(call, ir::Kind::kCase, attrs["branches"].AsFunctions());
@@ -176,7 +186,10 @@ StatusOr<Lowering::Values> Lowering::LowerApplication(const Application& call) {
                                       attrs["else_branch"].AsFunction()};
     return LowerBranches(call, ir::Kind::kIf, branches);
   }
+  const size_t num_nodes = site_.block->nodes.size();
   RN_ASSIGN_OR_RETURN(Values outputs, LowerOp(call));
+  if (site_.block->nodes.size() == num_nodes)
+    site_.context.placer.Log(OriginOf(node), node.op(), attrs);
   if (plan_.is_awaited[node.id()]) {
     for (ir::Value* output : outputs) output->is_required = true;
   }
@@ -228,7 +241,9 @@ StatusOr<Lowering::Values> Lowering::NameResource(const Node& node) {
   ThreadPool this_thread(1);
   RN_RETURN_IF_ERROR(RunKernel(*bound, handles, {.threads = &this_thread}));
   Values values;
-  for (const Tensor& handle : handles) values.push_back(site_.module.Constant(handle));
+  for (const Tensor& handle : handles) {
+    values.emplace_back(site_.module.Constant(handle))->request = RequestOf(node);
+  }
   return values;
 }
 
@@ -237,7 +252,7 @@ void LowerSubgraph(const Subgraph& subgraph, const Plan& plan, LoweringContext& 
   ir::Block& main = module.main();
   for (const Output& feed : subgraph.feeds) module.AddParameter(main, BaseType(feed.type()));
   ir::TokenBuilder tokens(module);
-  Lowering lowering({context, module, tokens, &main}, plan, main.parameters);
+  Lowering lowering({context, module, tokens, &main}, *subgraph.graph, plan, main.parameters);
   const std::vector<Edge> fetched = lowering.Run(subgraph.fetches);
   if (subgraph.allows_dead_fetches) {
     for (const Edge& edge : fetched) {
@@ -258,9 +273,13 @@ void LowerCallee(Callee& callee, LoweringContext& context, ir::Module& module) {
     module.AddParameter(main, argument->output_types()[0]);
   ir::TokenBuilder tokens(module);
   const std::string& path = context.call_paths.emplace_back(callee.function.name + "/");
-  Lowering lowering(
-      {.context = context, .module = module, .tokens = tokens, .block = &main, .call_path = path},
-      callee.plan, main.parameters);
+  Lowering lowering({.context = context,
+                     .module = module,
+                     .tokens = tokens,
+                     .block = &main,
+                     .call_path = path,
+                     .request = &context.default_request},
+                    callee.body->graph, callee.plan, main.parameters);
   callee.is_being_inlined = true;
   main.results = lowering.LiveValues(lowering.Run(callee.body->results), callee.body->results);
   callee.is_being_inlined = false;

@@ -6,7 +6,9 @@
 #include <string>
 
 #include "core/compiler/callees.h"
+#include "core/compiler/implementations.h"
 #include "core/compiler/ir.h"
+#include "core/compiler/place.h"
 #include "core/compiler/prune.h"
 
 namespace runnel {
@@ -15,7 +17,11 @@ namespace runnel {
 struct LoweringContext {
   Callees callees;
   ResourceManager& resources;
+  ir::Placer placer;
+  Implementations implementations;
+  DeviceName default_request;
   std::deque<std::string> call_paths;
+  std::deque<DeviceName> requests;
   int64_t num_inlined_nodes = 0;
 };
 

@@ -33,6 +33,46 @@ Status CheckCall(const Callee& callee, std::span<ir::Value* const> arguments,
 
 }  // namespace
 
+StatusOr<Lowering::Values> Lowering::LowerChosenCall(const Application& call,
+                                                     FunctionValue function) {
+  const Node& node = call.node;
+  if (const auto found = replaced_backward_calls_.find(&node);
+      found != replaced_backward_calls_.end()) {
+    const Backward& backward = found->second;
+    Values arguments(call.inputs.begin(), call.inputs.begin() + backward.num_gradients);
+    arguments.insert(arguments.end(), backward.saved.begin(), backward.saved.end());
+    function.name = backward.function->op.name();
+    return LowerCall(call, function, arguments, *site_.block, node.output_types());
+  }
+
+  Implementations& implementations = site_.context.implementations;
+  const DeviceName request = RequestOf(node) != nullptr ? *RequestOf(node) : DeviceName();
+  const bool is_partly_fed = std::ranges::any_of(node.consumers(), [&](const Consumer& consumer) {
+    return plan_.feeds.contains({node.id(), consumer.output_index});
+  });
+  const std::optional<TrainingPair> pair =
+      is_partly_fed ? std::nullopt
+                    : implementations.ChoosePair(node, function.name, request, fetches_);
+  if (!pair) {
+    function.name = std::string(implementations.Choose(function.name, request));
+    return LowerCall(call, function, call.inputs, *site_.block, node.output_types());
+  }
+  function.name = pair->forward->op.name();
+  RN_ASSIGN_OR_RETURN(const Callee* forward, site_.context.callees.Find(function));
+  const auto types = TypesOf(forward->body->results, [](Output output) { return output.type(); });
+  RN_ASSIGN_OR_RETURN(Values outputs, LowerCall(call, function, call.inputs, *site_.block, types));
+  const auto saved = outputs.begin() + pair->num_results;
+  RN_REQUIRE(
+      std::equal(types.begin(), types.begin() + pair->num_results, node.output_types().begin()),
+      "function '", function.name, "' gives (", StrJoin(types), "), but has to give (",
+      StrJoin(node.output_types()), ")");
+  replaced_backward_calls_[pair->backward_call] = {
+      pair->backward, pair->num_gradients, {saved, outputs.end()}};
+  outputs.erase(saved, outputs.end());
+  outputs.resize(node.num_outputs(), site_.module.nothing());
+  return outputs;
+}
+
 StatusOr<Lowering::Values> Lowering::LowerCall(const Application& call,
                                                const FunctionValue& function,
                                                std::span<ir::Value* const> arguments,
@@ -61,9 +101,10 @@ StatusOr<Lowering::Values> Lowering::LowerCall(const Application& call,
   inner.guard = guard;
   inner.call_path = site_.context.call_paths.emplace_back(
       StrCat(site_.call_path, call.node.name(), "/", is_nested ? function.name + "/" : ""));
+  inner.request = RequestOf(call.node);
   ++inner.depth;
   callee->is_being_inlined = true;
-  Lowering body(inner, callee->plan, arguments);
+  Lowering body(inner, callee->body->graph, callee->plan, arguments);
   Values values = body.LiveValues(body.Run(results), results);
   callee->is_being_inlined = false;
   return values;

@@ -33,9 +33,11 @@ class Lowering {
     ir::Value* guard = nullptr;  // Of the call.
     std::string_view call_path;
     int depth = 0;
+    const DeviceName* request = nullptr;  // Of the call.
   };
 
-  Lowering(const Site& site, const Plan& plan, std::span<ir::Value* const> feeds);
+  Lowering(const Site& site, const Graph& graph, const Plan& plan,
+           std::span<ir::Value* const> feeds);
 
   // Lowers all needed nodes, and returns the fetched edges, with references read.
   std::vector<Edge> Run(std::span<const Output> fetches);
@@ -56,6 +58,12 @@ class Lowering {
     std::vector<ir::Value*> inputs;
   };
   using Values = std::vector<ir::Value*>;
+  // What a backward call becomes once its forward call has been replaced.
+  struct Backward {
+    const Function* function;
+    int num_gradients;
+    Values saved;
+  };
 
   // lower.cc
   void LowerItems(const Plan::Frame& frame);
@@ -71,11 +79,15 @@ class Lowering {
   StatusOr<ir::Value*> Input(const Node& node, int index, ir::Value* guard);
   void SetOutputs(const Node& node, const Values& values, ir::Value* token);
   ir::Origin OriginOf(const Node& node) const {
-    return {site_.call_path, node.name(), node.op_name()};
+    return {site_.call_path, node.name(), node.op_name(), RequestOf(node)};
+  }
+  const DeviceName* RequestOf(const Node& node) const {
+    return requests_.empty() ? site_.request : requests_[node.id()];
   }
   ir::Node* Append(ir::Kind kind, const Node& node, ir::Value* guard);
 
   // lower_calls.cc
+  StatusOr<Values> LowerChosenCall(const Application& call, FunctionValue function);
   StatusOr<Values> LowerCall(const Application& call, const FunctionValue& function,
                              std::span<ir::Value* const> arguments, ir::Block& block,
                              std::optional<std::span<const DType>> result_types);
@@ -93,7 +105,10 @@ class Lowering {
   Site site_;
   const Plan& plan_;
   std::span<ir::Value* const> feeds_;
+  std::span<const Output> fetches_;
   std::vector<Lowered> lowered_;
+  std::vector<const DeviceName*> requests_;  // By node id. Empty if all are the call's.
+  std::unordered_map<const Node*, Backward> replaced_backward_calls_;
   // What each NextIteration node passes on, by node id; its own outputs are the loop's parameters.
   std::unordered_map<int, Edge> back_edges_;
 };

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/compiler/constant_folding.h"
+#include "core/compiler/fused_nodes.h"
 #include "core/compiler/hoist.h"
 #include "core/compiler/shape_inference.h"
 
@@ -31,14 +32,20 @@ void Redirect(Value& from, Value& to) {
 void ModuleRewriter::Begin(Node& root, bool is_rewrite) {
   root_ = &root;
   is_rewrite_ = is_rewrite;
+  lacks_kernel_ = false;
   added_.clear();
   replacements_.clear();
   ClearStatus();
 }
 
 bool ModuleRewriter::TryRule(const RewriteEntry& rule, Node& root) {
+  const Accelerator* accelerator = root.assignment.accelerator;
+  const std::string_view type =
+      accelerator != nullptr ? std::string_view(accelerator->type) : "CPU";
+  if (!rule.device_type.empty() && rule.device_type != type) return false;
   Begin(root, /*is_rewrite=*/true);
   rule.apply(*this, View(root));
+  if (lacks_kernel_) replacements_.clear();
   return Commit();
 }
 
@@ -73,7 +80,9 @@ bool ModuleRewriter::Commit() {
   }
   for (Node* node : std::views::reverse(added_)) RemoveIfUnused(*node);
   if (replacements_.empty()) return false;
+  removed_.clear();
   RemoveIfUnused(*root_);
+  if (is_rewrite_) RecordFusion(*root_, added_, removed_);
   return true;
 }
 
@@ -94,6 +103,7 @@ void ModuleRewriter::Remove(Node& node) {
   for (std::vector<Node*> pending = {&node}; !pending.empty();) {
     Node* removed = pending.back();
     pending.pop_back();
+    removed_.push_back(removed);
     ForEachOperand(*removed, [&](Value*& operand) {
       --Resolve(operand)->uses;
       if (operand->producer == nullptr || !IsUnused(*operand->producer)) return;
@@ -120,7 +130,8 @@ Application ModuleRewriter::Producer(runnel::Value value) {
   Node* node = value ? Unwrap(value)->producer : nullptr;
   const bool can_merge = node != nullptr && node->IsPureOp() && !node->has_shape_error &&
                          node->parent == root_->parent && Resolve(node->guard) == root_->guard &&
-                         node->invariance == root_->invariance;
+                         node->invariance == root_->invariance &&
+                         MayMergeAcrossDevices(*root_, *node);
   return can_merge ? View(*node) : Application();
 }
 
@@ -165,6 +176,7 @@ StatusOr<std::vector<runnel::Value>> ModuleRewriter::Add(const Op& op,
   InferShapes(*node, variables_);
   if (auto constants = FoldConstants(module_, *node)) return Wrap(*constants);
   FindInvariance(*node, variables_);
+  if (is_rewrite_ && !placer_.PlaceBeside(*root_, *node)) lacks_kernel_ = true;
   ForEachOperand(*node, [](Value* operand) { ++operand->uses; });
   added_.push_back(node);
   return Wrap(node->outputs);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/compiler/ir.h"
+#include "core/compiler/place.h"
 #include "core/compiler/stable_variables.h"
 #include "core/op/rewrite.h"
 
@@ -13,8 +14,8 @@ namespace runnel::ir {
 // Keeps Value::uses exact, and marks the nodes that fall out of use as removed.
 class ModuleRewriter final : public Rewriter {
  public:
-  ModuleRewriter(Module& module, StableVariables& variables)
-      : module_(module), variables_(variables) {}
+  ModuleRewriter(Module& module, StableVariables& variables, const Placer& placer)
+      : module_(module), variables_(variables), placer_(placer) {}
 
   // Whether the rule replaced anything. The nodes that it added, which belong just before `root`,
   // are then in added().
@@ -47,9 +48,12 @@ class ModuleRewriter final : public Rewriter {
 
   Module& module_;
   StableVariables& variables_;
+  const Placer& placer_;
   Node* root_ = nullptr;
   bool is_rewrite_ = false;
+  bool lacks_kernel_ = false;  // The root's device cannot run something that was added.
   std::vector<Node*> added_;
+  std::vector<Node*> removed_;
   std::vector<std::pair<Value*, Value*>> replacements_;
 };
 

@@ -14,6 +14,7 @@ namespace runnel {
 // A slot without a value counts as false. After a step, its final operands are emptied.
 enum class Instruction : uint8_t {
   kKernel,       // Runs `kernel`.
+  kTransfer,     // The same, unless input 0 has no value.
   kCopy,         // Output i becomes input i.
   kRelease,      // Only empties its final operands.
   kJump,         // Goes to `target`.
@@ -39,10 +40,18 @@ struct Step {
   const BoundKernel* kernel = nullptr;
 };
 
+// A node of the graph that a rewrite merged into a step.
+struct FusedNode {
+  std::string node_name;
+  std::string op_name;
+};
+
 // Where a step came from, for errors and traces.
 struct StepOrigin {
   std::string node_name;
   std::string op_name;
+  std::vector<FusedNode> fused;
+  std::string device;  // Its whole name. Empty for the CPU.
 
   Status Annotate(const Status& error) const {
     return WithContext(error, op_name, " node '", node_name, "'");
@@ -81,6 +90,11 @@ struct Program {
   std::vector<AssumedVariable> assumed_variables;
   // The functions that were not inlined.
   std::vector<Routine> functions;
+  // A run is not over until these have done its work.
+  std::vector<Device*> awaited_devices;
+  // Set if `main` gives this device the same work whenever the feeds have the same shapes. It then
+  // takes and gives tensors in any memory.
+  Device* replaying_device = nullptr;
 };
 
 }  // namespace runnel

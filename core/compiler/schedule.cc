@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/compiler/fused_nodes.h"
+#include "core/compiler/transfers.h"
 #include "core/op/bind_kernel.h"
 
 namespace runnel::ir {
@@ -112,7 +114,9 @@ class Scheduler {
   void SetOrigin(int step, const Node& node) {
     routine_.origins[step] = {
         node.origin.path(),
-        std::string(node.kind == Kind::kOp ? node.op->name() : node.origin.op_name)};
+        std::string(node.kind == Kind::kOp ? node.op->name() : node.origin.op_name),
+        FusedNodesOf(node),
+        node.assignment.accelerator != nullptr ? node.assignment.accelerator->name : ""};
   }
 
   void JumpHere(int step) { routine_.steps[step].target = Here(); }
@@ -227,8 +231,8 @@ class Scheduler {
     Step step{.instruction = InstructionOf(node.kind), .target = node.callee};
     Status error = node.error;
     if (node.kind == Kind::kOp) {
-      const std::string path = node.origin.path();
-      auto bound = BindKernel(*node.op, {*node.attrs, node.origin.node_name, path, resources_});
+      if (node.op == &TransferOp()) step.instruction = Instruction::kTransfer;
+      auto bound = Bind(node);
       error = bound.status();
       if (bound.ok()) {
         step.kernel = routine_.kernels.emplace_back(*std::move(bound)).get();
@@ -248,6 +252,13 @@ class Scheduler {
     if (step.instruction == Instruction::kFail && node.parent == &top_ && node.guard == nullptr) {
       certain_error_.Update(routine_.origins[index].Annotate(error));
     }
+  }
+
+  StatusOr<std::unique_ptr<BoundKernel>> Bind(const Node& node) {
+    const std::string path = node.origin.path();
+    const KernelSetup setup{*node.attrs, node.origin.node_name, path, resources_,
+                            node.assignment.device()};
+    return BindAssigned(*node.op, node.assignment, setup);
   }
 
   static Instruction InstructionOf(Kind kind) {

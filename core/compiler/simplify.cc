@@ -34,17 +34,18 @@ RulesByRoot RulesOf(RewritePhase phase, std::span<const std::string> disabled) {
 class Sweep {
  public:
   struct Options {
-    bool is_first = false;  // Infers shapes and expands ops.
+    bool is_first = false;  // Infers shapes, places and expands ops.
     bool folds = false;     // Folds constants and merges equal nodes.
     bool is_backward = false;
     RulesByRoot rules;
   };
 
-  Sweep(Module& module, StableVariables& variables, Options options)
+  Sweep(Module& module, StableVariables& variables, const Placer& placer, Options options)
       : module_(module),
         variables_(variables),
+        placer_(placer),
         options_(std::move(options)),
-        rewriter_(module, variables) {}
+        rewriter_(module, variables, placer) {}
 
   void Run(Block& block) {
     if (options_.is_backward) return RunBackward(block);
@@ -83,16 +84,24 @@ class Sweep {
   // Whether the rewriter changed the node.
   bool Visit(Node& node, ExpressionTable& expressions, bool may_rewrite) {
     ResolveInputs(node);
-    if (options_.is_first && node.kind == Kind::kLoop) InferCarriedShapes(node, variables_);
+    if (options_.is_first && node.kind == Kind::kLoop) {
+      InferCarriedShapes(node, variables_);
+      Placer::EnterLoop(node);
+    }
     for (Block* inner : node.blocks) Run(*inner);
     // A node from a rewrite has its shapes already, with what was known of the value that it
     // replaces.
-    if (options_.is_first && !node.is_from_rewrite) InferShapes(node, variables_);
+    const bool is_new = options_.is_first && !node.is_from_rewrite;
+    if (is_new) {
+      InferShapes(node, variables_);
+      placer_.Place(node);
+    }
     if (node.kind != Kind::kOp) return false;
     if (options_.is_first && node.op->entry->kernel == nullptr &&
-        node.op->entry->expansion != nullptr) {
+        node.assignment.kernel == nullptr && node.op->entry->expansion != nullptr) {
       return rewriter_.Expand(node);
     }
+    if (is_new) placer_.Log(node);
     FindInvariance(node, variables_);
     if (options_.folds && FoldOrMerge(node, expressions)) return false;
     return may_rewrite && ApplyRules(node);
@@ -125,23 +134,24 @@ class Sweep {
 
   Module& module_;
   StableVariables& variables_;
+  const Placer& placer_;
   const Options options_;
   ModuleRewriter rewriter_;
 };
 
 }  // namespace
 
-void ExpandOps(Module& module) {
+void ExpandOps(Module& module, const Placer& placer) {
   StableVariables none;
-  Sweep(module, none, {.is_first = true}).Run(module.main());
+  Sweep(module, none, placer, {.is_first = true}).Run(module.main());
   RemoveDeadCode(module);
 }
 
-void Simplify(Module& module, StableVariables& variables,
+void Simplify(Module& module, StableVariables& variables, const Placer& placer,
               std::span<const std::string> disabled_rewrites) {
   using enum RewritePhase;
   for (const RewritePhase phase : {kSimplify, kRecognize, kFuse, kChains, kLower}) {
-    Sweep(module, variables,
+    Sweep(module, variables, placer,
           {.is_first = phase == kSimplify,
            .folds = phase == kSimplify,
            .is_backward = phase == kChains,

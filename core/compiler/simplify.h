@@ -2,16 +2,17 @@
 #pragma once
 
 #include "core/compiler/ir.h"
+#include "core/compiler/place.h"
 #include "core/compiler/stable_variables.h"
 
 namespace runnel::ir {
 
-// Infers shapes, and replaces the ops that have no kernel by their expansions.
-void ExpandOps(Module& module);
+// Infers shapes, places the nodes, and replaces the ops that have no kernel by their expansions.
+void ExpandOps(Module& module, const Placer& placer);
 
 // Does what ExpandOps does, folds constants, merges equal nodes, and applies every phase of the
 // registered rewrites, but for those named in `disabled_rewrites`.
-void Simplify(Module& module, StableVariables& variables,
+void Simplify(Module& module, StableVariables& variables, const Placer& placer,
               std::span<const std::string> disabled_rewrites);
 
 }  // namespace runnel::ir

@@ -26,6 +26,12 @@ bool Serves(const PreparedOp& prepared, const Op& op, const AttrMap& attrs,
          std::ranges::equal(prepared.input_types, inputs, {}, {}, &Tensor::dtype);
 }
 
+// What an op gives is not known yet, so this goes by its inputs.
+bool IsSmallAndOnHost(std::span<const Tensor> inputs) {
+  return std::ranges::all_of(
+      inputs, [](const Tensor& input) { return input.memory() == nullptr && input.rank() <= 1; });
+}
+
 // Constants seldom repeat, and the cache would keep them alive.
 bool HoldsTensors(const AttrMap& attrs) {
   return std::ranges::any_of(
@@ -40,8 +46,10 @@ Status CheckNotRemoved(const FunctionLibrary& library, const Op& op) {
 
 }  // namespace
 
-Context::Context(int num_threads, bool optimize)
-    : optimize_(optimize), threads_(ThreadPool::Shared(num_threads)) {}
+Context::Context(int num_threads, bool optimize, DeviceSet devices)
+    : optimize_(optimize),
+      devices_(std::move(devices)),
+      threads_(ThreadPool::Shared(num_threads)) {}
 
 Status Context::AddFunction(std::shared_ptr<const Function> function) {
   const std::scoped_lock lock(library_mutex_);
@@ -92,18 +100,24 @@ StatusOr<GradientFunction> Context::GradientOf(const PreparedOp& prepared,
 }
 
 StatusOr<std::shared_ptr<const PreparedOp>> Context::Prepare(const Op& op, const AttrMap& attrs,
-                                                             std::span<const Tensor> inputs) {
-  const size_t hash = HashOf(op, attrs, inputs);
+                                                             std::span<const Tensor> inputs,
+                                                             const DeviceRequest& request) {
+  const size_t op_hash = HashOf(op, attrs, inputs);
+  size_t hash = op_hash;
+  if (!devices_.empty()) {
+    hash += 2 * std::hash<std::string_view>()(request.name) + (IsSmallAndOnHost(inputs) ? 1 : 0);
+  }
   std::unique_lock lock(cache_mutex_);
-  if (const auto found = cache_.find(hash);
-      found != cache_.end() && Serves(*found->second, op, attrs, inputs)) {
+  if (const auto found = cache_.find(hash); found != cache_.end() &&
+                                            Serves(*found->second, op, attrs, inputs) &&
+                                            IsPlacedAlike(*found->second, inputs, request)) {
     return found->second;
   }
   // An op's private state, such as a random stream, survives its eviction from the cache.
-  const std::string state_key = StrCat(op.name(), "#", hash, "#", times_cleared_);
+  const std::string state_key = StrCat(op.name(), "#", op_hash, "#", times_cleared_);
   lock.unlock();
   RN_ASSIGN_OR_RETURN(std::shared_ptr<const PreparedOp> prepared,
-                      Bind(op, attrs, inputs, state_key));
+                      Bind(op, attrs, inputs, request, state_key));
   if (HoldsTensors(attrs)) return prepared;
   lock.lock();
   if (cache_.size() >= kCacheCapacity) cache_.clear();
@@ -111,8 +125,32 @@ StatusOr<std::shared_ptr<const PreparedOp>> Context::Prepare(const Op& op, const
   return prepared;
 }
 
+bool Context::IsPlacedAlike(const PreparedOp& prepared, std::span<const Tensor> inputs,
+                            const DeviceRequest& request) const {
+  return devices_.empty() ||
+         (prepared.requested_device == request.name && prepared.is_soft == request.is_soft &&
+          prepared.is_small_and_on_host == IsSmallAndOnHost(inputs));
+}
+
+StatusOr<DeviceName> Context::Place(PreparedOp& prepared) const {
+  if (devices_.empty()) return DeviceName();
+  const Op& op = *prepared.op;
+  RN_ASSIGN_OR_RETURN(DeviceName request, ParseDeviceName(prepared.requested_device));
+  // The caller knows how many names the CPU has.
+  if (!prepared.is_soft) RN_RETURN_IF_ERROR(devices_.Check(op, prepared.attrs, request, INT32_MAX));
+  prepared.assignment = devices_.Assign(op, prepared.attrs, request, prepared.is_small_and_on_host);
+  if (prepared.assignment.kernel != nullptr ||
+      (op.entry != nullptr && op.entry->kernel != nullptr)) {
+    prepared.input_memory = FootprintOf(op, prepared.attrs, prepared.assignment).inputs;
+  } else if (const auto candidates = devices_.Candidates(request); !candidates.empty()) {
+    prepared.assignment.accelerator = candidates[0];
+  }
+  return request;
+}
+
 StatusOr<std::shared_ptr<PreparedOp>> Context::Bind(const Op& op, const AttrMap& attrs,
                                                     std::span<const Tensor> inputs,
+                                                    const DeviceRequest& request,
                                                     std::string_view state_key) {
   const Signature& signature = op.signature;
   if (std::ranges::any_of(signature.inputs, &ArgSpec::is_ref) ||
@@ -138,14 +176,21 @@ StatusOr<std::shared_ptr<PreparedOp>> Context::Bind(const Op& op, const AttrMap&
   RN_REQUIRE(std::ranges::none_of(prepared->output_types, IsRef), op.name(),
              " is asked for a reference type, which exists only in graphs");
 
-  if (op.entry != nullptr && op.entry->kernel != nullptr) {
-    auto kernel = BindKernel(op, {prepared->attrs, op.name(), state_key, resources_});
+  prepared->requested_device = request.name;
+  prepared->is_soft = request.is_soft;
+  prepared->is_small_and_on_host = IsSmallAndOnHost(inputs);
+  RN_ASSIGN_OR_RETURN(const DeviceName device, Place(*prepared));
+  const Assignment& assignment = prepared->assignment;
+  if (assignment.kernel != nullptr || (op.entry != nullptr && op.entry->kernel != nullptr)) {
+    auto kernel = BindAssigned(
+        op, assignment, {prepared->attrs, op.name(), state_key, resources_, assignment.device()});
     RN_RETURN_IF_ERROR(WithContext(kernel.status(), op.name()));
     prepared->kernel = *std::move(kernel);
     return prepared;
   }
-  const auto compile = [this, &op, callee = FunctionValue{op.name(), prepared->attrs}](
-                           const CompileOptions& options) -> StatusOr<std::unique_ptr<Program>> {
+  const auto compile = [this, &op, device, callee = FunctionValue{op.name(), prepared->attrs}](
+                           CompileOptions options) -> StatusOr<std::unique_ptr<Program>> {
+    options.placement = {.devices = &devices_, .request = device};
     const std::scoped_lock lock(library_mutex_);
     RN_RETURN_IF_ERROR(CheckNotRemoved(library_, op));
     return Compile(library_, callee, options, resources_);
@@ -159,10 +204,28 @@ Status Context::Run(const PreparedOp& prepared, std::span<Tensor> slots,
   const RunEnvironment environment{threads_.get(), cancellation};
   const ScopedFlushDenormals flush;
   return CatchExceptions([&] {
+    MoveInputs(prepared, slots);
     if (prepared.kernel == nullptr) return RunProgram(prepared, slots, environment);
     Status status = RunKernel(*prepared.kernel, slots, environment);
     return status.ok() ? status : WithContext(status, prepared.op->name());
   });
+}
+
+void Context::MoveInputs(const PreparedOp& prepared, std::span<Tensor> slots) const {
+  if (devices_.empty()) {  // A handle may come from a context that has some.
+    for (Tensor& input : slots.first(prepared.input_types.size())) {
+      if (input.memory() != nullptr) [[unlikely]]
+        input = input.MovedTo(nullptr);
+    }
+  }
+  for (size_t i = 0; i < prepared.input_memory.size(); ++i) {
+    const Memory memory = prepared.input_memory[i];
+    // Even a kernel that takes any memory knows only the host's and its own device's.
+    if (memory == Memory::kAny &&
+        (slots[i].memory() == nullptr || prepared.assignment.kernel == nullptr))
+      continue;
+    slots[i] = slots[i].MovedTo(memory == Memory::kHost ? nullptr : prepared.assignment.device());
+  }
 }
 
 Status Context::RunProgram(const PreparedOp& prepared, std::span<Tensor> slots,

@@ -21,14 +21,29 @@
 
 namespace runnel::eager {
 
+// Where a client wants an op to run.
+struct DeviceRequest {
+  std::string_view name;  // Whole or partial. Empty for anywhere.
+  // Whether it may run elsewhere, if no such device can run it.
+  bool is_soft = true;
+};
+
 // An op or a function, checked and made ready for certain attrs and input types.
 struct PreparedOp {
   const Op* op = nullptr;
   AttrMap given_attrs;
   std::vector<DType> input_types;
+  // These count only if the context has accelerators.
+  std::string requested_device;
+  bool is_soft = true;
+  bool is_small_and_on_host = false;
 
   AttrMap attrs;  // With those that were inferred, and defaults.
   std::vector<DType> output_types;
+  // For a function, the accelerator that its nodes prefer.
+  Assignment assignment;
+  // Empty for a function, and if the context has no accelerators.
+  std::vector<Memory> input_memory;
   // One of these runs it.
   std::unique_ptr<BoundKernel> kernel;
   std::unique_ptr<Executable> program;
@@ -41,7 +56,9 @@ struct PreparedOp {
 class Context {
  public:
   // As in SessionOptions.
-  Context(int num_threads, bool optimize);
+  Context(int num_threads, bool optimize, DeviceSet devices = {});
+
+  const DeviceSet& devices() const { return devices_; }
 
   // A function that was added several times has to be removed as often.
   Status AddFunction(std::shared_ptr<const Function> function);
@@ -53,9 +70,10 @@ class Context {
 
   // Infers the attrs that `attrs` lacks from the inputs. A repeated request is one look-up.
   StatusOr<std::shared_ptr<const PreparedOp>> Prepare(const Op& op, const AttrMap& attrs,
-                                                      std::span<const Tensor> inputs);
-  // `slots` are inputs of the prepared types, which may be consumed, then an empty tensor for each
-  // output. Outputs may share memory with inputs and variables. Never throws.
+                                                      std::span<const Tensor> inputs,
+                                                      const DeviceRequest& request = {});
+  // `slots` are inputs of the prepared types, in any memory, which may be consumed, then an empty
+  // tensor for each output. Outputs may share memory with inputs and variables. Never throws.
   Status Run(const PreparedOp& prepared, std::span<Tensor> slots,
              const Cancellation* cancellation = nullptr);
 
@@ -74,11 +92,17 @@ class Context {
 
   StatusOr<std::shared_ptr<PreparedOp>> Bind(const Op& op, const AttrMap& attrs,
                                              std::span<const Tensor> inputs,
+                                             const DeviceRequest& request,
                                              std::string_view state_key);
+  StatusOr<DeviceName> Place(PreparedOp& prepared) const;
+  bool IsPlacedAlike(const PreparedOp& prepared, std::span<const Tensor> inputs,
+                     const DeviceRequest& request) const;
+  void MoveInputs(const PreparedOp& prepared, std::span<Tensor> slots) const;
   Status RunProgram(const PreparedOp& prepared, std::span<Tensor> slots,
                     const RunEnvironment& environment);
 
   const bool optimize_;
+  const DeviceSet devices_;
   const std::shared_ptr<ThreadPool> threads_;
   ResourceManager resources_;
   FreeList<BufferPool> pools_;

@@ -81,7 +81,7 @@ class EagerBuilder final : public Builder {
   std::optional<Tensor> ConstantOf(Value value) override {
     const TapedTensor& known = Unwrap(value);
     if (IdOf(known) != 0 && CarriesGradient(known.tensor.dtype())) return std::nullopt;
-    return known.tensor;
+    return known.tensor.MovedTo(nullptr);
   }
 
   Recorder& recorder_;

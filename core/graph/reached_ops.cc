@@ -6,6 +6,11 @@ namespace runnel {
 
 bool ReachesOp(const FunctionLibrary& library, const Node& node,
                FunctionRef<bool(const Op*)> matches) {
+  return ReachesOp(library, node.op_name(), node.attrs(), matches);
+}
+
+bool ReachesOp(const FunctionLibrary& library, std::string_view applied,
+               const AttrMap& applied_attrs, FunctionRef<bool(const Op*)> matches) {
   std::unordered_set<std::string_view> seen;
   std::vector<std::string_view> pending;
   const auto add = [&](std::string_view name) {
@@ -20,7 +25,7 @@ bool ReachesOp(const FunctionLibrary& library, const Node& node,
     }
   };
 
-  add_with_callees(node.op_name(), node.attrs());
+  add_with_callees(applied, applied_attrs);
   while (!pending.empty()) {
     const std::string_view name = pending.back();
     pending.pop_back();

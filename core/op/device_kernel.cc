@@ -39,7 +39,8 @@ DeviceKernel KernelFor(const DeviceKernelEntry& entry, const std::string& op) {
   DeviceKernel kernel{
       .op = op,
       .device_type = std::string(entry.device_type),
-      .constraints = entry.dtypes.empty() ? "" : StrCat(entry.dtypes),
+      .constraints =
+          entry.dtypes.empty() || entry.device_type == kAnyDeviceType ? "" : StrCat(entry.dtypes),
       .accepts = [&entry, op](const AttrMap& attrs) { return Accepts(entry, op, attrs); },
       .host_memory = Words(entry.host_memory),
       .any_memory = Words(entry.any_memory),
@@ -138,7 +139,10 @@ StatusOr<std::unique_ptr<BoundKernel>> BindDeviceKernel(const Op& op, const Devi
                                           .node_name = setup.node_name,
                                           .node_path = setup.node_path,
                                           .resources = setup.resources,
-                                          .device = setup.device}));
+                                          .device = setup.device,
+                                          .op = &op,
+                                          .node = setup.node,
+                                          .library = setup.library}));
   return bound;
 }
 

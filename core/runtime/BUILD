@@ -4,18 +4,12 @@ package(default_visibility = [
 ])
 
 cc_library(
-    name = "device_name",
-    srcs = ["device_name.cc"],
-    hdrs = ["device_name.h"],
-    deps = ["//core/base"],
-)
-
-cc_library(
     name = "executable",
     srcs = [
         "executable.cc",
         "executor.cc",
         "program_runner.cc",
+        "replayer.cc",
         "unboxed_loop.cc",
     ],
     hdrs = [
@@ -23,6 +17,7 @@ cc_library(
         "executor.h",
         "free_list.h",
         "program_runner.h",
+        "replayer.h",
         "unboxed_loop.h",
     ],
     deps = ["//core/compiler"],
@@ -42,10 +37,7 @@ cc_library(
         "//c:__subpackages__",
         "//kernels:__subpackages__",  # For tests of rewrites.
     ],
-    deps = [
-        ":device_name",
-        ":executable",
-    ],
+    deps = [":executable"],
 )
 
 cc_library(

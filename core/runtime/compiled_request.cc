@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/compiler/device_requests.h"
 #include "core/runtime/partial_run.h"
 
 namespace runnel {
@@ -11,29 +12,6 @@ namespace {
 PartialShape DeclaredShape(const Node& node) {
   return node.op_name().starts_with("Placeholder") ? node.attrs()["shape"].AsShape()
                                                    : PartialShape();
-}
-
-// There is only the CPU, so placing is checking that each needed node may run there. Within
-// functions a request is always taken as a wish.
-Status CheckDevices(const Subgraph& subgraph, const SessionOptions& options) {
-  const Graph& graph = *subgraph.graph;
-  std::optional<Plan> plan;
-  for (int id = 0; id < graph.num_nodes(); ++id) {
-    const Node& node = *graph.node(id);
-    if (node.device().empty()) continue;
-    const StatusOr<DeviceName> name = ParseDeviceName(node.device());
-    if (name.ok() && (name->MatchesCpu(options.num_cpu_devices) || options.allow_soft_placement))
-      continue;
-    if (!plan) {
-      RN_ASSIGN_OR_RETURN(plan, Prune(subgraph, graph.library()));
-    }
-    if (plan->positions[id] < 0) continue;
-    RN_RETURN_IF_ERROR(WithContext(name.status(), "node '", node.name(), "'"));
-    return InvalidArgument("Cannot assign a device for operation ", node.name(), ": it asks for ",
-                           node.device(), ", but the only device is ", kCpuDeviceName,
-                           ". Set allow_soft_placement to run it there.");
-  }
-  return OkStatus();
 }
 
 size_t HashOf(const Request& request) {
@@ -65,14 +43,16 @@ StatusOr<std::shared_ptr<CompiledRequest>> CompiledRequest::Create(
                           compiled->targets_,
                           compiled->finished_,
                           finished.has_value()};
-  RN_RETURN_IF_ERROR(CheckDevices(subgraph, options));
+  RN_RETURN_IF_ERROR(CheckDeviceRequests(subgraph, options.devices, options.num_cpu_devices,
+                                         options.allow_soft_placement));
 
   std::vector<PartialShape> shapes;
   for (const Output& feed : request.feeds) {
     compiled->feed_types_.push_back(BaseType(feed.type()));
     shapes.push_back(DeclaredShape(*feed.node));
   }
-  const auto compile = [subgraph, &resources](const CompileOptions& how) {
+  const auto compile = [subgraph, &options, &resources](CompileOptions how) {
+    how.placement = {.devices = &options.devices, .logs = options.logs_placement};
     const std::scoped_lock compile_lock(subgraph.graph->mutex());
     return Compile(subgraph, how, resources);
   };

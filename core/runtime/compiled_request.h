@@ -23,6 +23,7 @@ class CompiledRequest {
   bool Serves(const Request& request) const;
   // Checks the feeds' types too.
   Status Run(const Invocation& invocation);
+  StatusOr<const Program*> DeclaredProgram() { return executable_->DeclaredProgram(); }
 
  private:
   explicit CompiledRequest(const Graph& graph)

@@ -33,6 +33,12 @@ Status Executable::Run(const Invocation& invocation) {
   return ran ? OkStatus() : TryRun(kNothing, invocation).status();
 }
 
+StatusOr<const Program*> Executable::DeclaredProgram() {
+  const Knowledge knowledge = optimize_ ? kShapes : kNothing;
+  RN_RETURN_IF_ERROR(CompileFor(knowledge));
+  return &runners_[knowledge].load()->program();
+}
+
 Executable::Knowledge Executable::KnowledgeFor(std::span<const Tensor* const> feeds) const {
   if (!optimize_) return kNothing;
   Knowledge knowledge = kShapes;

@@ -28,6 +28,9 @@ class Executable {
   // variables.
   Status Run(const Invocation& invocation);
 
+  // The program for feeds of the declared shapes. It lives as long as this does.
+  StatusOr<const Program*> DeclaredProgram();
+
  private:
   enum Knowledge : uint8_t { kShapes, kRanks, kVariables, kNothing };
 

@@ -4,6 +4,7 @@
 
 #include "core/op/bind_kernel.h"
 #include "core/op/cancellation.h"
+#include "core/op/device.h"
 #include "core/op/truth.h"
 #include "core/runtime/unboxed_loop.h"
 
@@ -133,6 +134,9 @@ class Execution {
   Status RunControl(const Step& step, const StepView& view, const Step*& next) {
     const auto jump = [&] { next = current_.routine->steps.data() + step.target; };
     switch (step.instruction) {
+      case Instruction::kTransfer:
+        if (!view.input(0).has_value()) break;
+        return trace_ == nullptr ? Transfer(view) : RunTraced(step, view);
       case Instruction::kCopy:
         for (int i = 0; i < step.num_inputs; ++i) view.PassInput(i, view.output(i));
         break;
@@ -185,13 +189,17 @@ class Execution {
                                                                  : OkStatus();
   }
 
+  [[gnu::noinline]] Status Transfer(const StepView& view) { return view.RunKernel(environment_); }
+
   [[gnu::noinline]] Status RunTraced(const Step& step, const StepView& view) {
     const int64_t start = NowNs();
     Status status = view.RunKernel(environment_);
+    if (Device* device = step.kernel->device) status.Update(device->Synchronize());
     const int64_t duration = NowNs() - start;
     const StepOrigin& origin = OriginOf(step);
     if (trace_->size() < kMaxTracedSteps)
-      trace_->push_back({origin.node_name, origin.op_name, start, duration});
+      trace_->push_back(
+          {origin.node_name, origin.op_name, start, duration, origin.fused, origin.device});
     return status;
   }
 

@@ -18,6 +18,8 @@ struct StepRecord {
   std::string op_name;
   int64_t start_ns = 0;  // Since the Unix epoch.
   int64_t duration_ns = 0;
+  std::vector<FusedNode> fused;
+  std::string device;  // Its whole name. Empty for the CPU.
 };
 
 // Empty slots for one run of `routine` at a time, with its constants in place.

@@ -1,22 +1,38 @@
 #include "core/runtime/program_runner.h"
 
 #include "core/op/cancellation.h"
+#include "core/op/device.h"
 #include "core/tensor/buffer_pool.h"
 
 namespace runnel {
 
-StatusOr<bool> ProgramRunner::TryRun(const Invocation& invocation) {
+inline Status ProgramRunner::Run(Frame& frame, const Invocation& invocation) const {
   const Routine& main = program_->main;
+  for (size_t i = 0; i < main.parameters.size(); ++i)
+    frame.slots[main.parameters[i]] = *invocation.feeds[i];
+  return Execute(*program_, main, frame.slots, invocation.results, invocation.environment,
+                 invocation.trace);
+}
+
+Status ProgramRunner::RunWithDevices(Frame& frame, const Invocation& invocation) const {
+  RN_RETURN_IF_ERROR(program_->replaying_device == nullptr
+                         ? Run(frame, invocation)
+                         : frame.replayer.Run(*program_, frame.slots, invocation.feeds,
+                                              invocation.results, invocation.environment,
+                                              invocation.trace));
+  for (Device* device : program_->awaited_devices) RN_RETURN_IF_ERROR(device->Synchronize());
+  return OkStatus();
+}
+
+StatusOr<bool> ProgramRunner::TryRun(const Invocation& invocation) {
   std::unique_ptr<Frame> frame = frames_.Take();
   if (!IsCurrent(frame->snapshot.get())) [[unlikely]] {
     RN_RETURN_IF_ERROR(Refresh(*frame, invocation.environment));
   }
   const bool applies = frame->snapshot->is_usable;
   if (applies) {
-    for (size_t i = 0; i < main.parameters.size(); ++i)
-      frame->slots[main.parameters[i]] = *invocation.feeds[i];
-    RN_RETURN_IF_ERROR(Execute(*program_, main, frame->slots, invocation.results,
-                               invocation.environment, invocation.trace));
+    const bool uses_devices = !program_->awaited_devices.empty();
+    RN_RETURN_IF_ERROR(uses_devices ? RunWithDevices(*frame, invocation) : Run(*frame, invocation));
   }
   frames_.Return(std::move(frame));
   return applies;

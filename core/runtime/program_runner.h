@@ -8,6 +8,7 @@
 
 #include "core/runtime/executor.h"
 #include "core/runtime/free_list.h"
+#include "core/runtime/replayer.h"
 
 namespace runnel {
 
@@ -29,6 +30,8 @@ class ProgramRunner {
   // failed, which might not be an error where that work belongs.
   StatusOr<bool> TryRun(const Invocation& invocation);
 
+  const Program& program() const { return *program_; }
+
  private:
   // What the prologue gave for certain versions of the assumed variables. Immutable.
   struct Snapshot {
@@ -39,9 +42,12 @@ class ProgramRunner {
   struct Frame {
     std::vector<Tensor> slots;
     std::shared_ptr<const Snapshot> snapshot;
+    Replayer replayer;
   };
 
   bool IsCurrent(const Snapshot* snapshot) const;
+  Status RunWithDevices(Frame& frame, const Invocation& invocation) const;
+  Status Run(Frame& frame, const Invocation& invocation) const;
   Status Refresh(Frame& frame, const RunEnvironment& environment);
   StatusOr<std::shared_ptr<const Snapshot>> RunPrologue(const RunEnvironment& environment) const;
 

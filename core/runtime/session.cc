@@ -50,6 +50,16 @@ class LocalSession final : public Session, private RequestRunner {
     });
   }
 
+  Status Inspect(const Request& request, FunctionRef<void(const Program&)> visit) override {
+    return Admit({}, [&](Workspace& /*workspace*/) -> Status {
+      RN_ASSIGN_OR_RETURN(const auto compiled,
+                          CompiledRequest::Create(*graph_, options_, resources_, request));
+      RN_ASSIGN_OR_RETURN(const Program* program, compiled->DeclaredProgram());
+      visit(*program);
+      return OkStatus();
+    });
+  }
+
   StatusOr<std::unique_ptr<PartialRun>> StartPartialRun(const Request& request) override {
     if (is_closed_) return ClosedError();
     return NewPartialRun(*graph_, *this, request);

@@ -8,8 +8,9 @@
 #include <vector>
 
 #include "core/base/file_confinement.h"
+#include "core/base/function_ref.h"
+#include "core/compiler/device_set.h"
 #include "core/graph/graph.h"
-#include "core/runtime/device_name.h"
 #include "core/runtime/executor.h"
 
 namespace runnel {
@@ -17,10 +18,13 @@ namespace runnel {
 struct SessionOptions {
   // Threads for one op, the caller's included. Zero means one for each available CPU.
   int num_threads = 0;
-  // Whether a node that asks for a device that is not there runs on the CPU instead of failing.
+  // Whether a node that asks for a device that is not there, or has no kernel for it, runs
+  // elsewhere instead of failing.
   bool allow_soft_placement = false;
   // How many names the CPU goes by: CPU:0, CPU:1 and so on.
   int num_cpu_devices = 1;
+  DeviceSet devices;
+  bool logs_placement = false;
   // For each run that has no timeout of its own. Zero means none.
   int64_t timeout_ms = 0;
   // False compiles without simplifying, rewriting or hoisting.
@@ -64,6 +68,9 @@ class Session {
   // share memory with nothing, or leaves them all without a value if it fails. Never throws.
   virtual Status Run(const Request& request, std::span<const Tensor* const> feed_values,
                      std::span<Tensor> fetched, const RunSettings& settings) = 0;
+
+  // Compiles the request for feeds of the declared shapes, and shows the result without running it.
+  virtual Status Inspect(const Request& request, FunctionRef<void(const Program&)> visit) = 0;
 
   // The result must not outlive the session.
   virtual StatusOr<std::unique_ptr<PartialRun>> StartPartialRun(const Request& request) = 0;

@@ -13,6 +13,7 @@ namespace runnel {
 namespace {
 
 const ElementMapKernel* ElementMapOf(const Step& step) {
+  if (step.kernel->device != nullptr) return nullptr;
   const auto* kernel = dynamic_cast<const ElementMapKernel*>(step.kernel->kernel.get());
   return kernel != nullptr && kernel->CanMapArrays() ? kernel : nullptr;
 }
@@ -67,7 +68,7 @@ class UnboxedLoop {
   // The cell of what `slot` holds when an iteration starts. Null if that cannot be unboxed.
   Tensor* InitialCell(uint32_t slot) {
     const Tensor& value = slots_[slot];
-    if (!value.has_value() || !IsPlain(value.dtype()) ||
+    if (!value.has_value() || !IsPlain(value.dtype()) || value.memory() != nullptr ||
         value.num_elements() > ElementMapKernel::kMaxArraySize) {
       return nullptr;
     }

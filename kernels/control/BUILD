@@ -1,3 +1,6 @@
 load("//kernels:family.bzl", "kernel_family")
 
-kernel_family(name = "control")
+kernel_family(
+    name = "control",
+    deps = ["//core/op:device"],
+)

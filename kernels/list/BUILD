@@ -11,7 +11,7 @@ cc_library(
         "variant_value.h",
     ],
     visibility = ["//kernels:__subpackages__"],
-    deps = ["//core/tensor"],
+    deps = ["//core/op:device"],
 )
 
 kernel_family(

@@ -72,7 +72,8 @@ Status Stack(KernelContext& context) {
   RN_REQUIRE(expected == kUnknownDim || expected == list->size(), "expected a list of ", expected,
              " items, but it has ", list->size());
   RN_ASSIGN_OR_RETURN(const PartialShape shape, ElementShape(*list, context.input(1)));
-  RN_ASSIGN_OR_RETURN(context.output(0), StackItems(list->type(), shape, AllItems(*list)));
+  RN_ASSIGN_OR_RETURN(context.output(0),
+                      StackItems(list->type(), shape, AllItems(*list), context.output_memory(0)));
   return OkStatus();
 }
 
@@ -94,7 +95,8 @@ Status Gather(KernelContext& context) {
     RN_RETURN_IF_ERROR(list->CheckIndex(index));
     items.push_back(list->Find(index));
   }
-  RN_ASSIGN_OR_RETURN(context.output(0), StackItems(list->type(), shape, items));
+  RN_ASSIGN_OR_RETURN(context.output(0),
+                      StackItems(list->type(), shape, items, context.output_memory(0)));
   return OkStatus();
 }
 
@@ -228,7 +230,8 @@ Status Concat(KernelContext& context) {
     lengths[i] = declared < 0 && i < leading_dims.size() ? leading_dims[i] : usual;
     if (items[i] != nullptr) lengths[i] = items[i]->rank() > 0 ? items[i]->dim(0) : 0;
   }
-  RN_ASSIGN_OR_RETURN(context.output(0), ConcatItems(list->type(), rows, items, lengths));
+  RN_ASSIGN_OR_RETURN(context.output(0),
+                      ConcatItems(list->type(), rows, items, lengths, context.output_memory(0)));
   return OkStatus();
 }
 

@@ -90,7 +90,7 @@ void PushBackGradient(GradientContext& context) {
 }
 
 // The zeros that an item without a value stands for. The other items may have to tell the shape.
-StatusOr<Tensor> MissingItem(const TensorList& list, const Tensor& dims) {
+StatusOr<Tensor> MissingItem(const TensorList& list, const Tensor& dims, DeviceMemory* memory) {
   RN_ASSIGN_OR_RETURN(PartialShape shape, ElementShape(list, dims));
   const int64_t consulted = shape.IsFullyKnown() ? 0 : list.num_stored();
   for (int64_t i = 0; i < consulted; ++i) {
@@ -99,7 +99,7 @@ StatusOr<Tensor> MissingItem(const TensorList& list, const Tensor& dims) {
   }
   RN_REQUIRE(shape.IsFullyKnown(), "the item was never set, and its shape ", shape,
              " is not fully known");
-  return Tensor::Zeros(list.type(), shape.dims());
+  return Tensor::ZerosIn(memory, list.type(), shape.dims());
 }
 
 Status PopBackShape(ShapeContext& context) {
@@ -112,9 +112,10 @@ Status PopBack(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(TensorList * list, ForwardList(context));
   RN_RETURN_IF_ERROR(list->CheckType(context.output_type(1)));
   RN_REQUIRE(list->size() > 0, "cannot pop from an empty list");
-  context.set_output(1, list->PopBack());
+  context.set_output(1, list->PopBack().MovedTo(context.output_memory(1)));
   if (!context.output(1).has_value()) {
-    RN_ASSIGN_OR_RETURN(context.output(1), MissingItem(*list, context.input(1)));
+    RN_ASSIGN_OR_RETURN(context.output(1),
+                        MissingItem(*list, context.input(1), context.output_memory(1)));
   }
   return OkStatus();
 }
@@ -140,11 +141,12 @@ Status GetItem(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(const TensorList* list, InputList(context, context.output_type(0)));
   RN_ASSIGN_OR_RETURN(const int64_t index, IndexInput(context));
   if (const Tensor* item = list->Find(index)) {
-    context.output(0) = *item;
+    context.output(0) = item->MovedTo(context.output_memory(0));
     return OkStatus();
   }
   RN_RETURN_IF_ERROR(list->CheckIndex(index));
-  RN_ASSIGN_OR_RETURN(context.output(0), MissingItem(*list, context.input(2)));
+  RN_ASSIGN_OR_RETURN(context.output(0),
+                      MissingItem(*list, context.input(2), context.output_memory(0)));
   return OkStatus();
 }
 

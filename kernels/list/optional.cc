@@ -95,7 +95,7 @@ Status GetValue(KernelContext& context) {
     RN_REQUIRE(component.dtype() == context.output_type(i) && shapes[i].Admits(component.shape()),
                "component ", i, " is ", component, ", but ", context.output_type(i), shapes[i],
                " was expected");
-    context.set_output(i, component);
+    context.set_output(i, component.MovedTo(context.output_memory(i)));
   }
   return OkStatus();
 }

@@ -16,17 +16,18 @@ Shape WithRows(int64_t count, Shape row_shape) {
 // Item i takes up rows_of(i) rows of the result.
 template <typename RowsOf>
 StatusOr<Tensor> Join(DType type, int64_t num_rows, const PartialShape& row_shape,
-                      std::span<const Tensor* const> items, const RowsOf& rows_of) {
+                      std::span<const Tensor* const> items, DeviceMemory* memory,
+                      const RowsOf& rows_of) {
   RN_REQUIRE(row_shape.IsFullyKnown(), "no item has a value, and their shape ", row_shape,
              " is not fully known");
   const Shape shape = WithRows(num_rows, row_shape.dims());
   const bool has_gaps = std::ranges::count(items, nullptr) > 0;
-  Tensor joined = has_gaps ? Tensor::Zeros(type, shape) : Tensor(type, shape);
+  Tensor joined = has_gaps ? Tensor::ZerosIn(memory, type, shape) : Tensor::In(memory, type, shape);
   const int64_t row_size = row_shape.num_elements();
   int64_t offset = 0;
   for (size_t i = 0; i < items.size(); ++i) {
     const int64_t count = rows_of(i) * row_size;
-    if (items[i] != nullptr) CopyElements(*items[i], 0, joined, offset, count);
+    if (items[i] != nullptr) TransferElements(*items[i], 0, joined, offset, count);
     offset += count;
   }
   return joined;
@@ -66,19 +67,20 @@ StatusOr<std::vector<Tensor>> SplitRows(const Tensor& tensor, const Tensor& leng
 }
 
 StatusOr<Tensor> StackItems(DType type, PartialShape item_shape,
-                            std::span<const Tensor* const> items) {
+                            std::span<const Tensor* const> items, DeviceMemory* memory) {
   for (const Tensor* item : items) {
     if (item == nullptr) continue;
     RN_REQUIRE(item_shape.Admits(item->shape()), "cannot stack items of the shapes ", item_shape,
                " and ", item->shape());
     item_shape = item->shape();
   }
-  return Join(type, std::ssize(items), item_shape, items, [](size_t /*item*/) { return 1; });
+  return Join(type, std::ssize(items), item_shape, items, memory,
+              [](size_t /*item*/) { return 1; });
 }
 
 StatusOr<Tensor> ConcatItems(DType type, PartialShape row_shape,
-                             std::span<const Tensor* const> items,
-                             std::span<const int64_t> lengths) {
+                             std::span<const Tensor* const> items, std::span<const int64_t> lengths,
+                             DeviceMemory* memory) {
   int64_t num_rows = 0;
   for (size_t i = 0; i < items.size(); ++i) {
     RN_REQUIRE(lengths[i] >= 0, "the length of item ", i, " is not known");
@@ -89,7 +91,7 @@ StatusOr<Tensor> ConcatItems(DType type, PartialShape row_shape,
                " and ", own);
     row_shape = own;
   }
-  return Join(type, num_rows, row_shape, items, [&](size_t item) { return lengths[item]; });
+  return Join(type, num_rows, row_shape, items, memory, [&](size_t item) { return lengths[item]; });
 }
 
 }  // namespace runnel

@@ -20,14 +20,14 @@ Status CheckIndexPerRow(const Tensor& rows, const Tensor& indices);
 StatusOr<std::vector<Tensor>> SplitRows(const Tensor& tensor, const Tensor& lengths);
 
 // The items along a new first axis. They must have one shape, which `item_shape` admits. A null
-// item stands for zeros.
+// item stands for zeros. The result is in `memory`, wherever the items are.
 StatusOr<Tensor> StackItems(DType type, PartialShape item_shape,
-                            std::span<const Tensor* const> items);
+                            std::span<const Tensor* const> items, DeviceMemory* memory = nullptr);
 
 // The items along their first axis. Item i must have `lengths[i]` rows of one shape, which
 // `row_shape` admits. A null item stands for zeros.
 StatusOr<Tensor> ConcatItems(DType type, PartialShape row_shape,
-                             std::span<const Tensor* const> items,
-                             std::span<const int64_t> lengths);
+                             std::span<const Tensor* const> items, std::span<const int64_t> lengths,
+                             DeviceMemory* memory = nullptr);
 
 }  // namespace runnel

@@ -79,7 +79,8 @@ Status Push(KernelContext& context) {
 
 Status Pop(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(Stack * stack, ObjectIn<Stack>(context.input(0)));
-  RN_ASSIGN_OR_RETURN(context.output(0), stack->Pop(context.output_type(0)));
+  RN_ASSIGN_OR_RETURN(const Tensor item, stack->Pop(context.output_type(0)));
+  context.set_output(0, item.MovedTo(context.output_memory(0)));
   return OkStatus();
 }
 

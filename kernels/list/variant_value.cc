@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <typeinfo>
 
+#include "core/op/device_kernel.h"
 #include "kernels/list/accumulate.h"
 
 namespace runnel {
@@ -25,6 +26,20 @@ StatusOr<Handle> AddHandles(const Handle& a, const Handle& b) {
   return left->Plus(*right);
 }
 
+// On the device of either, if that can.
+StatusOr<Tensor> AddNumbers(const Tensor& a, const Tensor& b) {
+  if (Device* device = DeviceOf(a.memory() != nullptr ? a : b)) {
+    RN_ASSIGN_OR_RETURN(const Op* add, FindOp("AddV2"));
+    if (FindDeviceKernel(*add, {{"T", a.dtype()}}, *device) != nullptr) {
+      RN_ASSIGN_OR_RETURN(const std::vector<Tensor> sum, EvaluateOn(*device, "AddV2", {a, b}));
+      return sum[0];
+    }
+  }
+  Tensor sum = a.memory() != nullptr ? a.MovedTo(nullptr) : a.Clone();
+  RN_RETURN_IF_ERROR(AddTo(sum, b.MovedTo(nullptr)));
+  return sum;
+}
+
 }  // namespace
 
 Status VariantValue::NoteVariants(const Tensor& variants) {
@@ -42,9 +57,7 @@ StatusOr<Tensor> AddValues(const Tensor& a, const Tensor& b) {
   RN_REQUIRE(a.dtype() == b.dtype() && a.shape() == b.shape(), "cannot add ", a, " and ", b);
   if (a.dtype() != DType::kVariant) {
     RN_REQUIRE(kNumberTypes.contains(a.dtype()), "cannot add tensors of type ", a.dtype());
-    Tensor sum = a.Clone();
-    RN_RETURN_IF_ERROR(AddTo(sum, b));
-    return sum;
+    return AddNumbers(a, b);
   }
   Tensor sum(DType::kVariant, a.shape());
   for (int64_t i = 0; i < sum.num_elements(); ++i) {
@@ -55,7 +68,7 @@ StatusOr<Tensor> AddValues(const Tensor& a, const Tensor& b) {
 }
 
 StatusOr<Tensor> ZeroValues(const Tensor& like) {
-  Tensor zeros = Tensor::Zeros(like.dtype(), like.shape());
+  Tensor zeros = Tensor::ZerosIn(like.memory(), like.dtype(), like.shape());
   if (like.dtype() != DType::kVariant) return zeros;
   for (int64_t i = 0; i < zeros.num_elements(); ++i) {
     if (like.data<Handle>()[i] == nullptr) continue;

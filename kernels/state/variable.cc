@@ -115,7 +115,8 @@ Status ReadShape(ShapeContext& context) {
 
 Status Read(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(const Variable* variable, ObjectIn<Variable>(context.input(0)));
-  RN_ASSIGN_OR_RETURN(context.output(0), variable->Read(context.output_type(0)));
+  RN_ASSIGN_OR_RETURN(context.output(0),
+                      variable->Read(context.output_type(0), context.output_memory(0)));
   return OkStatus();
 }
 

@@ -1,4 +1,4 @@
-#include "core/runtime/device_name.h"
+#include "core/compiler/device_name.h"
 
 #include <charconv>
 #include <ranges>
@@ -40,8 +40,36 @@ bool ParsePart(std::string_view part, DeviceName& name) {
 }  // namespace
 
 bool DeviceName::MatchesCpu(int num_cpus) const {
-  return job.value_or("localhost") == "localhost" && replica.value_or(0) == 0 &&
-         task.value_or(0) == 0 && type.value_or("CPU") == "CPU" && id.value_or(0) < num_cpus;
+  return id.value_or(0) < num_cpus && Matches("CPU", id.value_or(0));
+}
+
+bool DeviceName::Matches(std::string_view local_type, int local_id) const {
+  return !ConflictsWith({"localhost", 0, 0, std::string(local_type), local_id});
+}
+
+bool DeviceName::ConflictsWith(const DeviceName& other) const {
+  const auto differ = [](const auto& a, const auto& b) { return a && b && a != b; };
+  return differ(job, other.job) || differ(replica, other.replica) || differ(task, other.task) ||
+         differ(type, other.type) || differ(id, other.id);
+}
+
+DeviceName DeviceName::CompletedBy(const DeviceName& other) const {
+  const bool is_other_type = type && other.type && type != other.type;
+  return {job ? job : other.job, replica ? replica : other.replica, task ? task : other.task,
+          type ? type : other.type, id || is_other_type ? id : other.id};
+}
+
+void AppendText(std::string& out, const DeviceName& name) {
+  if (name.job) out += StrCat("/job:", *name.job);
+  if (name.replica) out += StrCat("/replica:", *name.replica);
+  if (name.task) out += StrCat("/task:", *name.task);
+  if (name.type || name.id) {
+    out += StrCat("/device:", name.type.value_or("*"), ":", name.id ? StrCat(*name.id) : "*");
+  }
+}
+
+std::string LocalDeviceName(std::string_view type, int id) {
+  return StrCat(DeviceName{"localhost", 0, 0, std::string(type), id});
 }
 
 StatusOr<DeviceName> ParseDeviceName(std::string_view text) {

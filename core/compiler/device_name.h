@@ -22,7 +22,20 @@ struct DeviceName {
 
   // Whether it names one of `num_cpus` local CPU devices, which are all aliases of the first.
   bool MatchesCpu(int num_cpus = 1) const;
+  // Whether it names this device of this process.
+  bool Matches(std::string_view local_type, int local_id) const;
+  // Whether both have a part, and it differs.
+  bool ConflictsWith(const DeviceName& other) const;
+  // With the parts that it lacks taken from `other`. A number does not go to another type.
+  DeviceName CompletedBy(const DeviceName& other) const;
+
+  bool operator==(const DeviceName&) const = default;
 };
+
+void AppendText(std::string& out, const DeviceName& name);
+
+// The whole name of a device of this process.
+std::string LocalDeviceName(std::string_view type, int id);
 
 // INVALID_ARGUMENT if malformed. The empty name asks for nothing.
 StatusOr<DeviceName> ParseDeviceName(std::string_view text);
