@@ -1,5 +1,7 @@
 # The ABI: public headers, their implementation, and the two shared libraries.
 
+load(":library.bzl", "tensorflow_library")
+
 package(default_visibility = ["//visibility:public"])
 
 filegroup(
@@ -35,23 +37,19 @@ cc_library(
     alwayslink = True,
 )
 
-cc_binary(
-    name = "libtensorflow.so.2",
-    additional_linker_inputs = ["exports.lds"],
-    linkopts = [
-        "-Wl,-soname,libtensorflow.so.2",
-        "-Wl,--version-script=$(location exports.lds)",
-        "-Wl,-Bsymbolic",
-        "-Wl,--no-undefined",
-        "-Wl,--strip-debug",  # The static libstdc++ brings megabytes of it.
-    ],
-    linkshared = True,
+# What every build of the library holds.
+cc_library(
+    name = "implementation",
     deps = [
         ":api",
         "//c/eager",
         "//kernels",
     ],
 )
+
+exports_files(["exports.lds"])
+
+tensorflow_library(name = "libtensorflow.so.2")
 
 # Empty. Link lines and plug-ins name it, and find its functions in libtensorflow.so.2.
 cc_binary(

@@ -31,6 +31,7 @@ cc_library(
     srcs = ["functions.cc"],
     hdrs = ["functions.h"],
     copts = UNOPTIMIZED,
+    visibility = ["//kernels/gpu/simulated:__pkg__"],
     deps = [":client"],
 )
 

@@ -11,6 +11,7 @@ cc_library(
     srcs = ["fixture.cc"],
     hdrs = ["fixture.h"],
     copts = UNOPTIMIZED,
+    visibility = ["//kernels/gpu/simulated:__pkg__"],
     deps = ["//c/tests:client"],
 )
 
