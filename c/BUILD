@@ -57,6 +57,7 @@ cc_binary(
     additional_linker_inputs = ["exports.lds"],
     linkopts = [
         "-Wl,-soname,libtensorflow_framework.so.2",
+        "-Wl,--undefined-version",  # It defines the versions, and none of their symbols.
         "-Wl,--version-script=$(location exports.lds)",
     ],
     linkshared = True,
