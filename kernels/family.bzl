@@ -1,7 +1,11 @@
 """The BUILD file of a family of ops."""
 
+load("//kernels/gpu/simulated:simulated_test.bzl", "simulated_test")
+
 def kernel_family(name, deps = [], exclude = [], test_data = [], **kwargs):
-    """Makes the library of this folder's ops, and `op_test` from its .optest files.
+    """Makes the library of this folder's ops, and two tests from its .optest files.
+
+    `op_test` runs the cases on the CPU, and `op_gpu_test` on the simulated GPU.
 
     Args:
       name: the folder's name.
@@ -28,4 +32,10 @@ def kernel_family(name, deps = [], exclude = [], test_data = [], **kwargs):
             args = ["--gtest_brief=1", "$(rootpaths :op_cases)"],
             data = [":op_cases"] + test_data,
             deps = ["//kernels/testing:op_test_main"],
+        )
+        simulated_test(
+            name = "op_gpu_test",
+            binary = ":op_test",
+            args = ["--gtest_brief=1", "$(rootpaths :op_cases)"],
+            data = [":op_cases"] + test_data,
         )

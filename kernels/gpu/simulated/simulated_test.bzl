@@ -16,5 +16,6 @@ def simulated_test(name, binary, args = [], data = [], **kwargs):
         srcs = ["//kernels/gpu/simulated:with_library.sh"],
         args = ["$(rootpath %s)" % library, "$(rootpath %s)" % binary] + args,
         data = [library, binary] + data,
+        tags = ["simulated"],
         **kwargs
     )
