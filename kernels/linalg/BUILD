@@ -1,0 +1,35 @@
+# Matrix decompositions, solvers and functions.
+
+load("//kernels:family.bzl", "kernel_family")
+
+# Eigen's templates are slow to compile, so they stay in one file that rarely changes.
+cc_library(
+    name = "decompositions",
+    srcs = [
+        "bidiagonal.cc",
+        "decompositions.cc",
+    ],
+    hdrs = [
+        "bidiagonal.h",
+        "decompositions.h",
+    ],
+    copts = ["-O1"],
+    deps = [
+        "//core/tensor",
+        "//third_party:eigen",
+    ],
+)
+
+kernel_family(
+    name = "linalg",
+    exclude = [
+        "bidiagonal.*",
+        "decompositions.*",
+    ],
+    deps = [
+        ":decompositions",
+        "//kernels/array",
+        "//kernels/array:movement",
+        "//kernels/product/compute",
+    ],
+)
