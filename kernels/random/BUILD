@@ -1,3 +1,6 @@
 load("//kernels:family.bzl", "kernel_family")
 
-kernel_family(name = "random")
+kernel_family(
+    name = "random",
+    deps = ["//kernels/array:movement"],
+)

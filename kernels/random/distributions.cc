@@ -4,41 +4,14 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <numeric>
 #include <vector>
 
 #include "core/base/arithmetic.h"
+#include "kernels/random/unit_samples.h"
 
 namespace runnel {
 namespace {
-
-template <typename T>
-constexpr int kWordsPerSample = sizeof(T) == 8 ? 2 : 1;
-template <typename T>
-constexpr int kSamplesPerBlock = Philox::kBlockWords / kWordsPerSample<T>;
-
-// A number in [0, 1), whose significand is the low bits of one or two words.
-template <typename T>
-ComputeType<T> UnitInterval(const uint32_t* words) {
-  if constexpr (std::is_same_v<T, double>) {
-    const uint64_t bits = uint64_t{words[0] & 0xfffffU} << 32 | words[1];
-    return static_cast<double>(static_cast<int64_t>(bits)) * 0x1p-52;
-  } else {
-    constexpr int kBits = std::is_same_v<T, float> ? 23 : std::is_same_v<T, Half> ? 10 : 7;
-    constexpr uint32_t kScale = uint32_t{1} << kBits;
-    return static_cast<float>(static_cast<int32_t>(words[0] % kScale)) / kScale;
-  }
-}
-
-// Two independent normal samples, by the Box-Muller transform.
-template <typename Real>
-std::array<Real, 2> NormalPair(const uint32_t* words) {
-  const Real radius = std::sqrt(-2 * std::log(std::max<Real>(UnitInterval<Real>(words), 1e-7)));
-  const auto angle =
-      static_cast<Real>(2 * std::numbers::pi * UnitInterval<Real>(words + kWordsPerSample<Real>));
-  return {std::sin(angle) * radius, std::cos(angle) * radius};
-}
 
 // For samplers that use a fixed number of words. `convert(words, samples)` turns one block's words
 // into its samples, and takes about `cost` cycles.
@@ -193,8 +166,7 @@ void FillCategorical(const Tensor& logits, const Philox& stream, Tensor& samples
       cumulative[i] = total;
     }
     for (int64_t i = 0; i < samples.dim(1); ++i) {
-      const uint32_t words[] = {source.Next(), source.Next()};
-      const double point = UnitInterval<double>(words) * total;
+      const double point = NextUnit<double>(source) * total;
       drawn.push_back(std::ranges::upper_bound(cumulative, point) - cumulative.begin());
     }
   }

@@ -1,25 +1,12 @@
 // Random ops. Each pairs a way of sampling with a source of streams.
 #include "core/op/op.h"
 #include "kernels/random/distributions.h"
-#include "kernels/random/stream_source.h"
+#include "kernels/random/random_op.h"
 
 namespace runnel {
 namespace {
 
 using enum Distribution;
-
-template <typename Source, Status (*kSample)(KernelContext&, const Source&)>
-class RandomKernel final : public Kernel {
- public:
-  Status Init(const KernelSetup& setup) override {
-    source_.Init(setup);
-    return OkStatus();
-  }
-  Status Run(KernelContext& context) const override { return kSample(context, source_); }
-
- private:
-  Source source_;
-};
 
 template <typename Source, Distribution kDistribution>
 Status FillShape(ShapeContext& context) {
@@ -125,18 +112,6 @@ Status Skip(KernelContext& context) {
         0, Tensor::Vector<int64_t>(std::array{old.counter_low, old.counter_high, old.key}));
   }
   return OkStatus();
-}
-
-// Completes `entry` with what follows from its source.
-template <typename Source, Status (*kSample)(KernelContext&, const Source&)>
-constexpr OpEntry RandomOp(ShapeRule shape, OpEntry entry) {
-  if (std::is_same_v<Source, NodeStream>) entry.effect = Effect::kOtherState;
-  if (std::is_same_v<Source, StateVariable>) entry.effect = Effect::kWritesVariables;
-  if (entry.effect != Effect::kPure) entry.traits = kStateful;
-  entry.shape = shape;
-  entry.kernel = KernelOf<RandomKernel<Source, kSample>>;
-  entry.gradient = NoGradient;
-  return entry;
 }
 
 template <typename Source, Distribution kDistribution>
