@@ -1,0 +1,243 @@
+// LSTM ops for one step and for a block of steps. A block op takes the number of steps first, and
+// has a leading axis of time on its input and activations.
+#include "core/op/op.h"
+#include "kernels/nn/input_shaped.h"
+#include "kernels/sequence/lstm.h"
+
+namespace runnel {
+namespace {
+
+// The inputs of a one-step op. A backward op goes on with the activations and two gradients.
+enum Input : uint8_t {
+  kInputs,
+  kFirstState,
+  kFirstOutput,
+  kWeights,
+  kInputPeephole,
+  kForgetPeephole,
+  kOutputPeephole,
+  kBias,
+  kActivations,
+};
+constexpr int kNumActivations = 7;
+constexpr int kStateActivation = 1;
+constexpr int kOutputActivation = 6;
+
+int FirstInput(const ShapeContext& context) {
+  return context.input_type(0) == DType::kInt64 ? 1 : 0;
+}
+int FirstInput(const KernelContext& context) {
+  return context.input(0).dtype() == DType::kInt64 ? 1 : 0;
+}
+
+// Checks all inputs, and gives the shape of an activation.
+StatusOr<PartialShape> ActivationShape(const ShapeContext& context) {
+  const int first = FirstInput(context);
+  if (first > 0) {
+    RN_RETURN_IF_ERROR(CheckInputShape(context, 0, "seq_len_max", PartialShape::Scalar()));
+  }
+  RN_ASSIGN_OR_RETURN(const PartialShape x, context.InputOfRank(first + kInputs, 2 + first));
+  RN_ASSIGN_OR_RETURN(const PartialShape bias, context.InputOfRank(first + kBias, 1));
+  PartialShape state = {x.dim(-2), bias.dim(0) < 0 ? kUnknownDim : bias.dim(0) / 4};
+  RN_ASSIGN_OR_RETURN(state, InputShaped(context, first + kFirstState, "cs_prev", state));
+  RN_ASSIGN_OR_RETURN(state, InputShaped(context, first + kFirstOutput, "h_prev", state));
+  const int64_t cells = state.dim(1);
+  const int64_t gates = MultiplyDims(4, cells);
+  RN_RETURN_IF_ERROR(CheckInputShape(context, first + kBias, "b", {gates}));
+  RN_RETURN_IF_ERROR(
+      CheckInputShape(context, first + kWeights, "w", {AddDims(x.dim(-1), cells), gates}));
+  for (const Input peephole : {kInputPeephole, kForgetPeephole, kOutputPeephole}) {
+    RN_RETURN_IF_ERROR(
+        CheckInputShape(context, first + peephole, "each peephole",
+                        {context.attrs()["use_peephole"].AsBool() ? cells : kUnknownDim}));
+  }
+  const PartialShape activation = first > 0 ? ConcatShapes({x.dim(0)}, state) : state;
+  for (int i = first + kActivations; i < context.num_inputs(); ++i) {
+    RN_RETURN_IF_ERROR(CheckInputShape(context, i, "each activation and gradient", activation));
+  }
+  return activation;
+}
+
+Status ForwardShape(ShapeContext& context) {
+  RN_ASSIGN_OR_RETURN(const PartialShape activation, ActivationShape(context));
+  for (int i = 0; i < kNumActivations; ++i) context.set_output(i, activation);
+  return OkStatus();
+}
+
+Status CellBackwardShape(ShapeContext& context) {
+  RN_ASSIGN_OR_RETURN(const PartialShape activation, ActivationShape(context));
+  context.set_output(0, activation);
+  context.set_output(1, {activation.dim(0), MultiplyDims(4, activation.dim(1))});
+  for (int i = 0; i < 3; ++i) context.set_output(2 + i, context.input(kInputPeephole + i));
+  return OkStatus();
+}
+
+Status BlockBackwardShape(ShapeContext& context) {
+  for (int i = 0; i < context.num_outputs(); ++i) context.set_output(i, context.input(1 + i));
+  return ActivationShape(context).status();
+}
+
+// The shape rule must have passed.
+StatusOr<LstmLayer> LayerOf(const KernelContext& context, bool forget_comes_second) {
+  const int first = FirstInput(context);
+  const auto input = [&](Input index) { return context.input(first + index); };
+  const Tensor x = input(kInputs);
+  const int64_t steps = first > 0 ? context.input(0).scalar<int64_t>() : 1;
+  RN_REQUIRE(first == 0 || (steps >= 0 && steps <= x.dim(0)), "seq_len_max must be from 0 to ",
+             x.dim(0), ", but is ", steps);
+  return LstmLayer{.forget_comes_second = forget_comes_second,
+                   .has_peepholes = context.attrs()["use_peephole"].AsBool(),
+                   .forget_bias = context.attrs()["forget_bias"].AsFloat(),
+                   .cell_clip = context.attrs()["cell_clip"].AsFloat(),
+                   .steps = steps,
+                   .inputs = x.View(0, {SaturatingMul(steps, x.dim(-2)), x.dim(-1)}),
+                   .first_state = input(kFirstState),
+                   .first_output = input(kFirstOutput),
+                   .weights = input(kWeights),
+                   .bias = input(kBias),
+                   .input_peephole = input(kInputPeephole),
+                   .forget_peephole = input(kForgetPeephole),
+                   .output_peephole = input(kOutputPeephole)};
+}
+
+// The steps that do not run give zeros.
+template <bool kForgetComesSecond>
+Status Forward(KernelContext& context) {
+  RN_ASSIGN_OR_RETURN(const std::vector<PartialShape> shapes, context.RunShapeRule());
+  RN_ASSIGN_OR_RETURN(const LstmLayer layer, LayerOf(context, kForgetComesSecond));
+  const auto out = [&](int index) {
+    return context.AllocateZeros(index, shapes[index].dims()).template data<float>();
+  };
+  return RunLstm(layer, {out(0), out(1), out(2), out(3), out(4), out(5), out(6)},
+                 context.threads());
+}
+
+StatusOr<LstmGradients> Backpropagate(const KernelContext& context, const LstmLayer& layer) {
+  const auto saved = [&](int index) {
+    return context.input(FirstInput(context) + kActivations + index).data<float>();
+  };
+  const int last = context.num_inputs() - 1;
+  return BackpropagateLstm(layer, {saved(0), saved(1), saved(2), saved(3), saved(4), saved(5)},
+                           context.input(last - 1).data<float>(), context.input(last).data<float>(),
+                           context.threads());
+}
+
+Status CellBackward(KernelContext& context) {
+  RN_RETURN_IF_ERROR(context.RunShapeRule().status());
+  RN_ASSIGN_OR_RETURN(const LstmLayer layer, LayerOf(context, false));
+  RN_ASSIGN_OR_RETURN(const LstmGradients at, Backpropagate(context, layer));
+  const Tensor results[] = {at.first_state, at.gates, at.input_peephole, at.forget_peephole,
+                            at.output_peephole};
+  for (int i = 0; i < context.num_outputs(); ++i) context.set_output(i, results[i]);
+  return OkStatus();
+}
+
+template <bool kForgetComesSecond>
+Status BlockBackward(KernelContext& context) {
+  RN_RETURN_IF_ERROR(context.RunShapeRule().status());
+  RN_ASSIGN_OR_RETURN(const LstmLayer layer, LayerOf(context, kForgetComesSecond));
+  RN_ASSIGN_OR_RETURN(const LstmGradients at, Backpropagate(context, layer));
+  const Tensor& outputs = context.input(1 + kActivations + kOutputActivation);
+  RN_ASSIGN_OR_RETURN(const LstmProductGradients through,
+                      BackpropagateLstmProducts(layer, outputs, at.gates, context.threads()));
+  Tensor& at_inputs = context.AllocateZeros(0, context.input(1 + kInputs).shape());
+  CopyElements(through.inputs, 0, at_inputs, 0, through.inputs.num_elements());
+  const Tensor results[] = {at.first_state,    at.first_output,    through.weights,
+                            at.input_peephole, at.forget_peephole, at.output_peephole,
+                            through.bias};
+  for (int i = 1; i < context.num_outputs(); ++i) context.set_output(i, results[i - 1]);
+  return OkStatus();
+}
+
+// A cell is a block of one step.
+void CellGradient(GradientContext& context) {
+  Builder& builder = context.builder();
+  const auto one_step = [&](Value value) { return Apply("ExpandDims", {value, builder.Int(0)}); };
+  std::vector<Value> inputs = {builder.Int(1, DType::kInt64), one_step(context.input(kInputs))};
+  for (int i = kFirstState; i <= kBias; ++i) inputs.push_back(context.input(i));
+  for (int i = 0; i < kNumActivations; ++i) inputs.push_back(one_step(context.output(i)));
+  inputs.push_back(one_step(context.gradient(kStateActivation)));
+  inputs.push_back(one_step(context.gradient(kOutputActivation)));
+  const std::vector<Value> gradients = builder.ApplyAll("BlockLSTMGrad", kActivations, inputs,
+                                                        context.attrs().Subset({"use_peephole"}));
+  context.Set(kInputs, ReshapeLike(gradients[kInputs], context.input(kInputs)));
+  for (int i = kFirstState; i <= kBias; ++i) context.Set(i, gradients[i]);
+}
+
+// Gradients flow from the state and the output. The other activations are only there to be saved.
+template <bool kForgetComesSecond>
+void BlockGradient(GradientContext& context) {
+  std::vector<Value> inputs;
+  inputs.reserve(context.num_inputs() + kNumActivations + 2);
+  for (int i = 0; i < context.num_inputs(); ++i) inputs.push_back(context.input(i));
+  for (int i = 0; i < kNumActivations; ++i) inputs.push_back(context.output(i));
+  inputs.push_back(context.gradient(kStateActivation));
+  inputs.push_back(context.gradient(kOutputActivation));
+  const std::vector<Value> gradients =
+      context.builder().ApplyAll(kForgetComesSecond ? "BlockLSTMGradV2" : "BlockLSTMGrad",
+                                 kActivations, inputs, context.attrs().Subset({"use_peephole"}));
+  for (int i = kInputs; i <= kBias; ++i) context.Set(1 + i, gradients[i]);
+}
+
+constexpr std::string_view kActivationOutputs = "i: T; cs: T; f: T; o: T; ci: T; co: T; h: T";
+constexpr std::string_view kForwardAttrs =
+    "forget_bias: float = 1; cell_clip: float = 3; use_peephole: bool = false; T: {half, float}";
+constexpr std::string_view kBackwardAttrs = "use_peephole: bool; T: {half, float}";
+
+template <bool kForgetComesSecond>
+constexpr OpEntry BlockOp(std::string_view name, std::string_view attrs) {
+  return {.name = name,
+          .inputs =
+              "seq_len_max: int64; x: T; cs_prev: T; h_prev: T; w: T; wci: T; wcf: T; "
+              "wco: T; b: T",
+          .outputs = kActivationOutputs,
+          .attrs = attrs,
+          .traits = kHalfThroughFloat,
+          .shape = ForwardShape,
+          .kernel = KernelFrom<Forward<kForgetComesSecond>>,
+          .gradient = BlockGradient<kForgetComesSecond>};
+}
+
+template <bool kForgetComesSecond>
+constexpr OpEntry BlockBackwardOp(std::string_view name) {
+  return {.name = name,
+          .inputs =
+              "seq_len_max: int64; x: T; cs_prev: T; h_prev: T; w: T; wci: T; wcf: T; "
+              "wco: T; b: T; i: T; cs: T; f: T; o: T; ci: T; co: T; h: T; cs_grad: T; "
+              "h_grad: T",
+          .outputs =
+              "x_grad: T; cs_prev_grad: T; h_prev_grad: T; w_grad: T; wci_grad: T; "
+              "wcf_grad: T; wco_grad: T; b_grad: T",
+          .attrs = kBackwardAttrs,
+          .traits = kHalfThroughFloat,
+          .shape = BlockBackwardShape,
+          .kernel = KernelFrom<BlockBackward<kForgetComesSecond>>};
+}
+
+constexpr OpEntry kOps[] = {
+    {.name = "LSTMBlockCell",
+     .inputs = "x: T; cs_prev: T; h_prev: T; w: T; wci: T; wcf: T; wco: T; b: T",
+     .outputs = kActivationOutputs,
+     .attrs = kForwardAttrs,
+     .traits = kHalfThroughFloat,
+     .shape = ForwardShape,
+     .kernel = KernelFrom<Forward<false>>,
+     .gradient = CellGradient},
+    {.name = "LSTMBlockCellGrad",
+     .inputs = "x: T; cs_prev: T; h_prev: T; w: T; wci: T; wcf: T; wco: T; b: T; i: T; cs: T; "
+               "f: T; o: T; ci: T; co: T; cs_grad: T; h_grad: T",
+     .outputs = "cs_prev_grad: T; dicfo: T; wci_grad: T; wcf_grad: T; wco_grad: T",
+     .attrs = kBackwardAttrs,
+     .traits = kHalfThroughFloat,
+     .shape = CellBackwardShape,
+     .kernel = KernelFrom<CellBackward>},
+    BlockOp<false>("BlockLSTM", kForwardAttrs),
+    BlockOp<true>("BlockLSTMV2",
+                  "cell_clip: float = 0; use_peephole: bool = false; T: {half, float}"),
+    BlockBackwardOp<false>("BlockLSTMGrad"),
+    BlockBackwardOp<true>("BlockLSTMGradV2"),
+};
+RN_REGISTER_OPS(kOps);
+
+}  // namespace
+}  // namespace runnel
