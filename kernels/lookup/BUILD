@@ -4,6 +4,7 @@ kernel_family(
     name = "lookup",
     deps = [
         "//kernels/list",
+        "//kernels/list:variant_value",
         "//third_party:absl",
     ],
 )

@@ -12,7 +12,9 @@ kernel_family(
     exclude = ["input_shaped.h"],
     deps = [
         ":input_shaped",
+        "//kernels/array",
         "//kernels/array:movement",
+        "//kernels/random",
         "//kernels/simd/nn",
         "//kernels/window",
     ],
