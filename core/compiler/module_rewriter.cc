@@ -13,6 +13,13 @@ namespace {
 
 Value* Unwrap(runnel::Value value) { return static_cast<Value*>(value.source); }
 
+// Looking through such a node for each of its consumers would take quadratic time. So rules do not
+// see it as a producer, and only the removal of dead code drops it.
+bool IsWide(const Node& node) {
+  constexpr size_t kMaxOperands = 512;
+  return node.inputs.size() + node.outputs.size() > kMaxOperands;
+}
+
 bool IsUnused(const Node& node) {
   return !node.is_removed && node.kind == Kind::kOp && !node.HasEffects() &&
          std::ranges::all_of(node.outputs, [](const Value* output) { return output->uses == 0; });
@@ -106,9 +113,10 @@ void ModuleRewriter::Remove(Node& node) {
     removed_.push_back(removed);
     ForEachOperand(*removed, [&](Value*& operand) {
       --Resolve(operand)->uses;
-      if (operand->producer == nullptr || !IsUnused(*operand->producer)) return;
-      operand->producer->is_removed = true;
-      pending.push_back(operand->producer);
+      Node* producer = operand->producer;
+      if (producer == nullptr || IsWide(*producer) || !IsUnused(*producer)) return;
+      producer->is_removed = true;
+      pending.push_back(producer);
     });
   }
 }
@@ -130,7 +138,7 @@ Application ModuleRewriter::Producer(runnel::Value value) {
   Node* node = value ? Unwrap(value)->producer : nullptr;
   const bool can_merge = node != nullptr && node->IsPureOp() && !node->has_shape_error &&
                          node->parent == root_->parent && Resolve(node->guard) == root_->guard &&
-                         node->invariance == root_->invariance &&
+                         node->invariance == root_->invariance && !IsWide(*node) &&
                          MayMergeAcrossDevices(*root_, *node);
   return can_merge ? View(*node) : Application();
 }

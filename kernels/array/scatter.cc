@@ -1,7 +1,9 @@
 #include "kernels/array/scatter.h"
 
 #include <algorithm>
+#include <map>
 #include <type_traits>
+#include <vector>
 
 #include "kernels/array/run_copier.h"
 
@@ -32,9 +34,22 @@ T Combine(const T& old_value, const T& update) {
   }
 }
 
-template <>
-TString Combine<Combiner::kAdd>(const TString& old_value, const TString& update) {
-  return TString(StrCat(old_value.view(), update.view()));
+// Gathers each row's updates first, so that a string that grows many times is copied only once.
+void AppendRows(const Tensor& updates, int64_t step, std::span<const int64_t> rows,
+                int64_t row_size, Tensor& target) {
+  std::map<int64_t, std::vector<int64_t>> updates_by_row;
+  for (int64_t i = 0; i < std::ssize(rows); ++i) {
+    if (rows[i] >= 0) updates_by_row[rows[i]].push_back(i);
+  }
+  std::string joined;
+  for (const auto& [row, positions] : updates_by_row) {
+    for (int64_t j = 0; j < row_size; ++j) {
+      TString& element = target.data<TString>()[row * row_size + j];
+      joined = element.view();
+      for (const int64_t i : positions) joined += updates.data<TString>()[i * step + j].view();
+      element = joined;
+    }
+  }
 }
 
 // `step` is the distance between the rows of `updates`.
@@ -45,12 +60,16 @@ Status CombineRows(const Tensor& updates, int64_t step, std::span<const int64_t>
     if constexpr (kCombiner == Combiner::kDiv && std::is_integral_v<T>) {
       RN_REQUIRE(std::ranges::count(updates.flat<T>(), 0) == 0, "integer division by zero");
     }
-    for (int64_t i = 0; i < std::ssize(rows); ++i) {
-      if (rows[i] < 0) continue;
-      const T* from = updates.data<T>() + i * step;
-      T* to = target.data<T>() + rows[i] * row_size;
+    if constexpr (std::is_same_v<T, TString>) {
+      AppendRows(updates, step, rows, row_size, target);
+    } else {
+      for (int64_t i = 0; i < std::ssize(rows); ++i) {
+        if (rows[i] < 0) continue;
+        const T* from = updates.data<T>() + i * step;
+        T* to = target.data<T>() + rows[i] * row_size;
 #pragma GCC ivdep
-      for (int64_t j = 0; j < row_size; ++j) to[j] = Combine<kCombiner>(to[j], from[j]);
+        for (int64_t j = 0; j < row_size; ++j) to[j] = Combine<kCombiner>(to[j], from[j]);
+      }
     }
     return OkStatus();
   });
