@@ -86,8 +86,17 @@ StatusOr<Tensor> ReadColumn(std::span<const std::string_view> lines, int64_t col
   return result;
 }
 
-Status ImportText(std::string text, const AttrMap& attrs, FixedTable& table) {
+// Lines end in LF or CRLF, and any other CR is dropped; but a file that would be a single line with
+// CRs inside has those as its line ends.
+void NormalizeLineEnds(std::string& text) {
+  const size_t last_letter = text.find_last_not_of("\r\n");
+  const bool is_one_line = text.find('\n') > last_letter;
+  if (is_one_line) std::replace(text.data(), text.data() + last_letter, '\r', '\n');
   std::erase(text, '\r');
+}
+
+Status ImportText(std::string text, const AttrMap& attrs, FixedTable& table) {
+  NormalizeLineEnds(text);
   RN_ASSIGN_OR_RETURN(const auto lines, SplitLines(text, attrs["vocab_size"].AsInt()));
   RN_ASSIGN_OR_RETURN(const Tensor keys,
                       ReadColumn(lines, attrs["key_index"].AsInt(), table.key().type, attrs));
