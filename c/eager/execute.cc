@@ -115,7 +115,7 @@ Status Execute(TFE_Op& op, DeviceRef device, std::span<TFE_TensorHandle*> retval
   const bool has_accelerators = !context.accelerators.empty();
   RN_ASSIGN_OR_RETURN(
       auto prepared,
-      context.runtime->Prepare(*op.op, op.attrs, slots,
+      context.runtime->Prepare(op.op, op.attrs, slots,
                                has_accelerators ? RequestOf(op) : eager::DeviceRequest()));
   if (has_accelerators) {
     RN_RETURN_IF_ERROR(CheckPolicy(op, *prepared));

@@ -102,9 +102,9 @@ extern "C" {
 
 TFE_Op* TFE_NewOp(TFE_Context* ctx, const char* op_or_function_name, TF_Status* status) {
   return GuardOrNull<TFE_Op>(status, [&]() -> StatusOr<TFE_Op*> {
-    RN_ASSIGN_OR_RETURN(const Op* found,
+    RN_ASSIGN_OR_RETURN(auto found,
                         Required(ctx, "ctx").runtime->Find(Text(op_or_function_name, "the name")));
-    return new TFE_Op{.context = ctx, .op = found};
+    return new TFE_Op{.context = ctx, .op = std::move(found)};
   });
 }
 
@@ -114,9 +114,9 @@ void TFE_OpReset(TFE_Op* op_to_reset, const char* op_or_function_name, const cha
                  TF_Status* status) {
   Guard(status, [&]() -> Status {
     TFE_Context* ctx = Required(op_to_reset, "op_to_reset").context;
-    RN_ASSIGN_OR_RETURN(const Op* found, ctx->runtime->Find(Text(op_or_function_name, "the name")));
+    RN_ASSIGN_OR_RETURN(auto found, ctx->runtime->Find(Text(op_or_function_name, "the name")));
     RN_ASSIGN_OR_RETURN(std::string device, CheckedDeviceName(raw_device_name));
-    *op_to_reset = {.context = ctx, .op = found, .device = std::move(device)};
+    *op_to_reset = {.context = ctx, .op = std::move(found), .device = std::move(device)};
     return OkStatus();
   });
 }

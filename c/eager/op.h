@@ -9,7 +9,7 @@
 
 struct TFE_Op {
   TFE_Context* context = nullptr;
-  const runnel::Op* op = nullptr;
+  std::shared_ptr<const runnel::Op> op;
   std::string device;
   // Those that were set, and the lengths of input lists. Types are inferred when it executes.
   runnel::AttrMap attrs;

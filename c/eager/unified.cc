@@ -32,7 +32,7 @@ struct TF_AbstractTensor {
 
 struct TF_AbstractOp {
   TF_ExecutionContext* context = nullptr;
-  const runnel::Op* op = nullptr;
+  std::shared_ptr<const runnel::Op> op;
   std::string name;
   runnel::AttrMap attrs;
 };
@@ -94,7 +94,8 @@ StatusOr<Tensors> AddTraced(const std::shared_ptr<Trace>& trace, NodeSpec spec,
 
 StatusOr<Tensors> TraceOp(const TF_AbstractOp& op, std::span<TF_AbstractTensor* const> inputs,
                           std::optional<int> room) {
-  NodeSpec spec{.name = op.name.empty() ? op.op->name() : op.name, .op = op.op, .attrs = op.attrs};
+  NodeSpec spec{
+      .name = op.name.empty() ? op.op->name() : op.name, .op = op.op.get(), .attrs = op.attrs};
   RN_ASSIGN_OR_RETURN(spec.inputs, OutputsIn(*op.context->trace, inputs));
   return AddTraced(op.context->trace, std::move(spec), room);
 }
@@ -211,8 +212,12 @@ void TF_AbstractOpSetOpType(TF_AbstractOp* op, const char* op_type, TF_Status* s
     if (Required(op, "op").op != nullptr) return FailedPrecondition("the op's type is already set");
     const std::string_view name = Text(op_type, "op_type");
     const TF_ExecutionContext& ctx = *op->context;
-    RN_ASSIGN_OR_RETURN(op->op, ctx.eager ? ctx.eager->runtime->Find(name)
-                                          : ctx.trace->graph.library().FindOpOrFunction(name));
+    if (ctx.eager) {
+      RN_ASSIGN_OR_RETURN(op->op, ctx.eager->runtime->Find(name));
+    } else {
+      RN_ASSIGN_OR_RETURN(const Op* found, ctx.trace->graph.library().FindOpOrFunction(name));
+      op->op = eager::Unowned(found);
+    }
     return OkStatus();
   });
 }

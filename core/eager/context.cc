@@ -22,7 +22,7 @@ size_t HashOf(const Op& op, const AttrMap& attrs, std::span<const Tensor> inputs
 
 bool Serves(const PreparedOp& prepared, const Op& op, const AttrMap& attrs,
             std::span<const Tensor> inputs) {
-  return prepared.op == &op && prepared.given_attrs == attrs &&
+  return prepared.op.get() == &op && prepared.given_attrs == attrs &&
          std::ranges::equal(prepared.input_types, inputs, {}, {}, &Tensor::dtype);
 }
 
@@ -44,6 +44,18 @@ Status CheckNotRemoved(const FunctionLibrary& library, const Op& op) {
   return NotFound("the function '", op.name(), "' has been removed");
 }
 
+// A library keeps its removed functions for the sake of a graph's nodes. This copy has none.
+FunctionLibrary Compacted(const FunctionLibrary& library) {
+  FunctionLibrary copy;
+  for (const auto& [name, function] : library.functions()) copy.Add(function).IgnoreError();
+  for (const auto& [name, gradient] : library.gradients())
+    copy.SetGradient(name, gradient).IgnoreError();
+  return copy;
+}
+
+// Part of the key of each op's private state.
+constexpr std::string_view kPrivateStateMark = " (private to an eager op)";
+
 }  // namespace
 
 Context::Context(int num_threads, bool optimize, DeviceSet devices)
@@ -54,8 +66,10 @@ Context::Context(int num_threads, bool optimize, DeviceSet devices)
 Status Context::AddFunction(std::shared_ptr<const Function> function) {
   const std::scoped_lock lock(library_mutex_);
   const std::string name = function->op.name();
+  RN_RETURN_IF_ERROR(library_.CheckCanAdd(function->def));
+  int64_t& times_added = times_added_[name];
   RN_RETURN_IF_ERROR(library_.Add(std::move(function)));
-  ++times_added_[name];
+  ++times_added;
   return OkStatus();
 }
 
@@ -64,8 +78,13 @@ Status Context::RemoveFunction(std::string_view name) {
     const std::scoped_lock lock(library_mutex_);
     const auto count = times_added_.find(name);
     RN_REQUIRE(count != times_added_.end(), "there is no function '", name, "' to remove");
-    if (--count->second > 0) return OkStatus();
-    RN_RETURN_IF_ERROR(library_.Remove(name));
+    if (count->second > 1) {
+      --count->second;
+      return OkStatus();
+    }
+    FunctionLibrary rest = library_;
+    RN_RETURN_IF_ERROR(rest.Remove(name));
+    library_ = Compacted(rest);
     times_added_.erase(count);
   }
   // Any program may have inlined it.
@@ -79,11 +98,12 @@ std::shared_ptr<const Function> Context::FindFunction(std::string_view name) con
   return library_.Find(name);
 }
 
-StatusOr<const Op*> Context::Find(std::string_view op_or_function) const {
-  StatusOr<const Op*> op = FindOp(op_or_function);
-  if (op.ok()) return op;
-  const std::scoped_lock lock(library_mutex_);
-  return library_.FindOpOrFunction(op_or_function);
+StatusOr<std::shared_ptr<const Op>> Context::Find(std::string_view op_or_function) const {
+  const StatusOr<const Op*> op = FindOp(op_or_function);
+  if (op.ok()) return Unowned(*op);
+  const std::shared_ptr<const Function> function = FindFunction(op_or_function);
+  if (function == nullptr) return op.status();
+  return std::shared_ptr<const Op>(function, &function->op);
 }
 
 StatusOr<GradientFunction> Context::GradientOf(const PreparedOp& prepared,
@@ -99,22 +119,24 @@ StatusOr<GradientFunction> Context::GradientOf(const PreparedOp& prepared,
   return prepared.gradients[{wanted, seed_types}] = std::move(gradient);
 }
 
-StatusOr<std::shared_ptr<const PreparedOp>> Context::Prepare(const Op& op, const AttrMap& attrs,
+StatusOr<std::shared_ptr<const PreparedOp>> Context::Prepare(const std::shared_ptr<const Op>& op,
+                                                             const AttrMap& attrs,
                                                              std::span<const Tensor> inputs,
                                                              const DeviceRequest& request) {
-  const size_t op_hash = HashOf(op, attrs, inputs);
+  const size_t op_hash = HashOf(*op, attrs, inputs);
   size_t hash = op_hash;
   if (!devices_.empty()) {
     hash += 2 * std::hash<std::string_view>()(request.name) + (IsSmallAndOnHost(inputs) ? 1 : 0);
   }
   std::unique_lock lock(cache_mutex_);
   if (const auto found = cache_.find(hash); found != cache_.end() &&
-                                            Serves(*found->second, op, attrs, inputs) &&
+                                            Serves(*found->second, *op, attrs, inputs) &&
                                             IsPlacedAlike(*found->second, inputs, request)) {
     return found->second;
   }
   // An op's private state, such as a random stream, survives its eviction from the cache.
-  const std::string state_key = StrCat(op.name(), "#", op_hash, "#", times_cleared_);
+  const std::string state_key =
+      StrCat(op->name(), "#", op_hash, "#", times_cleared_, kPrivateStateMark);
   lock.unlock();
   RN_ASSIGN_OR_RETURN(std::shared_ptr<const PreparedOp> prepared,
                       Bind(op, attrs, inputs, request, state_key));
@@ -148,17 +170,20 @@ StatusOr<DeviceName> Context::Place(PreparedOp& prepared) const {
   return request;
 }
 
-StatusOr<std::shared_ptr<PreparedOp>> Context::Bind(const Op& op, const AttrMap& attrs,
+StatusOr<std::shared_ptr<PreparedOp>> Context::Bind(const std::shared_ptr<const Op>& shared_op,
+                                                    const AttrMap& attrs,
                                                     std::span<const Tensor> inputs,
                                                     const DeviceRequest& request,
                                                     std::string_view state_key) {
+  const ScopedFloatMode mode(ScopedFloatMode::Denormals::kKeep);
+  const Op& op = *shared_op;
   const Signature& signature = op.signature;
   if (std::ranges::any_of(signature.inputs, &ArgSpec::is_ref) ||
       std::ranges::any_of(signature.outputs, &ArgSpec::is_ref)) {
     return Unimplemented(op.name(), " uses reference types, which exist only in graphs");
   }
   auto prepared = std::make_shared<PreparedOp>();
-  prepared->op = &op;
+  prepared->op = shared_op;
   prepared->given_attrs = prepared->attrs = attrs;
   std::vector<PartialShape> shapes;
   for (const Tensor& input : inputs) {
@@ -247,6 +272,7 @@ void Context::ClearCache() {
   const std::scoped_lock lock(cache_mutex_);
   cache_.clear();
   ++times_cleared_;
+  resources_.ForgetKeysWith(kPrivateStateMark);
 }
 
 std::vector<std::string> Context::PreparedNames() const {

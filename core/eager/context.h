@@ -30,7 +30,7 @@ struct DeviceRequest {
 
 // An op or a function, checked and made ready for certain attrs and input types.
 struct PreparedOp {
-  const Op* op = nullptr;
+  std::shared_ptr<const Op> op;
   AttrMap given_attrs;
   std::vector<DType> input_types;
   // These count only if the context has accelerators.
@@ -52,6 +52,9 @@ struct PreparedOp {
   mutable std::map<std::pair<std::vector<bool>, std::vector<DType>>, GradientFunction> gradients;
 };
 
+// For an op that outlives all users of the result. Copying that counts no references.
+inline std::shared_ptr<const Op> Unowned(const Op* op) { return {std::shared_ptr<const Op>(), op}; }
+
 // Thread-safe.
 class Context {
  public:
@@ -65,11 +68,12 @@ class Context {
   Status RemoveFunction(std::string_view name);
   // Null if absent.
   std::shared_ptr<const Function> FindFunction(std::string_view name) const;
-  // The result lives as long as the context, even if it is a function that is then removed.
-  StatusOr<const Op*> Find(std::string_view op_or_function) const;
+  // The result keeps a function alive, even if that is then removed.
+  StatusOr<std::shared_ptr<const Op>> Find(std::string_view op_or_function) const;
 
   // Infers the attrs that `attrs` lacks from the inputs. A repeated request is one look-up.
-  StatusOr<std::shared_ptr<const PreparedOp>> Prepare(const Op& op, const AttrMap& attrs,
+  StatusOr<std::shared_ptr<const PreparedOp>> Prepare(const std::shared_ptr<const Op>& op,
+                                                      const AttrMap& attrs,
                                                       std::span<const Tensor> inputs,
                                                       const DeviceRequest& request = {});
   // `slots` are inputs of the prepared types, in any memory, which may be consumed, then an empty
@@ -90,8 +94,8 @@ class Context {
   static constexpr size_t kCacheCapacity = 4096;
   using Cache = std::unordered_map<size_t, std::shared_ptr<const PreparedOp>>;
 
-  StatusOr<std::shared_ptr<PreparedOp>> Bind(const Op& op, const AttrMap& attrs,
-                                             std::span<const Tensor> inputs,
+  StatusOr<std::shared_ptr<PreparedOp>> Bind(const std::shared_ptr<const Op>& shared_op,
+                                             const AttrMap& attrs, std::span<const Tensor> inputs,
                                              const DeviceRequest& request,
                                              std::string_view state_key);
   StatusOr<DeviceName> Place(PreparedOp& prepared) const;

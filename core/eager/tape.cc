@@ -64,7 +64,9 @@ class EagerBuilder final : public Builder {
     for (const Value& input : inputs) {
       slots.push_back(application.inputs.emplace_back(Unwrap(input)).tensor);
     }
-    RN_ASSIGN_OR_RETURN(application.op, recorder_.context().Prepare(op, attrs, slots));
+    RN_ASSIGN_OR_RETURN(application.op,
+                        recorder_.context().Prepare(
+                            &op == last_found_.get() ? last_found_ : Unowned(&op), attrs, slots));
     slots.resize(inputs.size() + application.op->output_types.size());
     RN_RETURN_IF_ERROR(recorder_.context().Run(*application.op, slots));
     for (Tensor& output : std::span(slots).subspan(inputs.size())) {
@@ -74,7 +76,10 @@ class EagerBuilder final : public Builder {
     return WrapAll(application.outputs);
   }
 
-  StatusOr<const Op*> Find(std::string_view op) override { return recorder_.context().Find(op); }
+  StatusOr<const Op*> Find(std::string_view op) override {
+    RN_ASSIGN_OR_RETURN(last_found_, recorder_.context().Find(op));
+    return last_found_.get();
+  }
   DType TypeOf(Value value) override { return Unwrap(value).tensor.dtype(); }
   PartialShape ShapeOf(Value value) override { return Unwrap(value).tensor.shape(); }
   // A rule must not fold what another tape differentiates.
@@ -87,6 +92,7 @@ class EagerBuilder final : public Builder {
   Recorder& recorder_;
   const Tape* blind_;
   std::deque<TapedTensor> values_;
+  std::shared_ptr<const Op> last_found_;
 };
 
 // One computation of gradients.
