@@ -2,6 +2,7 @@
 #include "core/graph/autodiff/gradients.h"
 
 #include "c/graph.h"
+#include "core/base/float_mode.h"
 
 namespace runnel::c {
 extern "C" {
@@ -19,6 +20,7 @@ void TF_AddGradientsWithPrefix(TF_Graph* g, const char* prefix, TF_Output* y, in
     if (dx != nullptr) request.seeds = Outputs(dx, ny, "dx");
     const std::span<TF_Output> results = Array(dy, nx, "dy");
     const LockedGraph graph(g);
+    const ScopedFloatMode mode(ScopedFloatMode::Denormals::kKeep);
     RN_ASSIGN_OR_RETURN(const std::vector<Output> gradients,
                         AddGradients(*graph, graph.shapes(), request));
     for (int i = 0; i < nx; ++i) results[i] = ToC(gradients[i]);

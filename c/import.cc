@@ -155,6 +155,12 @@ TF_ImportGraphDefResults* TF_GraphImportGraphDefWithResults(TF_Graph* graph,
   return GuardOrNull<TF_ImportGraphDefResults>(
       status, [&]() -> StatusOr<TF_ImportGraphDefResults*> {
         auto results = std::make_unique<TF_ImportGraphDefResults>();
+        // Nothing may fail once the graph has changed.
+        const ImportOptions& wanted = Required(options, "options").value;
+        results->outputs.reserve(wanted.return_outputs.size());
+        results->operations.reserve(wanted.return_nodes.size());
+        results->missing_names.reserve(wanted.input_map.size());
+        results->missing_indices.reserve(wanted.input_map.size());
         RN_ASSIGN_OR_RETURN(ImportResults imported, Import(graph, graph_def, options));
         for (const Output& output : imported.outputs) results->outputs.push_back(ToC(output));
         for (Node* node : imported.nodes) results->operations.push_back(ToC(node));

@@ -39,12 +39,14 @@ Status Fetch(TF_Tensor** output_values, int count, const Run& run) {
   }
   std::ranges::fill(results, nullptr);
   std::vector<Tensor> fetched(count);
+  // Made beforehand, so that a run that has had its effects cannot fail afterwards.
+  std::vector<std::unique_ptr<TF_Tensor>> handles(count);
+  for (auto& handle : handles) handle = std::make_unique_for_overwrite<TF_Tensor>();
   RN_RETURN_IF_ERROR(run(std::span(fetched)));
-  try {
-    for (int i = 0; i < count; ++i) results[i] = NewTensorHandle(std::move(fetched[i]));
-  } catch (...) {
-    for (TF_Tensor*& result : results) delete std::exchange(result, nullptr);
-    throw;
+  for (int i = 0; i < count; ++i) {
+    fetched[i].buffer()->MarkExposed();
+    handles[i]->tensor = std::move(fetched[i]);
+    results[i] = handles[i].release();
   }
   return OkStatus();
 }
@@ -89,12 +91,13 @@ Status ContinuePartialRun(TF_Session& session, std::string_view handle, const Re
              "' is not a partial run of this session, or it has ended");
   const std::shared_ptr<PartialRun> run = staged->second.run;
   lock.unlock();
+  const size_t num_tensors = CountDistinctTensors(part);
   RN_RETURN_IF_ERROR(run->Continue(part, feeds, fetched));
   lock.lock();
   staged = session.partial_runs.find(handle);
   if (staged == session.partial_runs.end()) return OkStatus();
   size_t& left = staged->second.tensors_left;
-  left -= std::min(left, CountDistinctTensors(part));
+  left -= std::min(left, num_tensors);
   if (left == 0) session.partial_runs.erase(staged);
   return OkStatus();
 }

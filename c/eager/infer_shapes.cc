@@ -3,6 +3,7 @@
 
 #include "c/eager/op.h"
 #include "c/tensor.h"
+#include "core/base/float_mode.h"
 #include "tensorflow/c/c_api_experimental.h"
 
 namespace runnel::c {
@@ -75,6 +76,7 @@ class GivenShapes final : public ShapeContext {
     for (const DType type : types) outputs.push_back({{}, type});
     output_handles.resize(outputs.size());
     const OpEntry* entry = op.op->entry;
+    const ScopedFloatMode mode(ScopedFloatMode::Denormals::kKeep);
     if (entry == nullptr || entry->shape == nullptr) return OkStatus();
     return WithContext(entry->shape(*this), signature.name);
   }

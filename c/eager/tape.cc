@@ -1,5 +1,6 @@
 // RN_Tape: gradients of eager computations.
 #include "c/eager/context.h"
+#include "core/base/float_mode.h"
 #include "tensorflow/c/runnel.h"
 
 struct RN_Tape : runnel::eager::Tape {
@@ -42,6 +43,7 @@ void RN_TapeGradients(RN_Tape* tape, TFE_TensorHandle* const* y, int ny, TFE_Ten
                       TF_Status* status) {
   Guard(status, [&]() -> Status {
     std::ranges::fill(Array(dx, nx, "dx"), nullptr);
+    const ScopedFloatMode mode(ScopedFloatMode::Denormals::kKeep);
     const std::vector<eager::TapedTensor> targets = AllTaped(Array(y, ny, "y"));
     std::vector<eager::TapedTensor> weights(targets.size());
     for (int i = 0; dy != nullptr && i < ny; ++i) {

@@ -42,7 +42,9 @@ StatusOr<std::string> Absolute(std::string_view path) {
   char directory[PATH_MAX];
   if (getcwd(directory, sizeof(directory)) == nullptr)
     return ErrnoStatus(errno, "cannot find the working directory");
-  return JoinPath(directory, path);
+  std::string_view start = directory;  // It holds no links, so its parents are what they seem.
+  for (; path.starts_with("../"); path.remove_prefix(3)) start = Dirname(start);
+  return JoinPath(start, path);
 }
 
 StatusOr<std::string> WithoutLinks(const std::string& path) {

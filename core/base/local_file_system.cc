@@ -106,8 +106,8 @@ class LocalWritableFile final : public WritableFile {
   Descriptor file_;
 };
 
-// Without "file://".
-std::string Plain(const std::string& path) { return std::string(Uri(path).path); }
+// Without "file://". It allocates nothing, so that a failed save can be undone without memory.
+const char* Plain(const std::string& path) { return path.c_str() + Uri(path).authority.size(); }
 
 class LocalFiles final : public FileSystem {
  public:
@@ -125,7 +125,7 @@ class LocalFiles final : public FileSystem {
 
   StatusOr<FileInfo> Stat(const std::string& path) override {
     struct stat info{};
-    if (stat(Plain(path).c_str(), &info) != 0) return Failure("inspect", path);
+    if (stat(Plain(path), &info) != 0) return Failure("inspect", path);
     return FileInfo{.size = static_cast<uint64_t>(info.st_size),
                     .modified_nanos = SaturatingAdd(
                         SaturatingMul(info.st_mtim.tv_sec, 1'000'000'000), info.st_mtim.tv_nsec),
@@ -133,7 +133,7 @@ class LocalFiles final : public FileSystem {
   }
 
   StatusOr<std::vector<std::string>> Children(const std::string& path) override {
-    const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(Plain(path).c_str()), closedir);
+    const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(Plain(path)), closedir);
     if (directory == nullptr) return Failure("list", path);
     std::vector<std::string> names;
     while (const dirent* entry = readdir(directory.get())) {
@@ -144,32 +144,30 @@ class LocalFiles final : public FileSystem {
   }
 
   Status CreateDirectory(const std::string& path) override {
-    return mkdir(Plain(path).c_str(), 0777) == 0 ? OkStatus()
-                                                 : Failure("create the directory", path);
+    return mkdir(Plain(path), 0777) == 0 ? OkStatus() : Failure("create the directory", path);
   }
 
   Status DeleteFile(const std::string& path) override {
-    return unlink(Plain(path).c_str()) == 0 ? OkStatus() : Failure("delete", path);
+    return unlink(Plain(path)) == 0 ? OkStatus() : Failure("delete", path);
   }
 
   Status DeleteEmptyDirectory(const std::string& path) override {
-    return rmdir(Plain(path).c_str()) == 0 ? OkStatus() : Failure("delete the directory", path);
+    return rmdir(Plain(path)) == 0 ? OkStatus() : Failure("delete the directory", path);
   }
 
   Status Rename(const std::string& from, const std::string& to) override {
     // A moved link could turn a path outward between another run's check of it and its use.
     struct stat info{};
-    if (ScopedFileConfinement::Current() != nullptr && lstat(Plain(from).c_str(), &info) == 0 &&
+    if (ScopedFileConfinement::Current() != nullptr && lstat(Plain(from), &info) == 0 &&
         !S_ISREG(info.st_mode)) {
       return PermissionDenied("'", from, "' is not a plain file, and file access is confined");
     }
-    return rename(Plain(from).c_str(), Plain(to).c_str()) == 0 ? OkStatus()
-                                                               : Failure("rename", from);
+    return rename(Plain(from), Plain(to)) == 0 ? OkStatus() : Failure("rename", from);
   }
 
   StatusOr<std::vector<std::string>> Match(const std::string& pattern) override {
     glob_t matches{};
-    const int result = glob(Plain(pattern).c_str(), GLOB_NOSORT, nullptr, &matches);
+    const int result = glob(Plain(pattern), GLOB_NOSORT, nullptr, &matches);
     const std::unique_ptr<glob_t, void (*)(glob_t*)> release(&matches, globfree);
     if (result == GLOB_NOSPACE) return ResourceExhausted("too many paths match '", pattern, "'");
     std::vector<std::string> paths(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
@@ -180,7 +178,7 @@ class LocalFiles final : public FileSystem {
  private:
   bool OwnsChildren(const std::string& path) override {
     struct stat info{};
-    return lstat(Plain(path).c_str(), &info) == 0 && S_ISDIR(info.st_mode);
+    return lstat(Plain(path), &info) == 0 && S_ISDIR(info.st_mode);
   }
 };
 

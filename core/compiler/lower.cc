@@ -239,7 +239,10 @@ StatusOr<Lowering::Values> Lowering::NameResource(const Node& node) {
                                                                site_.context.resources}));
   std::vector<Tensor> handles(node.num_outputs());
   ThreadPool this_thread(1);
-  RN_RETURN_IF_ERROR(RunKernel(*bound, handles, {.threads = &this_thread}));
+  const Status status = RunKernel(*bound, handles, {.threads = &this_thread});
+  // Any other error becomes part of the program, but a lack of memory may pass.
+  if (absl::IsResourceExhausted(status)) throw StatusException(status);
+  RN_RETURN_IF_ERROR(status);
   Values values;
   for (const Tensor& handle : handles) {
     values.emplace_back(site_.module.Constant(handle))->request = RequestOf(node);

@@ -12,7 +12,8 @@
 namespace runnel {
 
 StatusOr<std::unique_ptr<CheckpointReader>> CheckpointReader::Open(const std::string& path) {
-  if (PathExists(BundleIndexPath(path))) return OpenBundle(path);
+  RN_ASSIGN_OR_RETURN(const bool has_index, LookForPath(BundleIndexPath(path)));
+  if (has_index) return OpenBundle(path);
   if (PathExists(path)) return OpenSliceFiles(path, {path});
   RN_ASSIGN_OR_RETURN(const std::vector<std::string> files, MatchingPaths(path));
   if (files.empty()) {

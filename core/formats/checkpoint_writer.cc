@@ -128,7 +128,8 @@ Status MergeBundles(std::span<const std::string> prefixes, const std::string& me
     }
     for (int32_t shard = 0; shard < index.num_shards; ++shard) {
       shards.push_back(BundleDataPath(prefix, shard, index.num_shards));
-      if (!PathExists(shards.back())) return NotFound("'", shards.back(), "' does not exist");
+      RN_ASSIGN_OR_RETURN(const bool exists, LookForPath(shards.back()));
+      if (!exists) return NotFound("'", shards.back(), "' does not exist");
     }
   }
   merged.num_shards = static_cast<int32_t>(shards.size());
@@ -139,7 +140,8 @@ Status MergeBundles(std::span<const std::string> prefixes, const std::string& me
   }
   RN_RETURN_IF_ERROR(CommitBundle(merged_prefix, merged, files));
   for (const std::string& prefix : prefixes) {
-    if (prefix != merged_prefix) DeleteFile(BundleIndexPath(prefix)).IgnoreError();
+    if (prefix == merged_prefix) continue;
+    CatchExceptions([&] { return DeleteFile(BundleIndexPath(prefix)); }).IgnoreError();
   }
   return OkStatus();
 }

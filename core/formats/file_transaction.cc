@@ -46,7 +46,8 @@ Status FileTransaction::Commit() {
   std::vector<std::string> replaced;
   for (const Rename& move : moves_) {
     if (IsDirectory(move.to)) return FailedPrecondition("'", move.to, "' is a directory");
-    if (&move != &moves_.back() && PathExists(move.to)) {
+    RN_ASSIGN_OR_RETURN(const bool exists, LookForPath(move.to));
+    if (exists && &move != &moves_.back()) {
       renames.push_back({move.to, replaced.emplace_back(StrCat(move.to, ".old-", suffix_))});
     }
     renames.push_back(move);

@@ -45,7 +45,10 @@ StatusOr<std::string_view> ChooseMetaGraph(std::string_view saved_model, const T
 }
 
 StatusOr<std::string> ReadMetaGraphFrom(const std::string& path, const TagSet& tags) {
-  RN_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
+  RN_ASSIGN_OR_RETURN(const auto file, ReadableFile::Open(path));
+  RN_REQUIRE(file->size() <= INT32_MAX, "it has ", file->size(), " bytes, and the limit is 2 GiB");
+  std::string bytes(file->size(), '\0');
+  RN_RETURN_IF_ERROR(file->Read(0, bytes.size(), bytes.data()));
   RN_REQUIRE(!IsGitLfsPointer(bytes), kGitLfsAdvice);
   if (path.ends_with(".pbtxt")) {
     RN_ASSIGN_OR_RETURN(bytes, TextToBinary("SavedModel", bytes));
@@ -142,7 +145,8 @@ StatusOr<std::string> ReadMetaGraphBytes(const std::string& directory,
                                          std::span<const std::string> tags) {
   for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
     const std::string path = JoinPath(directory, name);
-    if (!PathExists(path)) continue;
+    RN_ASSIGN_OR_RETURN(const bool exists, LookForPath(path));
+    if (!exists) continue;
     StatusOr<std::string> bytes = ReadMetaGraphFrom(path, TagSet(tags.begin(), tags.end()));
     if (bytes.ok()) return bytes;
     const bool damaged = bytes.status().code() == StatusCode::kInvalidArgument;

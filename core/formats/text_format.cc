@@ -10,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
+#include "core/base/float_mode.h"
 #include "core/formats/proto/catalog.upbdefs.h"
 #include "core/formats/proto/checkpoint.upbdefs.h"
 #include "core/formats/proto/config.upbdefs.h"
@@ -283,6 +284,7 @@ class TextParser {
 }  // namespace
 
 StatusOr<std::string> TextToBinary(std::string_view message, std::string_view text) {
+  const ScopedFloatMode mode(ScopedFloatMode::Denormals::kKeep);
   const Schema schema;
   const upb_MessageDef* definition = schema.Find(message);
   if (!definition) return NotFound("there is no message type named ", message);
@@ -292,6 +294,7 @@ StatusOr<std::string> TextToBinary(std::string_view message, std::string_view te
 }
 
 StatusOr<std::string> BinaryToText(std::string_view message, std::string_view bytes) {
+  const ScopedFloatMode mode(ScopedFloatMode::Denormals::kKeep);
   const Schema schema;
   const upb_MessageDef* definition = schema.Find(message);
   if (!definition) return NotFound("there is no message type named ", message);

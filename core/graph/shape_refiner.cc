@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/base/float_mode.h"
 #include "core/graph/constant_evaluator.h"
 #include "core/graph/control_flow.h"
 #include "core/graph/function_body.h"
@@ -96,8 +97,17 @@ ShapeRefiner::ShapeRefiner(const ShapeRefiner& caller, CallBudget& budget)
 ShapeRefiner::~ShapeRefiner() = default;
 
 Status ShapeRefiner::Check(const Node& node) {
-  InferInputsOf(node);
-  return WithContext(Infer(node), "node '", node.name(), "' (", node.op_name(), ")");
+  const ScopedFloatMode mode(ScopedFloatMode::Denormals::kKeep);
+  try {
+    InferInputsOf(node);
+    return WithContext(Infer(node), "node '", node.name(), "' (", node.op_name(), ")");
+  } catch (...) {
+    for (NodeFacts& facts : nodes_) {
+      if (facts.state == NodeFacts::State::kWaitingForInputs)
+        facts.state = NodeFacts::State::kUnvisited;
+    }
+    throw;
+  }
 }
 
 const Tensor* ShapeRefiner::ValueOf(Output output) { return constants_->ValueOf(output); }
@@ -165,6 +175,8 @@ Status ShapeRefiner::Infer(const Node& node) {
     } else if (const OpEntry* entry = node.op().entry;
                entry != nullptr && entry->shape != nullptr) {
       verdict = CatchExceptions([&] { return entry->shape(context); });
+      // That says nothing about the node, so it must not be remembered.
+      if (absl::IsResourceExhausted(verdict)) throw StatusException(verdict);
     }
   }
   std::vector<OutputFacts>& outputs = context.outputs();

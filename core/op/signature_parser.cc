@@ -3,6 +3,7 @@
 #include <charconv>
 #include <functional>
 
+#include "core/base/float_mode.h"
 #include "core/op/signature.h"
 
 namespace runnel {
@@ -285,6 +286,7 @@ Status ParseList(std::string_view text, std::vector<Spec>& specs, ParseRest pars
 StatusOr<Signature> ParseSignature(std::string_view name, std::string_view inputs,
                                    std::string_view outputs, std::string_view attrs) {
   Signature signature{.name = std::string(name)};
+  const ScopedFloatMode mode(ScopedFloatMode::Denormals::kKeep);
   const auto parse_arg = [&](Scanner& in, ArgSpec& arg) {
     return ParseArg(in, signature.attrs, arg);
   };

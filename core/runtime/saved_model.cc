@@ -84,7 +84,9 @@ Status Initialize(Session& session, const Graph& graph, const MetaGraph& meta_gr
   }
   // A model without variables can have a saver and no checkpoint.
   const std::string checkpoint = JoinPath(directory, "variables/variables");
-  if (meta_graph.saver && PathExists(BundleIndexPath(checkpoint))) {
+  RN_ASSIGN_OR_RETURN(const bool restores,
+                      meta_graph.saver ? LookForPath(BundleIndexPath(checkpoint)) : false);
+  if (restores) {
     std::vector<PathFeed> paths = assets;
     paths.push_back({meta_graph.saver->filename_tensor, checkpoint});
     RN_RETURN_IF_ERROR(
@@ -102,6 +104,7 @@ StatusOr<std::unique_ptr<Session>> LoadMetaGraph(MetaGraph meta_graph, const std
                                                  const std::shared_ptr<Graph>& graph,
                                                  const SessionOptions& options,
                                                  const RunSettings& settings) {
+  const ScopedFileConfinement confinement(options.files.get());
   PendingImport import(*graph);
   RN_RETURN_IF_ERROR(import.Import(std::move(meta_graph.graph)));
   std::unique_ptr<Session> session = Session::Create(graph, options);
@@ -110,23 +113,22 @@ StatusOr<std::unique_ptr<Session>> LoadMetaGraph(MetaGraph meta_graph, const std
   return session;
 }
 
-StatusOr<std::unique_ptr<Session>> LoadSavedModel(const std::string& directory,
-                                                  std::span<const std::string> tags,
-                                                  const std::shared_ptr<Graph>& graph,
-                                                  const SessionOptions& options,
-                                                  const RunSettings& settings,
-                                                  std::string* meta_graph) {
+StatusOr<std::unique_ptr<Session>> LoadSavedModel(
+    const std::string& directory, std::span<const std::string> tags,
+    const std::shared_ptr<Graph>& graph, const SessionOptions& options, const RunSettings& settings,
+    FunctionRef<void(std::string_view)> see_meta_graph) {
   const auto in_model = [&](const Status& status) {
     return WithContext(status, "cannot load the SavedModel '", directory, "'");
   };
+  const ScopedFileConfinement confinement(options.files.get());
   RN_ASSIGN_OR_RETURN(std::string bytes, ReadMetaGraphBytes(directory, tags));
   StatusOr<MetaGraph> parsed = ParseMetaGraph(bytes);
   if (!parsed.ok()) return in_model(parsed.status());
-  if (meta_graph == nullptr) std::string().swap(bytes);  // Frees it before the weights arrive.
+  see_meta_graph(bytes);
+  std::string().swap(bytes);  // Frees it before the weights arrive.
 
   auto session = LoadMetaGraph(*std::move(parsed), directory, graph, options, settings);
   if (!session.ok()) return in_model(session.status());
-  if (meta_graph != nullptr) *meta_graph = std::move(bytes);
   return session;
 }
 

@@ -65,7 +65,8 @@ class SavedModel : public ::testing::Test {
   }
 
   StatusOr<std::unique_ptr<Session>> Load(const std::vector<std::string>& tags = {"gpu", "serve"}) {
-    return LoadSavedModel(directory_, tags, graph_, {}, {}, &meta_graph_);
+    return LoadSavedModel(directory_, tags, graph_, {}, {},
+                          [&](std::string_view bytes) { meta_graph_ = bytes; });
   }
 
   void ExpectLoads() {

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <cstdio>
 
+#include "core/base/file_confinement.h"
 #include "core/op/op.h"
 #include "core/op/resource.h"
 #include "core/op/truth.h"
@@ -64,7 +65,10 @@ Status PrintV2(KernelContext& context) {
   const std::string text =
       StrCat(context.input(0).scalar<TString>().view(), context.attrs()["end"].AsString());
   const std::string& stream = context.attrs()["output_stream"].AsString();
-  if (stream.starts_with("file://")) return Unimplemented("printing to a file is not implemented");
+  if (stream.starts_with("file://")) {
+    RN_RETURN_IF_ERROR(CheckFileAccess(stream));
+    return Unimplemented("printing to a file is not implemented");
+  }
   RN_REQUIRE(stream == "stdout" || stream == "stderr" || stream == "log(info)" ||
                  stream == "log(warning)" || stream == "log(error)",
              "'", stream, "' is not an output stream");

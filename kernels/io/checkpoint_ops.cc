@@ -141,7 +141,8 @@ Status MergeV2Checkpoints(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.RunShapeRule().status());
   std::vector<std::string> prefixes;
   for (const std::string_view prefix : context.input(0).flat<TString>()) {
-    if (PathExists(BundleIndexPath(prefix))) {
+    RN_ASSIGN_OR_RETURN(const bool exists, LookForPath(BundleIndexPath(prefix)));
+    if (exists) {
       prefixes.emplace_back(prefix);
     } else {
       RN_REQUIRE(context.attrs()["allow_missing_files"].AsBool(), "there is no checkpoint at '",
@@ -153,7 +154,9 @@ Status MergeV2Checkpoints(KernelContext& context) {
   if (!context.attrs()["delete_old_dirs"].AsBool()) return OkStatus();
   for (const std::string& prefix : prefixes) {
     // A directory that holds anything else stays.
-    DeleteEmptyDirectory(std::string(Dirname(prefix))).IgnoreError();
+    CatchExceptions([&] {
+      return DeleteEmptyDirectory(std::string(Dirname(prefix)));
+    }).IgnoreError();
   }
   return OkStatus();
 }

@@ -41,6 +41,19 @@ TF_CAPI_EXPORT extern void RN_TapeGradients(RN_Tape* tape, TFE_TensorHandle* con
                                             TFE_TensorHandle* const* dy, TFE_TensorHandle** dx,
                                             TF_Status* status);
 
+// ---- Models that are not trusted ----
+
+// Denies the sessions made with `options` all file access outside `folder`, from their loading on:
+// an op that tries gets TF_PERMISSION_DENIED. So does one that follows a symbolic link out of the
+// folder, or opens a device, a pipe or a URI of another file system. Inside, graphs may read and
+// write.
+//
+// `folder` is a directory that exists, or a URI. NULL stands for the folder of the SavedModel that
+// is loaded, and for no files at all in a session that loads none. After a failure it is as if NULL
+// had been given.
+TF_CAPI_EXPORT extern void RN_ConfineFileAccess(TF_SessionOptions* options, const char* folder,
+                                                TF_Status* status);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif
