@@ -31,7 +31,10 @@ cc_library(
     srcs = ["functions.cc"],
     hdrs = ["functions.h"],
     copts = UNOPTIMIZED,
-    visibility = ["//kernels/gpu/simulated:__pkg__"],
+    visibility = [
+        "//c:__subpackages__",
+        "//kernels/gpu/simulated:__pkg__",
+    ],
     deps = [":client"],
 )
 
@@ -62,14 +65,27 @@ genrule(
     cmd = TOOL_PREFIX + "nm -D --defined-only $< | sed -n 's/.* T \\([^@]*\\).*/EXPORTED(\\1)/p' > $@",
 )
 
+genrule(
+    name = "declarations",
+    srcs = [
+        "public_headers.h",
+        "//c:header_files",
+    ],
+    outs = ["declarations.txt"],
+    cmd = TOOL_PREFIX + "cpp -P -Ic/include $(location public_headers.h) > $@",
+)
+
 cc_test(
     name = "null_test",
     srcs = [
         "exported_functions.inc",
         "null_test.cc",
         "public_headers.h",
+        "sample_handles.cc",
+        "sample_handles.h",
     ],
     copts = UNOPTIMIZED,
+    data = ["declarations.txt"],
     deps = [":client"],
 )
 

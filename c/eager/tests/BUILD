@@ -11,7 +11,10 @@ cc_library(
     srcs = ["fixture.cc"],
     hdrs = ["fixture.h"],
     copts = UNOPTIMIZED,
-    visibility = ["//kernels/gpu/simulated:__pkg__"],
+    visibility = [
+        "//c:__subpackages__",
+        "//kernels/gpu/simulated:__pkg__",
+    ],
     deps = ["//c/tests:client"],
 )
 

@@ -1,0 +1,97 @@
+# Black-box tests of what docs/reliability.md promises.
+
+load("@toolchain//:prefixes.bzl", "TOOLS")
+
+package(default_testonly = True)
+
+# Optimizing the tests themselves would triple their time to compile.
+UNOPTIMIZED = ["-O0"]
+
+WRAPPED_FUNCTIONS = """
+    malloc calloc realloc free pthread_create
+    open close pread write fsync access rename unlink mkdir rmdir __xstat __fxstat
+"""
+
+cc_library(
+    name = "models",
+    srcs = ["models.cc"],
+    hdrs = ["models.h"],
+    copts = UNOPTIMIZED,
+    deps = [
+        "//c/eager/tests:fixture",
+        "//c/tests:client",
+        "//c/tests:functions",
+    ],
+)
+
+# The library once more, from the same objects, with faults.cc between it and libc.
+cc_binary(
+    name = "libtensorflow_with_faults.so",
+    srcs = [
+        "faults.cc",
+        "faults.h",
+    ],
+    additional_linker_inputs = [
+        "faults.lds",
+        "//c:exports.lds",
+    ],
+    linkopts = [
+        "-Wl,--version-script=$(location //c:exports.lds)",
+        "-Wl,--version-script=$(location faults.lds)",
+        "-Wl,-Bsymbolic",
+        "-Wl,--strip-debug",
+    ] + [
+        "-Wl,--wrap=" + function
+        for function in WRAPPED_FUNCTIONS.replace("\n", " ").split(" ")
+        if function
+    ],
+    linkshared = True,
+    deps = ["//c:implementation"],
+)
+
+# That copy comes first on the link line, so it serves every call.
+cc_test(
+    name = "fault_test",
+    srcs = [
+        "allocation_fault_test.cc",
+        "checkpoint_fault_test.cc",
+        "fault_sweep.cc",
+        "fault_sweep.h",
+        "faults.h",
+        "limit_test.cc",
+        ":libtensorflow_with_faults.so",
+    ],
+    copts = UNOPTIMIZED,
+    deps = [":models"],
+)
+
+cc_test(
+    name = "stress_test",
+    srcs = ["stress_test.cc"],
+    copts = UNOPTIMIZED,
+    deps = [":models"],
+)
+
+cc_test(
+    name = "host_test",
+    srcs = [
+        "coexistence_test.cc",
+        "confinement_test.cc",
+        "host_test.cc",
+    ],
+    copts = UNOPTIMIZED,
+    linkopts = [
+        TOOLS + "/lib/libprotobuf.so",
+        "-Wl,-rpath," + TOOLS + "/lib",
+    ],
+    deps = [":models"],
+)
+
+cc_binary(
+    name = "scale_benchmark",
+    srcs = ["scale_benchmark.cc"],
+    deps = [
+        "//c:library_under_test",
+        "//third_party:benchmark",
+    ],
+)

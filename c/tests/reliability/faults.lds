@@ -1,0 +1,5 @@
+/* Exports the functions of faults.h, beside the library's own. */
+FAULTS {
+  global:
+    _ZN6runnel6faults*;
+};
