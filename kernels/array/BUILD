@@ -17,7 +17,10 @@ cc_library(
     srcs = MOVEMENT_SRCS,
     hdrs = MOVEMENT_HDRS,
     visibility = ["//visibility:public"],
-    deps = ["//core/tensor"],
+    deps = [
+        "//core/tensor",
+        "//kernels/gpu:device_routines",
+    ],
 )
 
 kernel_family(
@@ -25,6 +28,8 @@ kernel_family(
     exclude = MOVEMENT_SRCS + MOVEMENT_HDRS,
     deps = [
         ":movement",
+        "//core/op:device",
+        "//kernels/gpu:device_routines",
         "//kernels/list:variant_value",
         "//kernels/state",
     ],

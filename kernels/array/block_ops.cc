@@ -119,7 +119,7 @@ class BlockGrid {
   }
 
   Tensor ToSpace(const Tensor& batch, const Shape& shape, ThreadPool& threads) const {
-    Tensor whole(batch.dtype(), whole_);
+    Tensor whole = Tensor::In(batch.memory(), batch.dtype(), whole_);
     CopyBox(extent_, batch, Layout::Dense(extent_), whole, in_space_, threads);
     return BoxOf(whole, Layout::At(whole_, corner_), shape, threads);
   }

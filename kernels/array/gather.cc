@@ -4,18 +4,10 @@
 #include <algorithm>
 
 #include "kernels/array/run_copier.h"
+#include "kernels/gpu/device_routines.h"
 
 namespace runnel {
 namespace {
-
-// The source is [batches, matrices_per_batch, matrix_rows, row_size], and the row numbers are
-// [batches, picks].
-struct GatherSizes {
-  int64_t matrices_per_batch;
-  int64_t matrix_rows;
-  int64_t picks;
-  int64_t row_size;
-};
 
 void GatherFromMatrices(const Tensor& from, const int64_t* rows, GatherSizes sizes, Tensor& to,
                         ThreadPool& threads) {
@@ -61,6 +53,13 @@ Status CheckIndices(const Tensor& indices, int64_t limit) {
   return OkStatus();
 }
 
+StatusOr<Tensor> CheckedIndices(const Tensor& indices, int64_t limit) {
+  if (indices.memory() != nullptr) return indices;
+  Tensor wide = Converted(indices, DType::kInt64);
+  RN_RETURN_IF_ERROR(CheckIndices(wide, limit));
+  return wide;
+}
+
 void GatherRows(const Tensor& from, std::span<const int64_t> rows, int64_t row_size, Tensor& to,
                 ThreadPool& threads) {
   const GatherSizes sizes = {
@@ -92,18 +91,21 @@ StatusOr<Tensor> Gathered(const Tensor& params, const Tensor& indices, int64_t a
                           int64_t batch_dims, ThreadPool& threads) {
   Shape shape;
   RN_RETURN_IF_ERROR(GatherShape(params.shape(), indices.shape(), axis, batch_dims, shape));
-  Tensor result(params.dtype(), shape);
+  Tensor result = Tensor::In(params.memory(), params.dtype(), shape);
   if (result.num_elements() == 0) return result;
 
   const auto row_axis = static_cast<int>(axis);
   const auto batch_rank = static_cast<int>(batch_dims);
-  const Tensor rows = Converted(indices, DType::kInt64);
-  RN_RETURN_IF_ERROR(CheckIndices(rows, params.dim(row_axis)));
+  RN_ASSIGN_OR_RETURN(const Tensor rows, CheckedIndices(indices, params.dim(row_axis)));
   const GatherSizes sizes = {.matrices_per_batch = params.shape().Product(batch_rank, row_axis),
                              .matrix_rows = params.dim(row_axis),
                              .picks = indices.shape().Product(batch_rank),
                              .row_size = params.shape().Product(row_axis + 1)};
-  GatherFromMatrices(params, rows.data<int64_t>(), sizes, result, threads);
+  if (result.memory() != nullptr) {
+    gpu::Gather(params, rows, sizes, result);
+  } else {
+    GatherFromMatrices(params, rows.data<int64_t>(), sizes, result, threads);
+  }
   return result;
 }
 

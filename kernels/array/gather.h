@@ -9,8 +9,20 @@
 
 namespace runnel {
 
+// The source is [batches, matrices_per_batch, matrix_rows, row_size], and the row numbers are
+// [batches, picks].
+struct GatherSizes {
+  int64_t matrices_per_batch;
+  int64_t matrix_rows;
+  int64_t picks;
+  int64_t row_size;
+};
+
 // INVALID_ARGUMENT unless all of `indices`, an int64 tensor, are in [0, limit).
 Status CheckIndices(const Tensor& indices, int64_t limit);
+
+// Indices of any integer type as int64, after that check. Those on a device are left as they are.
+StatusOr<Tensor> CheckedIndices(const Tensor& indices, int64_t limit);
 
 // The coordinates of a flat index in a tensor of `shape`, for messages.
 Shape CoordinatesOf(int64_t flat_index, const Shape& shape);

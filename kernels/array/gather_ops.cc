@@ -6,6 +6,7 @@
 #include "kernels/array/gather.h"
 #include "kernels/array/index_tuples.h"
 #include "kernels/array/index_values.h"
+#include "kernels/gpu/device_routines.h"
 #include "kernels/state/variable_kind.h"
 
 namespace runnel {
@@ -25,7 +26,8 @@ struct FromVariable {
   }
   static StatusOr<Tensor> Read(const KernelContext& context) {
     RN_ASSIGN_OR_RETURN(const Variable* variable, ObjectIn<Variable>(context.input(0)));
-    return AsSeenBy(VariableKind::kResource, variable->Read(context.output_type(0)));
+    return AsSeenBy(VariableKind::kResource,
+                    variable->Read(context.output_type(0), context.output_memory(0)));
   }
 };
 
@@ -164,6 +166,10 @@ Status GatherNd(KernelContext& context) {
   const int64_t row_size = params.shape().Product(depth);
   RN_ASSIGN_OR_RETURN(const Tensor rows,
                       RowsOfTuples(indices, count, depth, params.shape(), ignore_bad));
+  if (output.memory() != nullptr) {
+    gpu::Gather(params, rows, {1, params.shape().Product(0, depth), count, row_size}, output);
+    return OkStatus();
+  }
   if (!ignore_bad) {
     GatherRows(params, rows.flat<int64_t>(), row_size, output, context.threads());
     return OkStatus();

@@ -1,6 +1,7 @@
 #include "kernels/array/index_tuples.h"
 
 #include "kernels/array/gather.h"
+#include "kernels/gpu/device_routines.h"
 
 namespace runnel {
 
@@ -13,6 +14,7 @@ StatusOr<bool> IgnoresBadIndices(const AttrMap& attrs) {
 
 StatusOr<Tensor> RowsOfTuples(const Tensor& indices, int64_t count, int depth, const Shape& shape,
                               bool ignore_bad) {
+  if (indices.memory() != nullptr) return gpu::RowsOfTuples(indices, count, depth, shape);
   const Tensor wide = Converted(indices, DType::kInt64);
   const int64_t* dims = shape.data();
   Tensor rows(DType::kInt64, {count});

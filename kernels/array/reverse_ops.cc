@@ -115,7 +115,7 @@ Status RollShape(ShapeContext& context) {
 
 // `shift` is in (0, size of the axis).
 Tensor RolledAlong(const Tensor& input, int axis, int64_t shift, ThreadPool& threads) {
-  Tensor output(input.dtype(), input.shape());
+  Tensor output = Tensor::In(input.memory(), input.dtype(), input.shape());
   const int64_t rows = input.shape().Product(0, axis);
   const int64_t width = input.shape().Product(axis);
   const int64_t wrapped = shift * input.shape().Product(axis + 1);

@@ -5,12 +5,9 @@
 #include <span>
 
 #include "core/tensor/tensor.h"
+#include "kernels/array/combiner.h"
 
 namespace runnel {
-
-// How an update meets the value that is there. Adding booleans is a logical or, and adding strings
-// joins them.
-enum class Combiner : uint8_t { kAssign, kAdd, kSub, kMul, kDiv, kMin, kMax };
 
 // The element types that ScatterRows can combine. Empty means all.
 constexpr DTypeSet CombinedTypes(Combiner combiner) {

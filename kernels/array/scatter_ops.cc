@@ -4,6 +4,7 @@
 #include "kernels/array/index_tuples.h"
 #include "kernels/array/scatter.h"
 #include "kernels/array/update_target.h"
+#include "kernels/gpu/device_routines.h"
 #include "kernels/state/variable_kind.h"
 
 namespace runnel {
@@ -26,14 +27,22 @@ Status ScatterShape(ShapeContext& context) {
   return CheckRowUpdates(params, context.input(1), context.input(2));
 }
 
+Status ScatterAnywhere(Combiner combiner, const Tensor& updates, const Tensor& rows,
+                       int64_t row_size, Tensor& target) {
+  if (target.memory() == nullptr) {
+    return ScatterRows(combiner, updates, rows.flat<int64_t>(), row_size, target);
+  }
+  gpu::Scatter(combiner, updates, rows, row_size, target);
+  return OkStatus();
+}
+
 Status Scatter(KernelContext& context, UpdateTarget target, Combiner combiner) {
-  const Tensor indices = Converted(context.input(1), DType::kInt64);
+  const Tensor& indices = context.input(1);
   const Tensor& updates = context.input(2);
   return UpdateFirstInput(context, target, updates.dtype(), [&](Tensor& params) -> Status {
     RN_RETURN_IF_ERROR(CheckRowUpdates(params.shape(), indices.shape(), updates.shape()));
-    RN_RETURN_IF_ERROR(CheckIndices(indices, params.dim(0)));
-    return ScatterRows(combiner, updates, indices.flat<int64_t>(), params.shape().Product(1),
-                       params);
+    RN_ASSIGN_OR_RETURN(const Tensor rows, CheckedIndices(indices, params.dim(0)));
+    return ScatterAnywhere(combiner, updates, rows, params.shape().Product(1), params);
   });
 }
 
@@ -69,8 +78,7 @@ Status ScatterTuples(const KernelContext& context, Combiner combiner, const Tens
   const auto depth = static_cast<int>(indices.dim(-1));
   RN_ASSIGN_OR_RETURN(const Tensor rows, RowsOfTuples(indices, indices.num_elements() / depth,
                                                       depth, params.shape(), ignore_bad));
-  return ScatterRows(combiner, updates, rows.flat<int64_t>(), params.shape().Product(depth),
-                     params);
+  return ScatterAnywhere(combiner, updates, rows, params.shape().Product(depth), params);
 }
 
 Status ScatterNdShape(ShapeContext& context) {

@@ -6,6 +6,7 @@
 
 #include "core/base/arithmetic.h"
 #include "kernels/array/run_copier.h"
+#include "kernels/gpu/device_routines.h"
 
 namespace runnel {
 namespace {
@@ -302,6 +303,7 @@ Layout Layout::Broadcast(const Shape& shape, int rank) {
 void CopyBox(const Shape& extent, const Tensor& from, const Layout& source, Tensor& to,
              const Layout& target, ThreadPool& threads) {
   if (IsEmpty(extent)) return;
+  if (to.memory() != nullptr) return gpu::CopyBox(extent, from, source, to, target);
   LoopNest loops(from.dtype());
   for (int i = 0; i < extent.rank(); ++i)
     loops.Add(extent[i], source.strides[i], target.strides[i]);
@@ -311,6 +313,10 @@ void CopyBox(const Shape& extent, const Tensor& from, const Layout& source, Tens
 void CopyRows(int64_t rows, int64_t columns, const Tensor& from, RowLayout source, Tensor& to,
               RowLayout target, ThreadPool& threads) {
   if (rows == 0 || columns == 0) return;
+  if (to.memory() != nullptr) {
+    return gpu::CopyBox({rows, columns}, from, {source.offset, {source.stride, 1}}, to,
+                        {target.offset, {target.stride, 1}});
+  }
   if (rows == 1 && !threads.WorthSharing(columns, CopyCost(from.dtype()))) {
     return CopyElements(from, source.offset, to, target.offset, columns);
   }
@@ -322,6 +328,8 @@ void CopyRows(int64_t rows, int64_t columns, const Tensor& from, RowLayout sourc
 
 void FillWith(const Tensor& value, Tensor& to, ThreadPool& threads) {
   if (to.num_elements() == 0) return;
+  if (to.memory() != nullptr)
+    return gpu::CopyBox({to.num_elements()}, value, {0, {0}}, to, {0, {1}});
   LoopNest loops(to.dtype());
   loops.Add(to.num_elements(), 0, 1);
   loops.Run(value, 0, to, 0, threads);
@@ -329,7 +337,7 @@ void FillWith(const Tensor& value, Tensor& to, ThreadPool& threads) {
 
 Tensor BoxOf(const Tensor& from, const Layout& source, const Shape& extent, ThreadPool& threads) {
   if (!IsEmpty(extent) && IsContiguous(source, extent)) return from.View(source.offset, extent);
-  Tensor box(from.dtype(), extent);
+  Tensor box = Tensor::In(from.memory(), from.dtype(), extent);
   CopyBox(extent, from, source, box, Layout::Dense(extent), threads);
   return box;
 }
@@ -348,7 +356,7 @@ Tensor Transposed(const Tensor& tensor, const Shape& permutation, ThreadPool& th
 Tensor Padded(const Tensor& tensor, const Shape& corner, const Shape& shape, const Tensor& value,
               ThreadPool& threads) {
   if (shape == tensor.shape()) return tensor;
-  Tensor padded(tensor.dtype(), shape);
+  Tensor padded = Tensor::In(tensor.memory(), tensor.dtype(), shape);
   if (padded.num_elements() == 0) return padded;
 
   // Each axis in turn loses its two margins, until the box is what `tensor` fills.

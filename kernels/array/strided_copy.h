@@ -1,4 +1,5 @@
 // Moving boxes of elements between tensors, for any type and rank. Nothing here checks bounds.
+// The tensors are all on the host or all on one GPU, but a value to fill with may be the host's.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,6 @@
 #include "kernels/array/update_target.h"
 
+#include "core/op/device.h"
 #include "kernels/state/variable_kind.h"
 
 namespace runnel {
@@ -24,8 +25,9 @@ Status UpdateFirstInput(KernelContext& context, UpdateTarget target, DType type,
   const VariableKind kind =
       target == UpdateTarget::kReference ? VariableKind::kReference : VariableKind::kResource;
   RN_ASSIGN_OR_RETURN(Variable * variable, ObjectIn<Variable>(context.input(0)));
+  DeviceMemory* memory = context.is_on_device() ? &context.device() : nullptr;
   VariableUpdate lock({variable});
-  RN_ASSIGN_OR_RETURN(Tensor * value, AsSeenBy(kind, lock.Mutable(0, type)));
+  RN_ASSIGN_OR_RETURN(Tensor * value, AsSeenBy(kind, lock.Mutable(0, type, memory)));
   RN_RETURN_IF_ERROR(update(*value));
   if (kind == VariableKind::kReference) context.set_output(0, context.input(0));
   return OkStatus();

@@ -2,17 +2,25 @@
 # and for the simulated device. The other files check arguments and plan launches, and are built
 # once. A binary links :on_host or :on_cuda.
 
+load("//third_party/cuda:cuda.bzl", "needs_cuda")
+load(":functors.bzl", "gpu_functors")
+
 package(default_visibility = ["//visibility:public"])
 
 # Lets a header of scalar functions serve the CPU's kernels and functors alike.
 cc_library(
     name = "portable",
-    hdrs = ["portable.h"],
+    hdrs = [
+        "portable.h",
+        "type_list.h",
+    ],
 )
 
 cc_library(
     name = "launch",
+    srcs = ["stream.cc"],
     hdrs = [
+        "arrays.h",
         "divisor.h",
         "elements.h",
         "group.h",
@@ -21,6 +29,117 @@ cc_library(
     ],
     deps = [
         ":portable",
-        "//core/tensor",
+        "//core/op:device",
+    ],
+)
+
+# Where the CPU's routines turn for tensors on a device. It links nothing.
+cc_library(
+    name = "device_routines",
+    hdrs = ["device_routines.h"],
+    deps = ["//core/tensor"],
+)
+
+FUNCTOR_FILES = [
+    "map_functors",
+    "movement_functors",
+    "normalization_functors",
+    "reduction_functors",
+    "training_functors",
+]
+
+cc_library(
+    name = "functor_headers",
+    hdrs = [name + ".h" for name in FUNCTOR_FILES] + [
+        "map_functions.h",
+        "typed_access.h",
+    ],
+    deps = [
+        ":launch",
+        "//kernels/array",
+        "//kernels/math/scalar",
+        "//kernels/random",
+        "//kernels/state",
+    ],
+)
+
+gpu_functors(
+    name = "functors",
+    srcs = [name + ".cc" for name in FUNCTOR_FILES],
+    deps = [":functor_headers"],
+)
+
+# Every kernel that needs none of NVIDIA's libraries.
+cc_library(
+    name = "ops",
+    srcs = [
+        "array_ops.cc",
+        "elementwise.cc",
+        "elementwise_ops.cc",
+        "indexing.cc",
+        "map_steps.cc",
+        "normalization_ops.cc",
+        "reduce.cc",
+        "reduction_ops.cc",
+        "strided_copy.cc",
+        "training_ops.cc",
+    ],
+    hdrs = [
+        "elementwise.h",
+        "reduce.h",
+        "tensors.h",
+    ],
+    deps = [
+        ":device_routines",
+        ":functor_headers",
+        "//kernels/math",
+        "//kernels/nn",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "on_host",
+    deps = [
+        ":functors_host",
+        ":ops",
+    ],
+)
+
+cc_library(
+    name = "on_cuda",
+    target_compatible_with = needs_cuda(),
+    deps = [
+        ":functors_cuda",
+        ":ops",
+    ],
+)
+
+# Holds these kernels against the CPU's, on whichever GPU the binary links.
+cc_library(
+    name = "comparison_cases",
+    testonly = True,
+    srcs = [
+        "comparison.cc",
+        "comparison.h",
+        "elementwise_test.cc",
+        "movement_test.cc",
+        "reduction_test.cc",
+        "training_test.cc",
+    ],
+    copts = ["-O0"],  # Optimizing the tests would take longer than running them.
+    deps = [
+        ":ops",
+        "//third_party:gtest_main",
+    ],
+    alwayslink = True,
+)
+
+cc_test(
+    name = "comparison_test",
+    deps = [
+        ":comparison_cases",
+        ":on_host",
+        "//kernels/gpu/simulated:device",
     ],
 )

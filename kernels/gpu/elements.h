@@ -1,6 +1,7 @@
 // How functors read and write numbers. Half is for storage: arithmetic happens in float.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 
@@ -39,6 +40,23 @@ template <typename T, int kCount>
 struct alignas(kCount * sizeof(T)) Pack {
   T lanes[kCount];
 };
+
+// *to = pack, in the device's main memory. nvcc splits a plain assignment up where a neighbouring
+// branch stores the same elements one by one.
+template <typename T, int kCount>
+RN_DEVICE void StorePack(Pack<T, kCount>* to, const Pack<T, kCount>& pack) {
+#ifdef __CUDACC__
+  if constexpr (sizeof(pack) == sizeof(uint4)) {
+    __stwb(reinterpret_cast<uint4*>(to), std::bit_cast<uint4>(pack));
+  } else if constexpr (sizeof(pack) == sizeof(uint2)) {
+    __stwb(reinterpret_cast<uint2*>(to), std::bit_cast<uint2>(pack));
+  } else {
+    *to = pack;
+  }
+#else
+  *to = pack;
+#endif
+}
 
 // Calls body<float>() or body<Half>(). `type` must be one of the two.
 template <typename Body>

@@ -33,6 +33,14 @@ struct Group {
     for (int64_t i = Threads::Rank(); i < count; i += Threads::kSize) body(i);
   }
 
+  // The same for a fixed multiple of kBlockThreads, unrolled.
+  template <int kCount, typename Body>
+  RN_DEVICE void ForEachOf(const Body& body) const {
+    static_assert(kCount % Threads::kSize == 0);
+    RN_UNROLL
+    for (int start = 0; start < kCount; start += Threads::kSize) body(start + Threads::Rank());
+  }
+
   // Gives every thread the combination of all load(i), in an order that is the same on each run.
   template <typename T, typename Load, typename Combine>
   RN_DEVICE T Reduce(int64_t count, T identity, const Load& load, const Combine& combine) const {

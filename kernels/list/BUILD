@@ -11,7 +11,10 @@ cc_library(
         "variant_value.h",
     ],
     visibility = ["//kernels:__subpackages__"],
-    deps = ["//core/op:device"],
+    deps = [
+        "//core/op:device",
+        "//kernels/gpu:device_routines",
+    ],
 )
 
 kernel_family(

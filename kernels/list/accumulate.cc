@@ -3,6 +3,8 @@
 
 #include <functional>
 
+#include "kernels/gpu/device_routines.h"
+
 namespace runnel {
 namespace {
 
@@ -27,6 +29,9 @@ void Combine(T* __restrict total, const T* __restrict term, int64_t count) {
 
 template <typename Operation>
 Status CombineTensors(Tensor& total, const Tensor& term) {
+  if (total.memory() != nullptr) {
+    return gpu::Accumulate(std::is_same_v<Operation, std::plus<>> ? "AddV2" : "Sub", total, term);
+  }
   return Dispatch<kNumberTypes>(total.dtype(), [&]<typename T>() {
     using Element = typename Wrapping<T>::type;
     Combine<Element, Operation>(total.data<Element>(), term.data<Element>(), total.num_elements());

@@ -6,6 +6,7 @@ kernel_family(
     name = "math",
     deps = [
         "//kernels/list:variant_value",
+        "//kernels/math/scalar",
         "//kernels/simd/element",
         "//third_party:eigen",
     ],

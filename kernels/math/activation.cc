@@ -1,14 +1,11 @@
 // Activation functions and their backward ops.
-#include <cmath>
+#include "kernels/math/scalar/activation.h"
 
 #include "kernels/math/combiners.h"
 #include "kernels/math/elementwise.h"
 
 namespace runnel::math {
 namespace {
-
-using simd::kSeluAlpha;
-using simd::kSeluScale;
 
 // A backward op takes the gradient, then the activation's input or output.
 struct BackwardOp {
@@ -25,123 +22,87 @@ struct Smooth {
   static constexpr float kCost = 25;
 };
 
-struct Relu {
+struct Relu : scalar::Relu {
   static constexpr DTypeSet kTypes = kOrderedTypes | DTypeSet{DType::kQInt8};
   static constexpr auto kFloatLoop = &ElementLoops::relu;
-  template <typename T>
-  T operator()(T x) const {
-    return Larger()(x, T{0});
-  }
   static Value GradientOfX(const Backward& b) { return Call("ReluGrad", b.gradient, b.result); }
 };
 
-struct ReluGrad : PiecewiseLinearGrad {
+struct ReluGrad : scalar::ReluGrad, PiecewiseLinearGrad {
   static constexpr DTypeSet kTypes = kOrderedTypes;
   static constexpr auto kFloatLoop = &ElementLoops::relu_grad;
-  template <typename T>
-  T operator()(T gradient, T x) const {
-    return static_cast<T>(gradient * static_cast<T>(x > 0));
-  }
   static Value GradientOfX(const Backward& b) { return Call("ReluGrad", b.gradient, b.y); }
 };
 
-struct Relu6 {
+struct Relu6 : scalar::Relu6 {
   static constexpr DTypeSet kTypes = kOrderedTypes;
   static constexpr auto kFloatLoop = &ElementLoops::relu6;
-  template <typename T>
-  T operator()(T x) const {
-    return Smaller()(Relu()(x), T{6});
-  }
   static Value GradientOfX(const Backward& b) { return Call("Relu6Grad", b.gradient, b.result); }
 };
 
-struct Relu6Grad : PiecewiseLinearGrad {
+struct Relu6Grad : scalar::Relu6Grad, PiecewiseLinearGrad {
   static constexpr DTypeSet kTypes = kOrderedTypes;
-  template <typename T>
-  T operator()(T gradient, T x) const {
-    return static_cast<T>(gradient * static_cast<T>((x > 0) & (x < 6)));
-  }
   static Value GradientOfX(const Backward& b) { return Call("Relu6Grad", b.gradient, b.y); }
 };
 
-struct LeakyRelu {
+struct LeakyRelu : scalar::LeakyRelu {
   static constexpr DTypeSet kTypes = kFloatAndDouble;
   static constexpr auto kFloatLoop = &ElementLoops::leaky_relu;
   static constexpr char kParameter[] = "alpha";
-  auto operator()(auto x, auto alpha) const { return x > 0 ? x : x * alpha; }
   static Value GradientOfX(const Backward& b) {
     return Apply("LeakyReluGrad", {b.gradient, b.x}, b.attrs);
   }
 };
 
-struct LeakyReluGrad : PiecewiseLinearGrad {
+struct LeakyReluGrad : scalar::LeakyReluGrad, PiecewiseLinearGrad {
   static constexpr char kParameter[] = "alpha";
-  auto operator()(auto gradient, auto x, auto alpha) const {
-    return gradient * (x > 0 ? 1 : alpha);
-  }
   static Value GradientOfX(const Backward& b) {
     return Apply("LeakyReluGrad", {b.gradient, b.y}, b.attrs);
   }
 };
 
-struct Elu : Smooth {
+struct Elu : scalar::Elu, Smooth {
   static constexpr auto kFloatLoop = &ElementLoops::elu;
-  auto operator()(auto x) const { return x < 0 ? std::expm1(x) : x; }
   static Value GradientOfX(const Backward& b) { return Call("EluGrad", b.gradient, b.result); }
 };
 
-struct EluGrad : BackwardOp {
-  auto operator()(auto gradient, auto y) const { return gradient * (y < 0 ? y + 1 : 1); }
+struct EluGrad : scalar::EluGrad, BackwardOp {
   static Value GradientOfX(const Backward& b) { return Call("EluGrad", b.gradient, b.y); }
   static Value GradientOfY(const Backward& b) {
     return ZeroUnless(Call("Less", b.y, ScalarLike(b.y, 0)), b.gradient * b.x);
   }
 };
 
-struct Selu : Smooth {
+struct Selu : scalar::Selu, Smooth {
   static constexpr auto kFloatLoop = &ElementLoops::selu;
-  template <typename T>
-  T operator()(T x) const {
-    return T{kSeluScale} * (x < 0 ? T{kSeluAlpha} * std::expm1(x) : x);
-  }
   static Value GradientOfX(const Backward& b) { return Call("SeluGrad", b.gradient, b.result); }
 };
 
-struct SeluGrad : BackwardOp {
-  template <typename T>
-  T operator()(T gradient, T y) const {
-    return gradient * (y < 0 ? y + T{kSeluScale * kSeluAlpha} : T{kSeluScale});
-  }
+struct SeluGrad : scalar::SeluGrad, BackwardOp {
   static Value GradientOfX(const Backward& b) { return Call("SeluGrad", b.gradient, b.y); }
   static Value GradientOfY(const Backward& b) { return EluGrad::GradientOfY(b); }
 };
 
-struct Softplus : Smooth {
+struct Softplus : scalar::Softplus, Smooth {
   static constexpr auto kFloatLoop = &ElementLoops::softplus;
-  auto operator()(auto x) const { return Relu()(x) + std::log1p(std::exp(-std::abs(x))); }
   static Value GradientOfX(const Backward& b) { return b.gradient * Call("Sigmoid", b.x); }
 };
 
-struct SoftplusGrad : BackwardOp {
+struct SoftplusGrad : scalar::SoftplusGrad, BackwardOp {
   static constexpr float kCost = 20;
-  auto operator()(auto gradient, auto x) const { return gradient / (1 + std::exp(-x)); }
   static Value GradientOfX(const Backward& b) { return Call("SoftplusGrad", b.gradient, b.y); }
   static Value GradientOfY(const Backward& b) {
     return Call("SigmoidGrad", Call("Sigmoid", b.y), b.gradient * b.x);
   }
 };
 
-struct Softsign {
+struct Softsign : scalar::Softsign {
   static constexpr DTypeSet kTypes = kFloatAndDouble;
   static constexpr auto kFloatLoop = &ElementLoops::softsign;
-  auto operator()(auto x) const { return x / (1 + std::abs(x)); }
   static Value GradientOfX(const Backward& b) { return Call("SoftsignGrad", b.gradient, b.x); }
 };
 
-struct SoftsignGrad : BackwardOp {
-  auto operator()(auto gradient, auto x) const {
-    return gradient / ((1 + std::abs(x)) * (1 + std::abs(x)));
-  }
+struct SoftsignGrad : scalar::SoftsignGrad, BackwardOp {
   static Value GradientOfX(const Backward& b) { return Call("SoftsignGrad", b.gradient, b.y); }
   static Value GradientOfY(const Backward& b) {
     return -2 * b.gradient * b.result * Call("Sign", b.y) / (1 + Call("Abs", b.y));

@@ -1,9 +1,9 @@
 // Addition, subtraction, multiplication, powers and extrema of two tensors.
 #include <algorithm>
-#include <cmath>
 
 #include "kernels/math/combiners.h"
 #include "kernels/math/elementwise.h"
+#include "kernels/math/scalar/algebra.h"
 
 namespace runnel::math {
 namespace {
@@ -21,13 +21,9 @@ struct Add : Plus {
   static Value GradientOfY(const Backward& b) { return b.gradient; }
 };
 
-struct Sub {
+struct Sub : scalar::Sub {
   static constexpr DTypeSet kTypes = kArithmeticTypes;
   static constexpr auto kFloatLoop = &ElementLoops::subtract;
-  template <typename T>
-  T operator()(T x, T y) const {
-    return static_cast<T>(Wrapping(x) - Wrapping(y));
-  }
   static Value GradientOfX(const Backward& b) { return b.gradient; }
   static Value GradientOfY(const Backward& b) { return -b.gradient; }
 };
@@ -37,12 +33,8 @@ struct Mul : Times {
   static Value GradientOfY(const Backward& b) { return Conjugate(b.x) * b.gradient; }
 };
 
-struct MulNoNan {
+struct MulNoNan : scalar::MulNoNan {
   static constexpr DTypeSet kTypes = kInexactTypes;
-  template <typename T>
-  T operator()(T x, T y) const {
-    return y == T{0} ? T{0} : Times()(x, y);
-  }
   static Value GradientOfX(const Backward& b) {
     return Call("MulNoNan", b.gradient, Conjugate(b.y));
   }
@@ -70,35 +62,18 @@ struct Minimum : Smaller {
   }
 };
 
-struct SquaredDifference {
+struct SquaredDifference : scalar::SquaredDifference {
   static constexpr DTypeSet kTypes = kInexactTypes | kIndexTypes;
   static constexpr auto kFloatLoop = &ElementLoops::squared_difference;
-  template <typename T>
-  T operator()(T x, T y) const {
-    const T difference = Sub()(x, y);
-    return Times()(Conj(difference), difference);
-  }
   static Value GradientOfX(const Backward& b) { return 2 * b.gradient * (b.x - b.y); }
   static Value GradientOfY(const Backward& b) { return -GradientOfX(b); }
 };
 
-struct Pow {
+struct Pow : scalar::Pow {
   static constexpr DTypeSet kTypes = kInexactTypes | kSignedTypes;
   static constexpr float kCost = 40;
   static constexpr char kRefusal[] = "Integers to negative integer powers are not allowed";
   static bool Accepts(int64_t exponent) { return exponent >= 0; }
-  template <typename T>
-  T operator()(T x, T y) const {
-    if constexpr (std::is_integral_v<T>) {
-      T power = 1;
-      for (; y > 0; y /= 2, x = Times()(x, x)) {
-        if (y % 2 != 0) power = Times()(power, x);
-      }
-      return power;
-    } else {
-      return y == T{0} ? T{1} : std::pow(x, y);
-    }
-  }
   static Value GradientOfX(const Backward& b) {
     const Value y = Conjugate(b.y);
     return b.gradient * y * Call("Pow", Conjugate(b.x), y - 1);

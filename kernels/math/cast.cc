@@ -1,28 +1,18 @@
 // Cast.
 #include <bit>
 #include <cmath>
-#include <limits>
 
 #include "kernels/math/elementwise.h"
 #include "kernels/math/float8.h"
+#include "kernels/math/scalar/algebra.h"
 
 namespace runnel::math {
 namespace {
 
 template <typename To>
-struct ConvertTo {
+struct ConvertTo : scalar::ConvertTo<To> {
   static constexpr DTypeSet kTypes = {DType::kFloat, DType::kInt32, DType::kInt64, DType::kUInt8,
                                       DType::kBool};
-  template <typename From>
-  To operator()(From x) const {
-    if constexpr (std::is_floating_point_v<From> && std::is_signed_v<To> &&
-                  std::is_integral_v<To>) {
-      constexpr To kLowest = std::numeric_limits<To>::min();
-      return std::abs(x) < -static_cast<From>(kLowest) ? static_cast<To>(x) : kLowest;
-    } else {
-      return static_cast<To>(x);
-    }
-  }
 };
 
 // The conversions that models use most have loops, and so can join fused chains.

@@ -1,4 +1,6 @@
 // Sum, Mean, Prod, Max, Min, All, Any and the norms.
+#include "kernels/math/reduction.h"
+
 #include <algorithm>
 
 #include "kernels/math/combiners.h"
@@ -16,18 +18,6 @@ StatusOr<AxisSet> ReadAxes(const Tensor& axes, int rank) {
     set[axis] = true;
   }
   return set;
-}
-
-Shape ReducedDims(const Shape& dims, const AxisSet& axes, bool keep_dims) {
-  Shape reduced;
-  for (int axis = 0; axis < dims.rank(); ++axis) {
-    if (axis >= kMaxRank || !axes[axis]) {
-      reduced.push_back(dims[axis]);
-    } else if (keep_dims) {
-      reduced.push_back(1);
-    }
-  }
-  return reduced;
 }
 
 Status ReductionShape(ShapeContext& context) {
@@ -58,10 +48,7 @@ class ReductionKernel final : public Kernel {
 
   Status Run(KernelContext& context) const override {
     const Tensor& x = context.input(0);
-    const Tensor& listed = context.input(1);
-    RN_ASSIGN_OR_RETURN(const AxisSet axes, ReadAxes(listed, x.rank()));
-    RN_REQUIRE(static_cast<int64_t>(axes.count()) == listed.num_elements(), "the axes ",
-               IntsAsShape(listed), " name a dimension twice");
+    RN_ASSIGN_OR_RETURN(const AxisSet axes, ReadDistinctAxes(context.input(1), x.rank()));
     RN_ASSIGN_OR_RETURN(
         context.output(0),
         reduce_(x, axes, ReducedDims(x.shape(), axes, keep_dims_), context.threads()));
@@ -273,4 +260,24 @@ constexpr OpEntry kOps[] = {
 RN_REGISTER_OPS(kOps);
 
 }  // namespace
+
+StatusOr<AxisSet> ReadDistinctAxes(const Tensor& listed, int rank) {
+  RN_ASSIGN_OR_RETURN(const AxisSet axes, ReadAxes(listed, rank));
+  RN_REQUIRE(static_cast<int64_t>(axes.count()) == listed.num_elements(), "the axes ",
+             IntsAsShape(listed), " name a dimension twice");
+  return axes;
+}
+
+Shape ReducedDims(const Shape& dims, const AxisSet& axes, bool keep_dims) {
+  Shape reduced;
+  for (int axis = 0; axis < dims.rank(); ++axis) {
+    if (axis >= kMaxRank || !axes[axis]) {
+      reduced.push_back(dims[axis]);
+    } else if (keep_dims) {
+      reduced.push_back(1);
+    }
+  }
+  return reduced;
+}
+
 }  // namespace runnel::math

@@ -4,6 +4,7 @@
 
 #include "kernels/math/combiners.h"
 #include "kernels/math/elementwise.h"
+#include "kernels/math/reduction.h"
 
 namespace runnel::math {
 namespace {
@@ -47,9 +48,7 @@ using ScanLoop = void (*)(const void* from, void* to, const ScanLayout& layout);
 
 Status RunScan(KernelContext& context, ScanLoop loop) {
   const Tensor& x = context.input(0);
-  RN_REQUIRE(context.input(1).rank() == 0, "the axis must be a scalar, but has the shape ",
-             context.input(1).shape());
-  RN_ASSIGN_OR_RETURN(const int axis, CanonicalAxis(IntAt(context.input(1), 0), x.rank()));
+  RN_ASSIGN_OR_RETURN(const int axis, ReadAxis(context.input(1), x.rank()));
   Tensor& result = context.Allocate(0, x.shape());
   if (x.num_elements() == 0) return OkStatus();
 

@@ -4,6 +4,7 @@
 
 #include "kernels/math/combiners.h"
 #include "kernels/math/elementwise.h"
+#include "kernels/math/reduction.h"
 
 namespace runnel::math {
 namespace {
@@ -40,11 +41,8 @@ int64_t FindBest(const void* elements, int64_t length, int64_t stride) {
 
 Status FindAlongAxis(KernelContext& context, FindLoop find) {
   const Tensor& x = context.input(0);
-  RN_REQUIRE(context.input(1).rank() == 0, "the axis must be a scalar, but has the shape ",
-             context.input(1).shape());
-  RN_ASSIGN_OR_RETURN(const int axis, CanonicalAxis(IntAt(context.input(1), 0), x.rank()));
+  RN_ASSIGN_OR_RETURN(const int axis, ReadSearchedAxis(context.input(1), x.shape()));
   const int64_t length = x.dim(axis);
-  RN_REQUIRE(length > 0, "axis ", axis, " of the shape ", x.shape(), " is empty");
   Shape shape = x.shape();
   shape.erase(axis);
   Tensor found(DType::kInt64, shape);

@@ -1,4 +1,6 @@
 // Ops that combine the rows of a tensor that have the same segment id.
+#include "kernels/math/segment.h"
+
 #include <algorithm>
 #include <cstring>
 #include <limits>
@@ -39,15 +41,8 @@ Status ReduceSorted(KernelContext& context, Reduction reduction) {
   RN_RETURN_IF_ERROR(context.RunShapeRule().status());
   const Tensor& data = context.input(0);
   const Tensor& ids = context.input(1);
-  int64_t last_id = -1;
-  for (int64_t i = 0; i < ids.num_elements(); ++i) {
-    const int64_t id = IntAt(ids, i);
-    RN_REQUIRE(id >= 0, "segment ids must not be negative, but id ", i, " is ", id);
-    RN_REQUIRE(id >= last_id, "segment ids must be sorted, but ", id, " follows ", last_id);
-    last_id = id;
-  }
   Shape shape = data.shape();
-  shape[0] = SaturatingAdd(last_id, 1);
+  RN_ASSIGN_OR_RETURN(shape[0], CountSortedSegments(ids));
   Tensor& result = context.output(0);
   const Reduction filler = reduction == Reduction::kProduct ? reduction : Reduction::kSum;
   RN_ASSIGN_OR_RETURN(result, FilledWithIdentity(filler, data.dtype(), shape));
@@ -95,13 +90,6 @@ Status UnsortedShape(ShapeContext& context) {
   return OkStatus();
 }
 
-double LargestFinite(DType type) {
-  if (type == DType::kHalf) return 0x1.ffcp15;
-  if (type == DType::kBFloat16) return 0x1.fep127;
-  return type == DType::kFloat ? std::numeric_limits<float>::max()
-                               : std::numeric_limits<double>::max();
-}
-
 // Rows with a negative id are dropped. The extremum of no rows is finite, so it depends on the
 // declared type, and half and bfloat16 have to be widened here.
 Status ReduceUnsorted(KernelContext& context, Reduction reduction) {
@@ -111,6 +99,7 @@ Status ReduceUnsorted(KernelContext& context, Reduction reduction) {
   const Tensor data = Converted(context.input(0), type);
   const Tensor& ids = context.input(1);
   Tensor& result = context.output(0);
+  RN_RETURN_IF_ERROR(CheckUnsortedIds(ids, result.dim(0)));
   if (type != declared) result = Tensor(type, result.shape());
 
   RN_ASSIGN_OR_RETURN(Tensor initial, FilledWithIdentity(reduction, type, {}));
@@ -127,8 +116,6 @@ Status ReduceUnsorted(KernelContext& context, Reduction reduction) {
   for (int64_t i = 0; i < ids.num_elements(); ++i) {
     const int64_t id = IntAt(ids, i);
     if (id < 0) continue;
-    RN_REQUIRE(id < result.dim(0), "segment id ", i, " is ", id, ", which is not in [0, ",
-               result.dim(0), ")");
     char* out = result.bytes() + id * row_size;
     combine(out, data.bytes() + i * row_size, nullptr, out, width);
   }
@@ -241,4 +228,32 @@ constexpr OpEntry kOps[] = {
 RN_REGISTER_OPS(kOps);
 
 }  // namespace
+
+StatusOr<int64_t> CountSortedSegments(const Tensor& ids) {
+  int64_t last_id = -1;
+  for (int64_t i = 0; i < ids.num_elements(); ++i) {
+    const int64_t id = IntAt(ids, i);
+    RN_REQUIRE(id >= 0, "segment ids must not be negative, but id ", i, " is ", id);
+    RN_REQUIRE(id >= last_id, "segment ids must be sorted, but ", id, " follows ", last_id);
+    last_id = id;
+  }
+  return SaturatingAdd(last_id, 1);
+}
+
+Status CheckUnsortedIds(const Tensor& ids, int64_t num_segments) {
+  for (int64_t i = 0; i < ids.num_elements(); ++i) {
+    const int64_t id = IntAt(ids, i);
+    RN_REQUIRE(id < num_segments, "segment id ", i, " is ", id, ", which is not in [0, ",
+               num_segments, ")");
+  }
+  return OkStatus();
+}
+
+double LargestFinite(DType type) {
+  if (type == DType::kHalf) return 0x1.ffcp15;
+  if (type == DType::kBFloat16) return 0x1.fep127;
+  return type == DType::kFloat ? std::numeric_limits<float>::max()
+                               : std::numeric_limits<double>::max();
+}
+
 }  // namespace runnel::math

@@ -3,6 +3,7 @@
 
 #include "kernels/math/combiners.h"
 #include "kernels/math/elementwise.h"
+#include "kernels/math/scalar/algebra.h"
 
 namespace runnel::math {
 namespace {
@@ -104,16 +105,8 @@ void SelectV2Gradient(GradientContext& context) {
   }
 }
 
-struct Clip {
+struct Clip : scalar::Clip {
   static constexpr DTypeSet kTypes = kArithmeticTypes;
-  template <typename T>
-  T operator()(T x, T low, T high) const {
-    if constexpr (kIsComplex<T>) {
-      return {Clip()(x.real(), low.real(), high.real()), Clip()(x.imag(), low.imag(), high.imag())};
-    } else {
-      return Larger()(Smaller()(x, high), low);
-    }
-  }
 };
 
 Status ClipByValue(KernelContext& context) {

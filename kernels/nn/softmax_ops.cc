@@ -4,6 +4,7 @@
 
 #include "core/op/op.h"
 #include "kernels/nn/input_shaped.h"
+#include "kernels/nn/labels.h"
 #include "kernels/simd/nn/loops.h"
 
 namespace runnel {
@@ -135,13 +136,7 @@ Status SparseCrossEntropy(KernelContext& context) {
   const Tensor& logits = context.input(0);
   const Tensor& labels = context.input(1);
   const int64_t classes = logits.dim(1);
-  RN_REQUIRE(classes > 0, "there must be at least one class, but logits have the shape ",
-             logits.shape());
-  for (int64_t row = 0; row < labels.num_elements(); ++row) {
-    const int64_t label = IntAt(labels, row);
-    RN_REQUIRE(label >= 0 && label < classes, "labels must be in [0, ", classes, "), but label ",
-               row, " is ", label);
-  }
+  RN_RETURN_IF_ERROR(CheckLabels(logits, labels));
   return Dispatch<kFloatAndDouble>(logits.dtype(), [&]<typename T>() {
     const auto compute_rows = [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row) {

@@ -2,5 +2,9 @@ load("//kernels:family.bzl", "kernel_family")
 
 kernel_family(
     name = "random",
-    deps = ["//kernels/array:movement"],
+    deps = [
+        "//kernels/array:movement",
+        "//kernels/gpu:device_routines",
+        "//kernels/gpu:portable",
+    ],
 )

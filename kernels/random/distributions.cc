@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/arithmetic.h"
+#include "kernels/gpu/device_routines.h"
 #include "kernels/random/unit_samples.h"
 
 namespace runnel {
@@ -42,56 +43,23 @@ constexpr double kNormalCost = 150;
 
 template <typename T>
 void FillUniform(const Philox& stream, ThreadPool& threads, std::span<T> samples) {
-  FillByBlocks(stream, threads, kUniformCost, samples, [](const uint32_t* words, T* out) {
-    for (int64_t i = 0; i < kSamplesPerBlock<T>; ++i) {
-      out[i] = T(UnitInterval<T>(words + i * kWordsPerSample<T>));
-    }
-  });
+  FillByBlocks(stream, threads, kUniformCost, samples, UniformSampler());
 }
 
 template <typename T>
 void FillNormal(const Philox& stream, ThreadPool& threads, std::span<T> samples) {
-  FillByBlocks(stream, threads, kNormalCost, samples, [](const uint32_t* words, T* out) {
-    for (int64_t i = 0; i < kSamplesPerBlock<T>; i += 2) {
-      const auto pair = NormalPair<ComputeType<T>>(words + i * kWordsPerSample<T>);
-      out[i] = T(pair[0]);
-      out[i + 1] = T(pair[1]);
-    }
-  });
+  FillByBlocks(stream, threads, kNormalCost, samples, NormalSampler());
 }
 
-// Rejection uses a varying number of words, so each group of samples has a stretch of its own.
 template <typename T>
 void FillTruncatedNormal(const Philox& stream, ThreadPool& threads, std::span<T> samples) {
-  constexpr int64_t kGroup = kSamplesPerBlock<T>;
-  constexpr uint64_t kStretch = kGroup * kBlocksPerSample / Philox::kBlockWords;
   const int64_t count = std::ssize(samples);
-  threads.ParallelFor(CeilDiv(count, kGroup), 2 * kNormalCost, [&](int64_t begin, int64_t end) {
+  const auto fill_groups = [&](int64_t begin, int64_t end) {
     for (int64_t group = begin; group < end; ++group) {
-      PhiloxWords source(stream.Skipped(group * kStretch));
-      const int64_t stop = std::min(count, (group + 1) * kGroup);
-      for (int64_t next = group * kGroup; next < stop;) {
-        uint32_t words[2 * kWordsPerSample<T>];
-        for (uint32_t& word : words) word = source.Next();
-        for (const auto sample : NormalPair<ComputeType<T>>(words)) {
-          if (std::abs(sample) < 2 && next < stop) samples[next++] = T(sample);
-        }
-      }
+      SampleTruncatedNormal(stream, group, samples.data(), count);
     }
-  });
-}
-
-// Gives low + bits % range. A range of zero stands for all values.
-template <typename Unsigned>
-void FillIntegers(const Philox& stream, ThreadPool& threads, Unsigned low, Unsigned range,
-                  std::span<Unsigned> samples) {
-  FillByBlocks(stream, threads, kUniformCost, samples, [=](const uint32_t* words, Unsigned* out) {
-    for (int64_t i = 0; i < kSamplesPerBlock<Unsigned>; ++i) {
-      Unsigned bits = words[i * kWordsPerSample<Unsigned>];
-      if constexpr (kWordsPerSample<Unsigned> == 2) bits |= Unsigned{words[2 * i + 1]} << 32;
-      out[i] = range == 0 ? bits : low + bits % range;
-    }
-  });
+  };
+  threads.ParallelFor(CeilDiv(count, kSamplesPerBlock<T>), 2 * kNormalCost, fill_groups);
 }
 
 Status FillIntegers(const Bounds& bounds, const Philox& stream, ThreadPool& threads,
@@ -107,8 +75,12 @@ Status FillIntegers(const Bounds& bounds, const Philox& stream, ThreadPool& thre
       RN_REQUIRE(low < high || samples.num_elements() == 0, "minval ", low,
                  " must be less than maxval ", high);
     }
-    FillIntegers<Unsigned>(stream, threads, low, Unsigned(high) - Unsigned(low),
-                           samples.flat<Unsigned>());
+    const IntegerSampler<Unsigned> sampler = {Unsigned(low), Unsigned(high) - Unsigned(low)};
+    if (samples.memory() != nullptr) {
+      gpu::FillRandomIntegers(stream, sampler.low, sampler.range, samples);
+    } else {
+      FillByBlocks(stream, threads, kUniformCost, samples.flat<Unsigned>(), sampler);
+    }
     return OkStatus();
   });
 }
@@ -119,6 +91,10 @@ Status FillRandom(Distribution distribution, const Bounds& bounds, const Philox&
                   ThreadPool& threads, Tensor& samples) {
   if (distribution == Distribution::kAnyInteger || distribution == Distribution::kIntegerRange) {
     return FillIntegers(bounds, stream, threads, samples);
+  }
+  if (samples.memory() != nullptr) {
+    gpu::FillRandomFloats(distribution, stream, samples);
+    return OkStatus();
   }
   return Dispatch<kFloatTypes>(samples.dtype(), [&]<typename T>() {
     const auto fill = distribution == Distribution::kUniform  ? FillUniform<T>

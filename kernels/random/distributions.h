@@ -6,20 +6,9 @@
 
 #include "core/base/thread_pool.h"
 #include "core/tensor/tensor.h"
-#include "kernels/random/philox.h"
+#include "kernels/random/samplers.h"
 
 namespace runnel {
-
-// An op moves its stream on by this many blocks for each sample, however few it needs.
-inline constexpr uint64_t kBlocksPerSample = 256;
-
-enum class Distribution : uint8_t {
-  kUniform,          // Floats in [0, 1).
-  kNormal,           // Floats of mean 0 and deviation 1.
-  kTruncatedNormal,  // Those of them within two deviations.
-  kAnyInteger,       // 32-bit or 64-bit integers.
-  kIntegerRange,     // Those in [minval, maxval).
-};
 
 // The scalars that bound kIntegerRange, of the samples' type. Null for other distributions.
 struct Bounds {

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdint>
 
+#include "kernels/gpu/portable.h"
+
 namespace runnel {
 
 // A position in a stream of blocks. A block is a function of the key and the counter alone, so
@@ -14,11 +16,11 @@ struct Philox {
   // With two zeros, the stream is picked at random.
   static Philox FromSeeds(int64_t seed, int64_t seed2);
 
-  void Skip(uint64_t num_blocks) {
+  RN_HOST_DEVICE void Skip(uint64_t num_blocks) {
     counter_low += num_blocks;
     if (counter_low < num_blocks) ++counter_high;
   }
-  Philox Skipped(uint64_t num_blocks) const {
+  RN_HOST_DEVICE Philox Skipped(uint64_t num_blocks) const {
     Philox later = *this;
     later.Skip(num_blocks);
     return later;
@@ -32,14 +34,48 @@ struct Philox {
   uint64_t counter_high = 0;
 };
 
+// Writes the next `kCount` blocks and moves past them. It works on them side by side, so that the
+// compiler can vectorize each round.
+template <int kCount>
+RN_HOST_DEVICE void GenerateTogether(Philox& stream, uint32_t* words) {
+  constexpr int kRounds = 10;
+  constexpr uint64_t kMultipliers[] = {0xD2511F53, 0xCD9E8D57};
+  constexpr uint32_t kKeySteps[] = {0x9E3779B9, 0xBB67AE85};
+  const auto low = [](uint64_t bits) { return static_cast<uint32_t>(bits); };
+  const auto high = [](uint64_t bits) { return static_cast<uint32_t>(bits >> 32); };
+
+  uint32_t state[Philox::kBlockWords][kCount];
+  for (int i = 0; i < kCount; ++i, stream.Skip(1)) {
+    state[0][i] = low(stream.counter_low);
+    state[1][i] = high(stream.counter_low);
+    state[2][i] = low(stream.counter_high);
+    state[3][i] = high(stream.counter_high);
+  }
+  for (uint32_t round = 0; round < kRounds; ++round) {
+    const uint32_t key_low = low(stream.key) + round * kKeySteps[0];
+    const uint32_t key_high = high(stream.key) + round * kKeySteps[1];
+    for (int i = 0; i < kCount; ++i) {
+      const uint64_t first = kMultipliers[0] * state[0][i];
+      const uint64_t second = kMultipliers[1] * state[2][i];
+      state[0][i] = high(second) ^ state[1][i] ^ key_low;
+      state[1][i] = low(second);
+      state[2][i] = high(first) ^ state[3][i] ^ key_high;
+      state[3][i] = low(first);
+    }
+  }
+  for (int i = 0; i < kCount; ++i) {
+    for (const auto& word : state) *words++ = word[i];
+  }
+}
+
 // Reads a stream a word at a time.
 class PhiloxWords {
  public:
-  explicit PhiloxWords(const Philox& stream) : stream_(stream) {}
+  RN_HOST_DEVICE explicit PhiloxWords(const Philox& stream) : stream_(stream) {}
 
-  uint32_t Next() {
+  RN_HOST_DEVICE uint32_t Next() {
     if (used_ == Philox::kBlockWords) {
-      stream_.Generate(block_.data(), 1);
+      GenerateTogether<1>(stream_, block_.data());
       used_ = 0;
     }
     return block_[used_++];

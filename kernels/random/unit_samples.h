@@ -6,11 +6,16 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <type_traits>
 
-#include "core/tensor/element_types.h"
+#include "core/tensor/half.h"
 #include "kernels/random/philox.h"
 
 namespace runnel {
+
+// The type in which samples of a floating type are computed.
+template <typename T>
+using RealOf = std::conditional_t<std::is_same_v<T, double>, double, float>;
 
 template <typename T>
 inline constexpr int kWordsPerSample = sizeof(T) == 8 ? 2 : 1;
@@ -19,7 +24,7 @@ inline constexpr int kSamplesPerBlock = Philox::kBlockWords / kWordsPerSample<T>
 
 // A number in [0, 1), whose significand is the low bits of one or two words.
 template <typename T>
-ComputeType<T> UnitInterval(const uint32_t* words) {
+RN_HOST_DEVICE RealOf<T> UnitInterval(const uint32_t* words) {
   if constexpr (std::is_same_v<T, double>) {
     const uint64_t bits = uint64_t{words[0] & 0xfffffU} << 32 | words[1];
     return static_cast<double>(static_cast<int64_t>(bits)) * 0x1p-52;
@@ -32,7 +37,7 @@ ComputeType<T> UnitInterval(const uint32_t* words) {
 
 // Two independent normal samples, by the Box-Muller transform.
 template <typename Real>
-std::array<Real, 2> NormalPair(const uint32_t* words) {
+RN_HOST_DEVICE std::array<Real, 2> NormalPair(const uint32_t* words) {
   const Real radius = std::sqrt(-2 * std::log(std::max<Real>(UnitInterval<Real>(words), 1e-7)));
   const auto angle =
       static_cast<Real>(2 * std::numbers::pi * UnitInterval<Real>(words + kWordsPerSample<Real>));

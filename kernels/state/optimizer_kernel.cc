@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "kernels/gpu/device_routines.h"
 #include "kernels/list/rows.h"
 #include "kernels/state/variable_kind.h"
 
@@ -13,17 +14,12 @@ using update_rules::Scalars;
 
 bool IsSparse(const AttrMap& attrs) { return attrs.Has("Tindices"); }
 
-DType WorkingType(DType type) {
-  if (kHalfTypes.contains(type)) return DType::kFloat;
-  return kComplexTypes.contains(type) ? DType::kComplex128 : type;
-}
-
 // One run's update, ready to be applied to any range of elements.
 struct Step {
   UpdateLoop loop;
   const void* scalars;
   std::span<Tensor* const> variables;
-  const Tensor& gradient;  // Of the working type.
+  const Tensor& gradient;  // Of the type that the loop takes.
 
   void Apply(int64_t start, int64_t gradient_start, int64_t count) const {
     const size_t size = ElementSize(gradient.dtype());
@@ -46,32 +42,40 @@ struct Step {
   }
 };
 
-Status ApplyDense(const Step& step, ThreadPool& threads) {
-  RN_REQUIRE(step.gradient.shape() == step.variables[0]->shape(), "the gradient has shape ",
-             step.gradient.shape(), ", but the variable has shape ", step.variables[0]->shape());
-  threads.ParallelFor(step.gradient.num_elements(),
-                      0.5 * static_cast<double>(step.variables.size()),
-                      [&](int64_t begin, int64_t end) { step.Apply(begin, begin, end - begin); });
+Status CheckDenseGradient(const Tensor& variable, const Tensor& gradient) {
+  RN_REQUIRE(gradient.shape() == variable.shape(), "the gradient has shape ", gradient.shape(),
+             ", but the variable has shape ", variable.shape());
   return OkStatus();
 }
 
-// A row that is named twice is updated twice.
-Status ApplySparse(const Step& step, const Tensor& indices) {
-  const Tensor& variable = *step.variables[0];
-  RN_RETURN_IF_ERROR(CheckIndexPerRow(step.gradient, indices));
-  RN_REQUIRE(variable.rank() > 0 && variable.shape().Slice(1) == step.gradient.shape().Slice(1),
-             "the gradient of shape ", step.gradient.shape(),
+// Indices that are on a device are not looked at.
+Status CheckSparseGradient(const Tensor& variable, const Tensor& gradient, const Tensor& indices) {
+  RN_RETURN_IF_ERROR(CheckIndexPerRow(gradient, indices));
+  RN_REQUIRE(variable.rank() > 0 && variable.shape().Slice(1) == gradient.shape().Slice(1),
+             "the gradient of shape ", gradient.shape(),
              " does not hold rows of the variable of shape ", variable.shape());
-  const int64_t row_size = variable.shape().Product(1);
-  RN_REQUIRE(row_size > 0, "the variable's rows are empty: its shape is ", variable.shape());
-  const std::vector<int64_t> rows = IntsAsVector(indices);
-  for (const int64_t row : rows) {
+  RN_REQUIRE(variable.shape().Product(1) > 0, "the variable's rows are empty: its shape is ",
+             variable.shape());
+  if (indices.memory() != nullptr) return OkStatus();
+  for (const int64_t row : IntsAsVector(indices)) {
     RN_REQUIRE(row >= 0 && row < variable.dim(0), "the index ", row, " is not in [0, ",
                variable.dim(0), ")");
   }
+  return OkStatus();
+}
+
+void ApplyDense(const Step& step, ThreadPool& threads) {
+  threads.ParallelFor(step.gradient.num_elements(),
+                      0.5 * static_cast<double>(step.variables.size()),
+                      [&](int64_t begin, int64_t end) { step.Apply(begin, begin, end - begin); });
+}
+
+// A row that is named twice is updated twice.
+void ApplySparse(const Step& step, const Tensor& indices) {
+  const int64_t row_size = step.variables[0]->shape().Product(1);
+  const std::vector<int64_t> rows = IntsAsVector(indices);
   for (int64_t i = 0; i < std::ssize(rows); ++i)
     step.Apply(rows[i] * row_size, i * row_size, row_size);
-  return OkStatus();
 }
 
 // Returns body(input) for the first scalar input for which that fails.
@@ -96,36 +100,31 @@ class UpdateKernel final : public Kernel {
   }
 
   Status Run(KernelContext& context) const override {
-    const Optimizer::Loops& loops = optimizer_.loops[flag_ ? 1 : 0];
-    switch (WorkingType(type_)) {
-      case DType::kFloat:
-        return RunAs<float>(context, loops.of_float);
-      case DType::kDouble:
-        return RunAs<double>(context, loops.of_double);
-      default:
-        return RunAs<Complex128>(context, loops.of_complex128);
-    }
-  }
-
- private:
-  template <typename T>
-  Status RunAs(KernelContext& context, UpdateLoop loop) const {
-    Scalars<T> scalars = {};
-    Scalars<double> real_parts = {};
+    Scalars<const Tensor*> scalars = {};
     int count = 0;
     RN_RETURN_IF_ERROR(ForEachScalar(optimizer_, is_sparse_, context.num_inputs(), [&](int index) {
       const Tensor& input = context.input(index);
       RN_REQUIRE(input.rank() == 0, "input ", index, " must be a scalar, but is ", input);
-      scalars[count] = Converted(input, kDTypeOf<T>).template scalar<T>();
-      real_parts[count] = std::real(scalars[count]);
-      ++count;
+      scalars[count++] = &input;
       return OkStatus();
     }));
-    RN_RETURN_IF_ERROR(optimizer_.check(real_parts, flag_, is_sparse_));
-    return Update(context, loop, &scalars);
+    if (optimizer_.check != nullptr) {
+      RN_RETURN_IF_ERROR(optimizer_.check(ValuesOf<double>(scalars), flag_, is_sparse_));
+    }
+    return Update(context, scalars);
   }
 
-  Status Update(KernelContext& context, UpdateLoop loop, const void* scalars) const {
+ private:
+  template <typename T>
+  static Scalars<T> ValuesOf(const Scalars<const Tensor*>& scalars) {
+    Scalars<T> values = {};
+    for (size_t i = 0; i < scalars.size() && scalars[i] != nullptr; ++i) {
+      values[i] = Converted(scalars[i]->MovedTo(nullptr), kDTypeOf<T>).template scalar<T>();
+    }
+    return values;
+  }
+
+  Status Update(KernelContext& context, const Scalars<const Tensor*>& scalars) const {
     const int count = optimizer_.num_variables;
     Variable* variables[Optimizer::kMaxVariables] = {};
     for (int i = 0; i < count; ++i) {
@@ -135,18 +134,36 @@ class UpdateKernel final : public Kernel {
         context.num_outputs() > 0 ? VariableKind::kReference : VariableKind::kResource;
     if (kind == VariableKind::kReference) context.set_output(0, context.input(0));
 
+    const Tensor& gradient = context.input(optimizer_.gradient_input);
     VariableUpdate update(std::span<Variable* const>(variables, count));
     Tensor* values[Optimizer::kMaxVariables] = {};
     for (int i = 0; i < count; ++i) {
-      RN_ASSIGN_OR_RETURN(values[i], AsSeenBy(kind, update.Mutable(i, type_)));
+      RN_ASSIGN_OR_RETURN(values[i], AsSeenBy(kind, update.Mutable(i, type_, gradient.memory())));
       RN_REQUIRE(values[i]->shape() == values[0]->shape(), "the slot ", variables[i]->name(),
                  " has shape ", values[i]->shape(), ", but the variable has shape ",
                  values[0]->shape());
     }
-    const Tensor gradient = Converted(context.input(optimizer_.gradient_input), WorkingType(type_));
-    const Step step = {loop, scalars, std::span(values, count), gradient};
-    return is_sparse_ ? ApplySparse(step, context.input(optimizer_.gradient_input + 1))
-                      : ApplyDense(step, context.threads());
+    const Tensor* indices = is_sparse_ ? &context.input(optimizer_.gradient_input + 1) : nullptr;
+    RN_RETURN_IF_ERROR(is_sparse_ ? CheckSparseGradient(*values[0], gradient, *indices)
+                                  : CheckDenseGradient(*values[0], gradient));
+
+    const std::span<Tensor* const> locked(values, count);
+    const auto apply = [&]<typename T>(UpdateLoop loop, const Scalars<T>& numbers) {
+      const Tensor wide = Converted(gradient, kDTypeOf<T>);
+      const Step step = {loop, &numbers, locked, wide};
+      return is_sparse_ ? ApplySparse(step, *indices) : ApplyDense(step, context.threads());
+    };
+    const Optimizer::Loops& loops = optimizer_.loops[flag_ ? 1 : 0];
+    if (context.is_on_device()) {
+      gpu::ApplyUpdate(optimizer_.rule, flag_, scalars, locked, gradient, indices);
+    } else if (kComplexTypes.contains(type_)) {
+      apply(loops.of_complex128, ValuesOf<Complex128>(scalars));
+    } else if (type_ == DType::kDouble) {
+      apply(loops.of_double, ValuesOf<double>(scalars));
+    } else {
+      apply(loops.of_float, ValuesOf<float>(scalars));
+    }
+    return OkStatus();
   }
 
   const Optimizer& optimizer_;

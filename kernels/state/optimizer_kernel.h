@@ -17,7 +17,8 @@ using UpdateLoop = void (*)(const void* scalars, void* const* variables, const v
 
 // An update rule without its types.
 struct Optimizer {
-  static constexpr int kMaxVariables = 4;
+  static constexpr int kMaxVariables = update_rules::kMaxVariables;
+  using Check = Status (*)(const update_rules::Scalars<double>& scalars, bool flag, bool is_sparse);
 
   // The loops for one value of the flag. Other types are converted to one of these.
   struct Loops {
@@ -26,13 +27,13 @@ struct Optimizer {
     UpdateLoop of_complex128 = nullptr;
   };
 
+  int rule = 0;  // Its place in update_rules::AllRules.
   // The variables come first. A sparse op's indices follow the gradient, and all else are scalars.
   int num_variables = 0;
   int gradient_input = 0;
   std::string_view flag_attr;
   Loops loops[2];
-  Status (*check)(const update_rules::Scalars<double>& scalars, bool flag,
-                  bool is_sparse) = nullptr;
+  Check check = nullptr;  // Null if any scalars will do.
 };
 
 Status OptimizerShape(const Optimizer& optimizer, ShapeContext& context);

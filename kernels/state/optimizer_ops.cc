@@ -52,14 +52,46 @@ constexpr std::pair<std::string_view, std::string_view> AroundGradient(std::stri
   return {operands.substr(0, start), operands.substr(start + gradient.size())};
 }
 
+Status CheckRegularization(double l1, double l2) {
+  RN_REQUIRE(l1 >= 0 && l2 >= 0, "l1 and l2 must not be negative, but are ", l1, " and ", l2);
+  return OkStatus();
+}
+
+Status CheckProximalAdagrad(const rules::Scalars<double>& s, bool /*flag*/, bool /*is_sparse*/) {
+  RN_REQUIRE(s[0] > 0, "lr must be positive, but is ", s[0]);
+  return CheckRegularization(s[1], s[2]);
+}
+
+Status CheckFtrlV2(const rules::Scalars<double>& s, bool linear_has_lr, bool is_sparse) {
+  if (!is_sparse) return OkStatus();  // As in TensorFlow.
+  RN_REQUIRE(s[0] > 0 || (linear_has_lr && s[0] == 0), "lr must be positive, but is ", s[0]);
+  RN_REQUIRE(s[3] >= 0, "l2_shrinkage must not be negative, but is ", s[3]);
+  RN_REQUIRE(s[4] <= 0, "lr_power must not be positive, but is ", s[4]);
+  return CheckRegularization(s[1], s[2]);
+}
+
+Status CheckFtrl(const rules::Scalars<double>& s, bool linear_has_lr, bool is_sparse) {
+  return CheckFtrlV2(rules::Ftrl::WithoutShrinkage(s), linear_has_lr, is_sparse);
+}
+
+template <typename Rule>
+constexpr Optimizer::Check kCheck = nullptr;
+template <>
+constexpr Optimizer::Check kCheck<rules::ProximalAdagrad> = CheckProximalAdagrad;
+template <>
+constexpr Optimizer::Check kCheck<rules::FtrlV2> = CheckFtrlV2;
+template <>
+constexpr Optimizer::Check kCheck<rules::Ftrl> = CheckFtrl;
+
 template <typename Rule>
 constexpr Optimizer kOptimizer = {
+    .rule = rules::AllRules::IndexOf<Rule>(),
     .num_variables = kNumVariables<Rule>,
     .gradient_input = kNumVariables<Rule> + static_cast<int>(std::ranges::count(
                                                 AroundGradient(Rule::kOperands).first, ';')),
     .flag_attr = Rule::kFlag.substr(0, Rule::kFlag.find(':')),
     .loops = {LoopsOf<Rule, false>(), LoopsOf<Rule, !Rule::kFlag.empty()>()},
-    .check = Rule::Check};
+    .check = kCheck<Rule>};
 
 // Text put together while compiling.
 struct Spec {

@@ -6,7 +6,6 @@
 //   kFlag       The attr, if any, that picks a variant of the rule.
 //   Step        Takes the scalars and gives the function that updates one element. Its parameters
 //               are an element of each variable, then one of the gradient.
-//   Check       Optionally, checks the scalars.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +13,8 @@
 #include <cmath>
 #include <string_view>
 
-#include "core/base/status.h"
+#include "kernels/gpu/portable.h"
+#include "kernels/gpu/type_list.h"
 
 namespace runnel::update_rules {
 
@@ -22,12 +22,11 @@ namespace runnel::update_rules {
 template <typename T>
 using Scalars = std::array<T, 6>;
 
+inline constexpr int kMaxVariables = 4;
+
 struct Rule {
   static constexpr std::string_view kFlag = {};
   static constexpr bool kAllowsComplex = true;
-  static Status Check(const Scalars<double>& /*scalars*/, bool /*flag*/, bool /*is_sparse*/) {
-    return OkStatus();
-  }
 };
 
 // For rules that compare numbers.
@@ -36,19 +35,14 @@ struct RealRule : Rule {
 };
 
 template <typename T>
-T Sign(T x) {
+RN_HOST_DEVICE T Sign(T x) {
   return T(x > 0) - T(x < 0);
 }
 
 // `x` moved towards zero by `amount`, but not past it.
 template <typename T>
-T Shrink(T x, T amount) {
+RN_HOST_DEVICE T Shrink(T x, T amount) {
   return x - std::min(std::max(x, -amount), amount);
-}
-
-inline Status CheckRegularization(double l1, double l2) {
-  RN_REQUIRE(l1 >= 0 && l2 >= 0, "l1 and l2 must not be negative, but are ", l1, " and ", l2);
-  return OkStatus();
 }
 
 struct GradientDescent : Rule {
@@ -56,7 +50,7 @@ struct GradientDescent : Rule {
   static constexpr std::string_view kOperands = "alpha: T; delta: T";
 
   template <typename T, bool>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [lr = s[0]](T& var, T grad) { var -= grad * lr; };
   }
 };
@@ -66,7 +60,7 @@ struct ProximalGradientDescent : RealRule {
   static constexpr std::string_view kOperands = "alpha: T; l1: T; l2: T; delta: T";
 
   template <typename T, bool>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [lr = s[0], l1 = std::max(s[1], T(0)), l2 = s[2]](T& var, T grad) {
       var = Shrink(var - grad * lr, lr * l1) / (1 + l2 * lr);
     };
@@ -79,7 +73,7 @@ struct Momentum : Rule {
   static constexpr std::string_view kFlag = "use_nesterov: bool = false";
 
   template <typename T, bool kNesterov>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [lr = s[0], momentum = s[1]](T& var, T& accum, T grad) {
       accum = accum * momentum + grad;
       var -= kNesterov ? grad * lr + accum * momentum * lr : accum * lr;
@@ -89,7 +83,7 @@ struct Momentum : Rule {
 
 struct KerasMomentum : Momentum {
   template <typename T, bool kNesterov>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [lr = s[0], momentum = s[1]](T& var, T& accum, T grad) {
       accum = accum * momentum - grad * lr;
       var += kNesterov ? accum * momentum - grad * lr : accum;
@@ -103,7 +97,7 @@ struct Adagrad : Rule {
   static constexpr std::string_view kFlag = "update_slots: bool = true";
 
   template <typename T, bool kUpdateSlots>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [lr = s[0], epsilon = s[1]](T& var, T& accum, T grad) {
       if (kUpdateSlots) accum += grad * grad;
       var -= grad * lr / (std::sqrt(accum) + epsilon);
@@ -119,13 +113,8 @@ struct ProximalAdagrad : RealRule {
   static constexpr std::string_view kVariables[] = {"var", "accum"};
   static constexpr std::string_view kOperands = "lr: T; l1: T; l2: T; grad: T";
 
-  static Status Check(const Scalars<double>& s, bool /*flag*/, bool /*is_sparse*/) {
-    RN_REQUIRE(s[0] > 0, "lr must be positive, but is ", s[0]);
-    return CheckRegularization(s[1], s[2]);
-  }
-
   template <typename T, bool>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [lr = s[0], l1 = s[1], l2 = s[2]](T& var, T& accum, T grad) {
       accum += grad * grad;
       const T rate = lr / std::sqrt(accum);
@@ -140,7 +129,7 @@ struct AdagradDA : RealRule {
   static constexpr std::string_view kOperands = "grad: T; lr: T; l1: T; l2: T; global_step: int64";
 
   template <typename T, bool>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [lr = s[0], l1 = std::max(s[1], T(0)), l2 = s[2], step = s[3]](T& var, T& sum,
                                                                           T& squares, T grad) {
       sum += grad;
@@ -155,7 +144,7 @@ struct Adadelta : Rule {
   static constexpr std::string_view kOperands = "lr: T; rho: T; epsilon: T; grad: T";
 
   template <typename T, bool>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [lr = s[0], rho = s[1], epsilon = s[2]](T& var, T& accum, T& accum_update, T grad) {
       accum = accum * rho + grad * grad * (T(1) - rho);
       const T update = std::sqrt(accum_update + epsilon) / std::sqrt(accum + epsilon) * grad;
@@ -170,7 +159,7 @@ struct RMSProp : Rule {
   static constexpr std::string_view kOperands = "lr: T; rho: T; momentum: T; epsilon: T; grad: T";
 
   template <typename T, bool>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [lr = s[0], rho = s[1], momentum = s[2], epsilon = s[3]](T& var, T& ms, T& mom, T grad) {
       ms += (grad * grad - ms) * (T(1) - rho);
       mom = mom * momentum + grad * lr / std::sqrt(ms + epsilon);
@@ -183,7 +172,7 @@ struct CenteredRMSProp : RMSProp {
   static constexpr std::string_view kVariables[] = {"var", "mg", "ms", "mom"};
 
   template <typename T, bool>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [lr = s[0], rho = s[1], momentum = s[2], epsilon = s[3]](T& var, T& mg, T& ms, T& mom,
                                                                     T grad) {
       ms += (grad * grad - ms) * (T(1) - rho);
@@ -202,12 +191,12 @@ struct Adam : Rule {
 
   // The learning rate, corrected for the moments' start at zero.
   template <typename T>
-  static T Rate(const Scalars<T>& s) {
+  static RN_HOST_DEVICE T Rate(const Scalars<T>& s) {
     return s[2] * std::sqrt(T(1) - s[1]) / (T(1) - s[0]);
   }
 
   template <typename T, bool kNesterov>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return
         [rate = Rate(s), beta1 = s[3], beta2 = s[4], epsilon = s[5]](T& var, T& m, T& v, T grad) {
           m += (grad - m) * (T(1) - beta1);
@@ -223,7 +212,7 @@ struct AdamWithAmsgrad : RealRule {
   static constexpr std::string_view kOperands = Adam::kOperands;
 
   template <typename T, bool>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [rate = Adam::Rate(s), beta1 = s[3], beta2 = s[4], epsilon = s[5]](T& var, T& m, T& v,
                                                                               T& vhat, T grad) {
       m += (grad - m) * (1 - beta1);
@@ -240,7 +229,7 @@ struct AdaMax : RealRule {
       "beta1_power: T; lr: T; beta1: T; beta2: T; epsilon: T; grad: T";
 
   template <typename T, bool>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [rate = s[1] / (1 - s[0]), beta1 = s[2], beta2 = s[3], epsilon = s[4]](T& var, T& m,
                                                                                   T& v, T grad) {
       m += (grad - m) * (1 - beta1);
@@ -255,7 +244,7 @@ struct AddSign : RealRule {
   static constexpr std::string_view kOperands = "lr: T; alpha: T; sign_decay: T; beta: T; grad: T";
 
   template <typename T, bool>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [lr = s[0], alpha = s[1], decay = s[2], beta = s[3]](T& var, T& m, T grad) {
       m = m * beta + grad * (1 - beta);
       var -= lr * (alpha + decay * Sign(grad) * Sign(m)) * grad;
@@ -268,7 +257,7 @@ struct PowerSign : AddSign {
       "lr: T; logbase: T; sign_decay: T; beta: T; grad: T";
 
   template <typename T, bool>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [lr = s[0], logbase = s[1], decay = s[2], beta = s[3]](T& var, T& m, T grad) {
       m = m * beta + grad * (1 - beta);
       var -= lr * std::exp(logbase * decay * Sign(grad) * Sign(m)) * grad;
@@ -282,16 +271,8 @@ struct FtrlV2 : RealRule {
       "grad: T; lr: T; l1: T; l2: T; l2_shrinkage: T; lr_power: T";
   static constexpr std::string_view kFlag = "multiply_linear_by_lr: bool = false";
 
-  static Status Check(const Scalars<double>& s, bool linear_has_lr, bool is_sparse) {
-    if (!is_sparse) return OkStatus();  // As in TensorFlow.
-    RN_REQUIRE(s[0] > 0 || (linear_has_lr && s[0] == 0), "lr must be positive, but is ", s[0]);
-    RN_REQUIRE(s[3] >= 0, "l2_shrinkage must not be negative, but is ", s[3]);
-    RN_REQUIRE(s[4] <= 0, "lr_power must not be positive, but is ", s[4]);
-    return CheckRegularization(s[1], s[2]);
-  }
-
   template <typename T, bool kLinearHasLr>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return [lr = s[0], l1 = s[1], l2 = s[2], shrinkage = s[3], power = -s[4]](T& var, T& accum,
                                                                               T& linear, T grad) {
       const auto raise = [&](T x) { return power == T(0.5) ? std::sqrt(x) : std::pow(x, power); };
@@ -312,16 +293,18 @@ struct Ftrl : FtrlV2 {
   static constexpr std::string_view kOperands = "grad: T; lr: T; l1: T; l2: T; lr_power: T";
 
   template <typename T>
-  static Scalars<T> WithoutShrinkage(const Scalars<T>& s) {
+  static RN_HOST_DEVICE Scalars<T> WithoutShrinkage(const Scalars<T>& s) {
     return {s[0], s[1], s[2], 0, s[3]};
   }
-  static Status Check(const Scalars<double>& s, bool linear_has_lr, bool is_sparse) {
-    return FtrlV2::Check(WithoutShrinkage(s), linear_has_lr, is_sparse);
-  }
   template <typename T, bool kLinearHasLr>
-  static auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
     return FtrlV2::Step<T, kLinearHasLr>(WithoutShrinkage(s));
   }
 };
+
+using AllRules =
+    TypeList<GradientDescent, ProximalGradientDescent, Momentum, KerasMomentum, Adagrad, AdagradV2,
+             ProximalAdagrad, AdagradDA, Adadelta, RMSProp, CenteredRMSProp, Adam, AdamWithAmsgrad,
+             AdaMax, AddSign, PowerSign, FtrlV2, Ftrl>;
 
 }  // namespace runnel::update_rules

@@ -218,7 +218,8 @@ Status Update(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(Variable * variable, ObjectIn<Variable>(context.input(0)));
   const Tensor& term = context.input(1);
   VariableUpdate update({variable});
-  RN_ASSIGN_OR_RETURN(Tensor * value, AsSeenBy(kKind, update.Mutable(0, term.dtype())));
+  RN_ASSIGN_OR_RETURN(Tensor * value,
+                      AsSeenBy(kKind, update.Mutable(0, term.dtype(), term.memory())));
   RN_REQUIRE(value->shape() == term.shape(), "cannot update the variable ", variable->name(),
              " of shape ", value->shape(), " with a value of shape ", term.shape());
   if (kKind == kReference) context.set_output(0, context.input(0));

@@ -33,6 +33,7 @@ tensorflow_library(
     name = "libtensorflow.so.2",
     deps = [
         ":device",
+        "//kernels/gpu:on_host",
     ],
 )
 

@@ -1,0 +1,42 @@
+// For tests: runs an op on the first GPU and on the CPU, and compares the results.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <random>
+#include <string_view>
+#include <vector>
+
+#include "core/op/device_kernel.h"
+
+namespace runnel::gpu {
+
+class ComparisonTest : public ::testing::Test {
+ protected:
+  void SetUp() override;
+
+  // Seeded. Uniform in [low, high), and converted to `type`.
+  Tensor Random(DType type, const Shape& shape, double low = -4, double high = 4);
+  // In [0, limit).
+  int Pick(int64_t limit);
+  Shape RandomShape(int rank, int largest_dim);
+  // `shape` with some axes made 1, and some leading ones dropped.
+  Shape Narrowed(const Shape& shape);
+  // A copy on the device that starts one element past an aligned address.
+  Tensor Misaligned(const Tensor& tensor);
+
+  // Inputs may be in either memory. The outputs are the host's.
+  std::vector<Tensor> OnDevice(std::string_view op, std::vector<Tensor> inputs,
+                               const AttrMap& attrs = {});
+  // Allows an error of `tolerance` × (1 + the expected magnitude), and one rounding more for half.
+  void ExpectAsOnCpu(std::string_view op, const std::vector<Tensor>& inputs, AttrMap attrs = {},
+                     double tolerance = 0);
+
+  Device* device_ = nullptr;
+  std::mt19937 engine_{7};
+};
+
+inline Tensor Ints(const Shape& values) { return Tensor::Vector<int32_t>(values); }
+
+}  // namespace runnel::gpu

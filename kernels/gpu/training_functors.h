@@ -1,0 +1,46 @@
+// The launches that only training needs: random numbers, and the optimizers' updates.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/gpu/arrays.h"
+#include "kernels/gpu/divisor.h"
+#include "kernels/gpu/stream.h"
+#include "kernels/random/samplers.h"
+#include "kernels/state/update_rules.h"
+
+namespace runnel::gpu {
+
+// Fills an array of float or half, or of int64 for the distributions of integers.
+struct RandomLaunch {
+  Distribution distribution;
+  Philox stream;
+  IntegerSampler<uint64_t> integers;
+  Output samples;
+  int64_t count;
+};
+void LaunchRandom(Device& device, const RandomLaunch& launch);
+
+// The variables and the gradient are all float or all half.
+struct UpdateLaunch {
+  struct Scalar {
+    Input array;  // Without data, it is `value`.
+    float value = 0;
+  };
+
+  int rule;  // Its place in update_rules::AllRules.
+  bool flag;
+  update_rules::Scalars<Scalar> scalars;
+  void* variables[update_rules::kMaxVariables];
+  Input gradient;
+  int64_t count;  // Of the gradient's elements.
+
+  // For a sparse gradient. Rows that are named twice are updated twice, in order.
+  Indices rows;
+  int64_t num_named;
+  int64_t num_rows;
+  Divisor row_size;
+};
+void LaunchUpdate(Device& device, const UpdateLaunch& launch);
+
+}  // namespace runnel::gpu
