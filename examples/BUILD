@@ -1,5 +1,11 @@
 # Programs that use the library as its users do.
 
+filegroup(
+    name = "shapes_model_files",
+    srcs = glob(["shapes_model/**"]),
+    visibility = ["//fuzz:__pkg__"],
+)
+
 cc_binary(
     name = "classify",
     srcs = ["classify.c"],

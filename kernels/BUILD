@@ -21,5 +21,8 @@ cc_library(
 filegroup(
     name = "op_cases",
     srcs = [family + ":op_cases" for family in FAMILIES],
-    visibility = ["//kernels/testing:__pkg__"],
+    visibility = [
+        "//fuzz:__pkg__",
+        "//kernels/testing:__pkg__",
+    ],
 )

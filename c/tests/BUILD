@@ -33,6 +33,7 @@ cc_library(
     copts = UNOPTIMIZED,
     visibility = [
         "//c:__subpackages__",
+        "//fuzz:__pkg__",
         "//kernels/gpu/simulated:__pkg__",
     ],
     deps = [":client"],

@@ -8,7 +8,10 @@ cc_library(
     ),
     hdrs = glob(["*.h"]),
     linkopts = ["-pthread"],
-    deps = ["//third_party:absl"],
+    deps = [
+        "//third_party:absl",
+        "//third_party/sanitizers:runtime",
+    ],
 )
 
 cc_test(

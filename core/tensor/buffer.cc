@@ -1,5 +1,6 @@
 #include "core/tensor/buffer.h"
 
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -73,6 +74,9 @@ Buffer* Buffer::Allocate(DType type, size_t size) {
     std::align(kBufferAlignment, capacity, buffer->data_, space);
     AdviseHugePages(buffer->data_, size);
   }
+  // AddressSanitizer is told that the spare capacity, and a buffer in the pool, are out of bounds.
+  ASAN_POISON_MEMORY_REGION(buffer->data_, Capacity(buffer->size_class_));
+  ASAN_UNPOISON_MEMORY_REGION(buffer->data_, size);
   buffer->size_ = size;
   if (!IsPlain(type)) {
     buffer->element_type_ = type;
@@ -129,6 +133,7 @@ void Buffer::Destroy() noexcept {
   }
   references_.store(1, std::memory_order_relaxed);
   exposed_ = false;
+  ASAN_POISON_MEMORY_REGION(data_, size_);
   if (BufferPool* pool = current_pool; pool == nullptr || !pool->Put(this)) std::free(this);
 }
 

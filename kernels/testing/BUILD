@@ -16,6 +16,7 @@ cc_library(
         "//third_party:use_reference": ["RUNNEL_TESTING_REFERENCE"],
         "//conditions:default": [],
     }),
+    visibility = ["//fuzz:__pkg__"],
     deps = [
         "//c:library_under_test",
         "//third_party:absl",
