@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "core/base/arithmetic.h"
 #include "core/base/files.h"
 #include "core/op/op.h"
 #include "core/op/resource.h"
@@ -38,7 +39,7 @@ StatusOr<std::string_view> Field(std::string_view line, int64_t column, char del
   if (column == kWholeLine) return line;
   for (int64_t i = 0; i < column; ++i) {
     const size_t end = line.find(delimiter);
-    RN_REQUIRE(end != std::string_view::npos, "expected at least ", column + 1,
+    RN_REQUIRE(end != std::string_view::npos, "expected at least ", SaturatingAdd(column, 1),
                " columns, but there are ", i + 1);
     line.remove_prefix(end + 1);
   }
