@@ -153,14 +153,15 @@ class TransferInserter {
     }
   }
 
-  // A carried value is kept where the op that computes its next value leaves it.
+  // A carried value is kept where its next value is computed, if that can be told.
   void VisitLoop(Node& loop) {
     Block& body = *loop.blocks[kLoopBody];
     std::vector<Location> carried;
     for (const Value* parameter : loop.blocks[kLoopCondition]->parameters) {
       const Value& next = *Resolve(body.results[parameter->index]);
-      const bool is_computed = next.producer != nullptr && next.producer->kind == Kind::kOp;
-      const Location location = carried.emplace_back(is_computed ? next.likely_device : Location());
+      const bool is_known = next.likely_device != nullptr ||
+                            (next.producer != nullptr && next.producer->kind == Kind::kOp);
+      const Location location = carried.emplace_back(is_known ? next.likely_device : Location());
       Bring(loop.inputs[parameter->index], location, *loop.parent, loop.origin);
       SetLocation(*parameter, location);
       SetLocation(*loop.outputs[parameter->index], location);
@@ -182,12 +183,14 @@ class TransferInserter {
     value = copy;
   }
 
-  // Leaves loops, but not a branch, which must cost nothing when it is not taken.
+  // Outside every loop that does not make the value. Short of that it stays in its branch, which
+  // should cost nothing when it is not taken.
   static Block& OutermostFor(const Value& value, Block& user) {
+    const Node* home = value.block != nullptr ? value.block->owner : nullptr;
     Block* block = &user;
-    while (block->owner != nullptr && block->owner->kind == Kind::kLoop &&
-           (value.block == nullptr || value.block->owner != block->owner)) {
-      block = block->owner->parent;
+    for (Node* owner = user.owner; owner != nullptr && owner != home;
+         owner = owner->parent->owner) {
+      if (owner->kind == Kind::kLoop) block = owner->parent;
     }
     return *block;
   }

@@ -16,6 +16,6 @@ struct RN_SimulatedCounters {
   int64_t bytes_in_use;  // At present.
 };
 
-[[gnu::visibility("default")]] void RN_ReadSimulatedCounters(RN_SimulatedCounters* counters);
+void RN_ReadSimulatedCounters(RN_SimulatedCounters* counters);
 
 }  // extern "C"

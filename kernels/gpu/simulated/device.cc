@@ -218,7 +218,8 @@ RN_REGISTER_DEVICE_PLATFORMS(kPlatforms);
 
 }  // namespace
 
-extern "C" void RN_ReadSimulatedCounters(RN_SimulatedCounters* counters) {
+extern "C" [[gnu::visibility("default")]] void RN_ReadSimulatedCounters(
+    RN_SimulatedCounters* counters) {
   const auto read = [](int64_t& counter) { return std::atomic_ref(counter).load(); };
   *counters = {read(totals.uploads),          read(totals.uploaded_bytes), read(totals.downloads),
                read(totals.downloaded_bytes), read(totals.launches),       read(totals.replays)};

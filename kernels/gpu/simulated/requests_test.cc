@@ -88,11 +88,11 @@ TEST_F(Placement, ColocatedNodesGoTogether) {
 
 TEST_F(Placement, AFunctionRunsWhereItIsCalled) {
   graph_.Define("Negate", {TF_FLOAT}, [](GraphWithFunctions& body, const Outputs& in) {
-    return Outputs{body.Op("Neg", in, "neg")};
+    return Outputs{body.Op("Neg", in, "Inner")};
   });
   const TF_Output y = OpOn("/gpu:1", "Negate", {x_}, "call");
   Session session(graph_);
-  EXPECT_EQ(DeviceOf("call/neg", session, feeds_, {y}), "GPU:1");
+  EXPECT_EQ(DeviceOf("call/Inner", session, feeds_, {y}), "GPU:1");
 }
 
 TEST_F(Placement, AnOpGoesToItsVariable) {
