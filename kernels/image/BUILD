@@ -13,6 +13,7 @@ kernel_family(
         ":byte_reader",
         "//kernels/array:movement",
         "//kernels/nn:input_shaped",
+        "//kernels/random",
         "//kernels/simd/nn",
         "//third_party:jpeg",
         "//third_party:png",

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "kernels/array/gather.h"
+#include "kernels/image/axis_filter.h"
 #include "kernels/simd/nn/loops.h"
 
 namespace runnel {
@@ -33,76 +34,51 @@ float Cubic(double a, double x) {
                                    : a * (((x - 5) * x + 8) * x - 4));
 }
 
-// Each resized pixel along an axis, as a weighted sum of original ones.
-class AxisFilter {
- public:
-  using Tap = simd::WeightedRow;
+using Tap = AxisFilter::Tap;
 
-  AxisFilter(ResizeMethod method, const ResizeAxis& axis) {
-    starts_.reserve(axis.resized + 1);
-    starts_.push_back(0);
-    for (int64_t pixel = 0; pixel < axis.resized; ++pixel) {
-      if (method == ResizeMethod::kNearest) taps_.push_back({axis.Nearest(pixel), 1});
-      if (method == ResizeMethod::kBilinear) AddLinear(Between(axis, pixel));
-      if (method == ResizeMethod::kBicubic) AddCubic(axis, pixel);
-      if (method == ResizeMethod::kArea) AddArea(axis, pixel);
-      starts_.push_back(std::ssize(taps_));
-    }
-  }
+void AddLinear(Between between, std::vector<Tap>& taps) {
+  taps.push_back({between.before, 1 - between.fraction});
+  taps.push_back({between.after, between.fraction});
+}
 
-  std::span<const Tap> operator[](int64_t pixel) const {
-    return std::span(taps_).subspan(starts_[pixel], starts_[pixel + 1] - starts_[pixel]);
+// With half-pixel centers, taps beyond the edge are dropped; otherwise they repeat the edge.
+void AddCubic(const ResizeAxis& axis, int64_t pixel, std::vector<Tap>& taps) {
+  constexpr float kSteps = 1024;  // TensorFlow's results come from a table of this resolution.
+  const float position = axis.Position(pixel);
+  const float base = std::floor(position);
+  const float fraction = std::nearbyint((position - base) * kSteps) / kSteps;
+  float total = 0;
+  for (const float offset : {-1.0F, 0.0F, 1.0F, 2.0F}) {
+    const int64_t source = axis.Clamp(base + offset);
+    if (axis.half_pixel_centers && static_cast<float>(source) != base + offset) continue;
+    const float weight = Cubic(axis.half_pixel_centers ? -0.5 : -0.75, std::abs(offset - fraction));
+    taps.push_back({source, weight});
+    total += weight;
   }
-  // Computes `pixels` resized pixels from number `first` on. Here a pixel is any `count` floats.
-  void Apply(const float* original, int64_t count, int64_t first, int64_t pixels,
-             float* out) const {
-    simd::Loops<simd::NnLoops>().sum_rows(original, count, taps_.data(),
-                                          std::span(starts_).subspan(first, pixels + 1), out);
-  }
-  double num_taps() const { return static_cast<double>(taps_.size()); }
+  if (!axis.half_pixel_centers || total == 0) return;
+  for (Tap& tap : taps) tap.weight *= 1 / total;
+}
 
- private:
-  void AddLinear(Between between) {
-    taps_.push_back({between.before, 1 - between.fraction});
-    taps_.push_back({between.after, between.fraction});
+void AddArea(const ResizeAxis& axis, int64_t pixel, std::vector<Tap>& taps) {
+  const float begin = axis.Position(pixel);
+  const float end = axis.Position(pixel + 1);
+  const auto last = static_cast<int64_t>(std::ceil(end));
+  for (auto i = static_cast<int64_t>(begin); i < last; ++i) {
+    const auto left = static_cast<float>(i);
+    const bool is_within = left < begin && left + 1 > end;
+    const float overlap = is_within ? axis.scale : std::min(left + 1, end) - std::max(left, begin);
+    taps.push_back({axis.Clamp(left), overlap / axis.scale});
   }
+}
 
-  // With half-pixel centers, taps beyond the edge are dropped; otherwise they repeat the edge.
-  void AddCubic(const ResizeAxis& axis, int64_t pixel) {
-    constexpr float kSteps = 1024;  // TensorFlow's results come from a table of this resolution.
-    const float position = axis.Position(pixel);
-    const float base = std::floor(position);
-    const float fraction = std::nearbyint((position - base) * kSteps) / kSteps;
-    const size_t first = taps_.size();
-    float total = 0;
-    for (const float offset : {-1.0F, 0.0F, 1.0F, 2.0F}) {
-      const int64_t source = axis.Clamp(base + offset);
-      if (axis.half_pixel_centers && static_cast<float>(source) != base + offset) continue;
-      const float weight =
-          Cubic(axis.half_pixel_centers ? -0.5 : -0.75, std::abs(offset - fraction));
-      taps_.push_back({source, weight});
-      total += weight;
-    }
-    if (!axis.half_pixel_centers || total == 0) return;
-    for (Tap& tap : std::span(taps_).subspan(first)) tap.weight *= 1 / total;
-  }
-
-  void AddArea(const ResizeAxis& axis, int64_t pixel) {
-    const float begin = axis.Position(pixel);
-    const float end = axis.Position(pixel + 1);
-    const auto last = static_cast<int64_t>(std::ceil(end));
-    for (auto i = static_cast<int64_t>(begin); i < last; ++i) {
-      const auto left = static_cast<float>(i);
-      const bool is_within = left < begin && left + 1 > end;
-      const float overlap =
-          is_within ? axis.scale : std::min(left + 1, end) - std::max(left, begin);
-      taps_.push_back({axis.Clamp(left), overlap / axis.scale});
-    }
-  }
-
-  std::vector<Tap> taps_;
-  std::vector<int64_t> starts_;
-};
+AxisFilter FilterFor(ResizeMethod method, const ResizeAxis& axis) {
+  return {axis.resized, [&](int64_t pixel, std::vector<Tap>& taps) {
+            if (method == ResizeMethod::kNearest) taps.push_back({axis.Nearest(pixel), 1});
+            if (method == ResizeMethod::kBilinear) AddLinear(Between(axis, pixel), taps);
+            if (method == ResizeMethod::kBicubic) AddCubic(axis, pixel, taps);
+            if (method == ResizeMethod::kArea) AddArea(axis, pixel, taps);
+          }};
+}
 
 // A term that is scaled is rounded to float, as TensorFlow's are even where the sums are double.
 template <typename T>
@@ -222,26 +198,12 @@ void Resize::Bilinear(const Tensor& images, Tensor& resized) const {
 }
 
 void Resize::Filter(ResizeMethod method, const Tensor& images, Tensor& resized) const {
-  const AxisFilter rows(method, height);
-  const AxisFilter columns(method, width);
-  const int64_t channels = images.dim(3);
-  const int64_t line = width.original * channels;
-  const double cost = line * rows.num_taps() / height.resized + 2 * channels * columns.num_taps();
-  threads.ParallelFor(resized.dim(0) * height.resized, cost, [&](int64_t begin, int64_t end) {
-    Tensor blended_storage(DType::kFloat, {line});
-    float* blended = blended_storage.data<float>();
-    for (int64_t row = begin; row < end; ++row) {
-      const float* image = images.data<float>() + row / height.resized * height.original * line;
-      rows.Apply(image, line, row % height.resized, 1, blended);
-      columns.Apply(blended, channels, 0, width.resized,
-                    resized.data<float>() + row * width.resized * channels);
-    }
-  });
+  FilterImages(images, FilterFor(method, height), FilterFor(method, width), resized, threads);
 }
 
 Status Resize::AddGradient(ResizeMethod method, const Tensor& resized, Tensor& original) const {
-  const AxisFilter rows(method, height);
-  const AxisFilter columns(method, width);
+  const AxisFilter rows = FilterFor(method, height);
+  const AxisFilter columns = FilterFor(method, width);
   const int64_t channels = original.dim(3);
   const double cost = rows.num_taps() * columns.num_taps() * channels;
   return Dispatch<kFloatAndDouble>(original.dtype(), [&]<typename T>() {

@@ -90,10 +90,13 @@ void NearestGradient(GradientContext& context) {
 
 template <ResizeMethod kMethod>
 void InterpolationGradient(GradientContext& context) {
+  constexpr std::string_view kBackward = kMethod == kBilinear  ? "ResizeBilinearGrad"
+                                         : kMethod == kBicubic ? "ResizeBicubicGrad"
+                                                               : "_ResizeAreaGrad";
   const Value images = context.input(0);
   if (!kFloatTypes.contains(images.type())) return;
   const Value gradient =
-      ApplyToGradient(context, kMethod == kBilinear ? "ResizeBilinearGrad" : "ResizeBicubicGrad",
+      ApplyToGradient(context, kBackward,
                       kHalfTypes.contains(images.type()) ? CastTo(images, DType::kFloat) : images);
   context.Set(0, CastTo(gradient, images.type()));
 }
@@ -138,7 +141,8 @@ constexpr OpEntry kOps[] = {
      .attrs = "T: {int8, uint8, int16, uint16, int32, int64, half, float, double, bfloat16}; "
               "align_corners: bool = false",
      .shape = ResizeShape,
-     .kernel = KernelFrom<ResizeImages<kArea>>},
+     .kernel = KernelFrom<ResizeImages<kArea>>,
+     .gradient = InterpolationGradient<kArea>},
     {.name = "ResizeNearestNeighborGrad",
      .inputs = "grads: T; size: int32",
      .outputs = "output: T",
@@ -163,6 +167,12 @@ constexpr OpEntry kOps[] = {
      .shape = ResizeGradShape,
      .kernel = KernelFrom<ResizeGrad<kBicubic>>,
      .gradient = ResizeGradGradient<kBicubic>},
+    {.name = "_ResizeAreaGrad",
+     .inputs = "grads: float; original_image: T",
+     .outputs = "output: T",
+     .attrs = "T: {float, double}; align_corners: bool = false",
+     .shape = ResizeGradShape,
+     .kernel = KernelFrom<ResizeGrad<kArea>>},
 };
 RN_REGISTER_OPS(kOps);
 

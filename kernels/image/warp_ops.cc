@@ -132,6 +132,26 @@ Status WarpShape(ShapeContext& context) {
              : OkStatus();
 }
 
+// As in TensorFlow, the gradient is warped back by the inverse transform. That is exact for moves
+// by whole pixels, and otherwise an estimate.
+void WarpGradient(GradientContext& context) {
+  Builder& builder = context.builder();
+  if (!kFloatTypes.contains(context.input(0).type())) return;
+  const Value padding = builder.Constant(IntTensor(DType::kInt32, {2, 2}, Shape{0, 0, 0, 1}));
+  const Value whole = Apply("PadV2", {context.input(1), padding, builder.Scalar(DType::kFloat, 1)});
+  const Value inverse =
+      Apply("MatrixInverse", {Apply("Reshape", {whole, builder.Ints({-1, 3, 3})})});
+  const std::vector<Value> parts = builder.ApplyAll(
+      "SplitV", 2,
+      {Apply("Reshape", {inverse, builder.Ints({-1, 9})}), builder.Ints({8, 1}), builder.Int(1)},
+      {{"num_split", 2}});
+  const Value size =
+      Apply("Slice", {ShapeVector(context.input(0)), builder.Ints({1}), builder.Ints({2})});
+  context.Set(0,
+              Apply("ImageProjectiveTransformV2", {context.gradient(), parts[0] / parts[1], size},
+                    context.attrs().Subset({"interpolation", "fill_mode"})));
+}
+
 constexpr std::string_view kAttrs =
     "dtype: {uint8, int32, int64, half, bfloat16, float, double}; "
     "interpolation: string; fill_mode: string = 'CONSTANT'";
@@ -142,13 +162,15 @@ constexpr OpEntry kOps[] = {
      .outputs = "transformed_images: dtype",
      .attrs = kAttrs,
      .shape = WarpShape,
-     .kernel = KernelOf<Warp>},
+     .kernel = KernelOf<Warp>,
+     .gradient = WarpGradient},
     {.name = "ImageProjectiveTransformV3",
      .inputs = "images: dtype; transforms: float; output_shape: int32; fill_value: float",
      .outputs = "transformed_images: dtype",
      .attrs = kAttrs,
      .shape = WarpShape,
-     .kernel = KernelOf<Warp>},
+     .kernel = KernelOf<Warp>,
+     .gradient = WarpGradient},
 };
 RN_REGISTER_OPS(kOps);
 
