@@ -15,7 +15,10 @@ kernel_family(
     exclude = ["row_splits.*"],
     deps = [
         ":row_splits",
+        "//core/formats",
+        "//kernels/array",
         "//kernels/array:movement",
+        "//kernels/list:variant_value",
         "//kernels/string:hash_functions",
         "//third_party:absl",
     ],

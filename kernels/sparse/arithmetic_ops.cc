@@ -134,6 +134,19 @@ Values Minimum(Builder& builder, Inputs inputs, const AttrMap&) {
   return {pair.indices, Apply("Minimum", {pair.a, pair.b})};
 }
 
+// Where the two are equal, the first gets the gradient.
+void ExtremumGradient(GradientContext& context) {
+  Values inputs;
+  inputs.reserve(context.num_inputs());
+  for (int i = 0; i < context.num_inputs(); ++i) inputs.push_back(context.input(i));
+  const AlignedPair pair(context.builder(), inputs);
+  const Value gradient = context.gradient(1);
+  const Value to_a =
+      gradient * CastTo(Apply("Equal", {pair.a, context.output(1)}), gradient.type());
+  context.Set(1, Pick(to_a, pair.a_places));
+  context.Set(4, Pick(gradient - to_a, pair.b_places));
+}
+
 // Where both operands have an entry, a sum of less magnitude than the threshold is dropped.
 Values Add(Builder& builder, Inputs inputs, const AttrMap&) {
   const AlignedPair pair(builder, inputs);
@@ -167,12 +180,19 @@ Status AddGradShape(ShapeContext& context) {
   return OkStatus();
 }
 
-Values AddGrad(Builder& builder, Inputs inputs, const AttrMap&) {
-  const auto gradient_at = [&](Value indices) {
-    const Values both = builder.ApplyAll("_SparseUnion", 3, {inputs[3], indices});
-    return Pick(Place(inputs[0], both[1], both[0]), both[2]);
-  };
-  return {gradient_at(inputs[1]), gradient_at(inputs[2])};
+// The values of the entries at `wanted`, or zeros where there are none.
+Value ValuesAt(Value wanted, Value indices, Value values) {
+  const Values both = wanted.builder->ApplyAll("_SparseUnion", 3, {indices, wanted});
+  return Pick(Place(values, both[1], both[0]), both[2]);
+}
+
+void AddGradGradient(GradientContext& context) {
+  context.Set(0, ValuesAt(context.input(3), context.input(1), context.gradient(0)) +
+                     ValuesAt(context.input(3), context.input(2), context.gradient(1)));
+}
+
+Values AddGrad(Builder&, Inputs in, const AttrMap&) {
+  return {ValuesAt(in[1], in[3], in[0]), ValuesAt(in[2], in[3], in[0])};
 }
 
 Status DenseAddShape(ShapeContext& context) {
@@ -257,7 +277,9 @@ Values Reduce(Builder& builder, Inputs inputs, const AttrMap& attrs) {
   return {Apply("SparseToDense", {groups[0], groups[2], values, ScalarLike(values, 0)})};
 }
 
-void ReduceSumGradient(GradientContext& context) {
+// Equal maxima share their gradient.
+template <bool kIsSum>
+void ReduceGradient(GradientContext& context) {
   const Values groups = GroupEntries(
       context.builder(), {context.input(0), context.input(1), context.input(2), context.input(3)},
       context.attrs());
@@ -267,7 +289,11 @@ void ReduceSumGradient(GradientContext& context) {
           : DenseAtEntries(groups[0], Place(context.input(1), groups[1], groups[0]), groups[2],
                            context.gradient())
                 .values;
-  context.Set(1, Pick(per_group, groups[1]));
+  if (kIsSum) return context.Set(1, Pick(per_group, groups[1]));
+  const Value values = context.input(1);
+  const Value maxima = Apply("UnsortedSegmentMax", {values, groups[1], CountRows(groups[0])});
+  const Value is_maximum = CastTo(Apply("Equal", {values, Pick(maxima, groups[1])}), values.type());
+  context.Set(1, is_maximum * Pick(per_group / Place(is_maximum, groups[1], groups[0]), groups[1]));
 }
 
 // Gives each entry the sum or the maximum of the entries in its innermost row.
@@ -328,7 +354,7 @@ constexpr OpEntry ReduceOp(std::string_view name) {
           .dtypes = kNumberTypes,
           .shape = ReduceShape,
           .expansion = Reduce<kIsSum, kIsSparse>,
-          .gradient = kIsSum ? ReduceSumGradient : nullptr};
+          .gradient = ReduceGradient<kIsSum>};
 }
 
 constexpr OpEntry kOps[] = {
@@ -362,14 +388,16 @@ constexpr OpEntry kOps[] = {
      .outputs = "output_indices: int64; output_values: T",
      .attrs = "T: realnumbertype",
      .shape = PairShape,
-     .expansion = Maximum},
+     .expansion = Maximum,
+     .gradient = ExtremumGradient},
     {.name = "SparseSparseMinimum",
      .inputs = kPairInputs,
      .outputs = "output_indices: int64; output_values: T",
      .attrs = "T: numbertype",
      .dtypes = kRealTypes,
      .shape = PairShape,
-     .expansion = Minimum},
+     .expansion = Minimum,
+     .gradient = ExtremumGradient},
     {.name = "SparseAdd",
      .inputs = "a_indices: int64; a_values: T; a_shape: int64; b_indices: int64; b_values: T; "
                "b_shape: int64; thresh: Treal",
@@ -385,7 +413,8 @@ constexpr OpEntry kOps[] = {
      .attrs = "T: numbertype",
      .dtypes = kNumberTypes,
      .shape = AddGradShape,
-     .expansion = AddGrad},
+     .expansion = AddGrad,
+     .gradient = AddGradGradient},
     {.name = "SparseTensorDenseAdd",
      .inputs = "a_indices: Tindices; a_values: T; a_shape: Tindices; b: T",
      .outputs = "output: T",

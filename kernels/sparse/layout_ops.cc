@@ -198,6 +198,12 @@ std::vector<Value> FillEmptyRowsGrad(Builder& builder, std::span<const Value> in
           Apply("Sum", {Apply("GatherV2", {gradient, filled, zero}), zero})};
 }
 
+void FillEmptyRowsGradGradient(GradientContext& context) {
+  const Value filled = Apply("Fill", {ShapeVector(context.input(1)), context.gradient(1)});
+  const Value places = Apply("ExpandDims", {context.input(0), context.builder().Int(1)});
+  context.Set(1, Apply("TensorScatterUpdate", {filled, places, context.gradient(0)}));
+}
+
 Status RaggedFillShape(ShapeContext& context) {
   RN_ASSIGN_OR_RETURN(const PartialShape row_ids, context.InputOfRank(0, 1));
   RN_RETURN_IF_ERROR(context.InputOfRank(2, 0).status());
@@ -224,7 +230,8 @@ constexpr OpEntry FillGradOp(std::string_view name) {
           .outputs = "d_values: T; d_default_value: T",
           .attrs = "T: type",
           .shape = FillEmptyRowsGradShape,
-          .expansion = FillEmptyRowsGrad};
+          .expansion = FillEmptyRowsGrad,
+          .gradient = FillEmptyRowsGradGradient};
 }
 
 constexpr OpEntry kOps[] = {

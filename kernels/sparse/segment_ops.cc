@@ -159,8 +159,13 @@ void SegmentGradient(GradientContext& context) {
                                 kIsBackward ? "WithNumSegments" : "Grad");
   const Value zero = context.builder().Int(0);
   const Value rows = Apply("GatherV2", {ShapeVector(context.input(kData)), zero, zero});
-  context.Set(kData, Apply(op, {context.gradient(), context.input(kIndices),
-                                context.input(kSegmentIds), rows}));
+  Value gradient = context.gradient();
+  if (context.num_outputs() > 1) {  // It has only the rows that the indices name.
+    gradient =
+        Apply("UnsortedSegmentSum", {gradient, context.output(1), context.input(kOutputRows)});
+  }
+  context.Set(kData,
+              Apply(op, {gradient, context.input(kIndices), context.input(kSegmentIds), rows}));
 }
 
 #define RN_FLOATS "T: {bfloat16, half, float, double}; "
@@ -200,7 +205,6 @@ constexpr OpEntry BackwardOp(std::string_view name) {
     op.inputs = "grad: T; indices: Tidx; segment_ids: Tsegmentids; dense_output_dim0: int32";
     op.outputs = "output: T; sorted_unique_indices: Tidx";
     op.shape = CompactGradShape;
-    op.gradient = nullptr;
   }
   return op;
 }

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "core/op/op.h"
+#include "kernels/array/index_values.h"
 #include "kernels/sparse/sparse_tensor.h"
 
 namespace runnel {
@@ -58,6 +59,24 @@ Status SparseConcat(KernelContext& context) {
   context.set_output(1, PickRows(JoinRows(values), order, context.threads()));
   context.set_output(2, Tensor::Vector<int64_t>(shape));
   return OkStatus();
+}
+
+// Joining the entries' numbers in place of their values tells where each has gone.
+void ConcatGradient(GradientContext& context) {
+  Builder& builder = context.builder();
+  const int parts = context.num_inputs() / 3;
+  std::vector<Value> inputs(context.num_inputs());
+  for (int i = 0; i < context.num_inputs(); ++i) inputs[i] = context.input(i);
+  Value count = builder.Int(0);
+  for (Value& values : std::span(inputs).subspan(parts, parts)) {
+    const Value size = Apply("Size", {values});
+    values = Iota(size) + count;
+    count = count + size;
+  }
+  const Value sources =
+      builder.ApplyAll("SparseConcat", 3, inputs, context.attrs().Subset({"concat_dim", "N"}))[1];
+  const Value gradient = Apply("UnsortedSegmentSum", {context.gradient(1), sources, count});
+  for (int i = parts; i < 2 * parts; ++i) context.Set(i, Apply("Gather", {gradient, inputs[i]}));
 }
 
 // A box of a sparse tensor, and the entries that lie in it.
@@ -127,6 +146,12 @@ std::vector<Value> SliceGrad(Builder& builder, std::span<const Value> inputs, co
   return {builder.ApplyAll("SparseAddGrad", 2, {inputs[0], inputs[1], kept, kept})[0]};
 }
 
+void SliceGradGradient(GradientContext& context) {
+  const Value kept = context.input(3) + context.input(2);
+  context.Set(0, context.builder().ApplyAll("SparseAddGrad", 2,
+                                            {context.gradient(), kept, kept, context.input(1)})[0]);
+}
+
 Status SplitShape(ShapeContext& context) {
   RN_RETURN_IF_ERROR(context.InputOfRank(0, 0).status());
   RN_ASSIGN_OR_RETURN(const SparseSizes sizes, SparseInput(context, 1));
@@ -161,6 +186,17 @@ Status SparseSplit(KernelContext& context) {
   return OkStatus();
 }
 
+void SplitGradient(GradientContext& context) {
+  const int parts = context.num_outputs() / 3;
+  const Value count = Apply("Size", {context.input(2)});
+  const std::vector<Value> numbers = context.builder().ApplyAll(
+      "SparseSplit", 3 * parts, {context.input(0), context.input(1), Iota(count), context.input(3)},
+      context.attrs().Subset({"num_split"}));
+  std::vector<Value> inputs(numbers.begin() + parts, numbers.end() - parts);
+  for (int i = 0; i < parts; ++i) inputs.push_back(context.gradient(parts + i));
+  context.Set(2, Apply("DynamicStitch", inputs));
+}
+
 constexpr std::string_view kSparseOutputs =
     "output_indices: int64; output_values: T; output_shape: int64";
 
@@ -170,7 +206,8 @@ constexpr OpEntry kOps[] = {
      .outputs = kSparseOutputs,
      .attrs = "concat_dim: int; N: int >= 2; T: type",
      .shape = ConcatShape,
-     .kernel = KernelFrom<SparseConcat>},
+     .kernel = KernelFrom<SparseConcat>,
+     .gradient = ConcatGradient},
     {.name = "SparseSlice",
      .inputs = "indices: int64; values: T; shape: int64; start: int64; size: int64",
      .outputs = kSparseOutputs,
@@ -184,14 +221,16 @@ constexpr OpEntry kOps[] = {
      .outputs = "val_grad: T",
      .attrs = "T: numbertype",
      .shape = SliceGradShape,
-     .expansion = SliceGrad},
+     .expansion = SliceGrad,
+     .gradient = SliceGradGradient},
     {.name = "SparseSplit",
      .inputs = "split_dim: int64; indices: int64; values: T; shape: int64",
      .outputs = "output_indices: num_split * int64; output_values: num_split * T; "
                 "output_shape: num_split * int64",
      .attrs = "num_split: int >= 1; T: type",
      .shape = SplitShape,
-     .kernel = KernelFrom<SparseSplit>},
+     .kernel = KernelFrom<SparseSplit>,
+     .gradient = SplitGradient},
 };
 RN_REGISTER_OPS(kOps);
 
