@@ -1,4 +1,5 @@
-// Fourier transforms of complex and real tensors along their last one, two or three axes.
+// Fourier transforms of complex and real tensors along their last one, two or three axes, or along
+// any that an input names.
 #include <algorithm>
 
 #include "core/op/op.h"
@@ -86,6 +87,26 @@ Status RealShape(ShapeContext& context) {
   return OkStatus();
 }
 
+// Along the last `rank` axes of a tensor that is not empty and has just the size needed.
+Tensor TransformReal(Direction direction, const Tensor& input, const Shape& samples_shape, int rank,
+                     ThreadPool& threads) {
+  const int last = input.rank() - 1;
+  if (direction == kForward) {
+    Shape bins_shape = samples_shape;
+    bins_shape.back() = CountBins(samples_shape.back());
+    Tensor samples = Converted(input, DType::kDouble);
+    Tensor bins(DType::kComplex128, bins_shape);
+    TransformRealRows(kForward, samples, bins, threads);
+    TransformAxes(kForward, input.rank() - rank, last, bins, threads);
+    return bins;
+  }
+  Tensor bins = WritableSpectrum(input);
+  Tensor samples(DType::kDouble, samples_shape);
+  TransformAxes(kInverse, input.rank() - rank, last, bins, threads);
+  TransformRealRows(kInverse, samples, bins, threads);
+  return samples;
+}
+
 Status RunRealTransform(KernelContext& context, Direction direction, int rank) {
   RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
   const Tensor& input = context.input(0);
@@ -111,26 +132,86 @@ Status RunRealTransform(KernelContext& context, Direction direction, int rank) {
 
   ThreadPool& threads = context.threads();
   const Tensor cropped = BoxOf(input, Layout::Dense(input.shape()), needed, threads);
-  const int last = input.rank() - 1;
-  if (direction == kForward) {
-    Tensor samples = Converted(cropped, DType::kDouble);
-    Tensor bins(DType::kComplex128, bins_shape);
-    TransformRealRows(kForward, samples, bins, threads);
-    TransformAxes(kForward, input.rank() - rank, last, bins, threads);
-    output = Converted(bins, complex_type);
-  } else {
-    Tensor bins = WritableSpectrum(cropped);
-    Tensor samples(DType::kDouble, samples_shape);
-    TransformAxes(kInverse, input.rank() - rank, last, bins, threads);
-    TransformRealRows(kInverse, samples, bins, threads);
-    output = Converted(samples, real_type);
-  }
+  output =
+      Converted(TransformReal(direction, cropped, samples_shape, rank, threads), output.dtype());
   return OkStatus();
 }
 
 template <Direction kDirection, int kRank>
 Status RealTransform(KernelContext& context) {
   return RunRealTransform(context, kDirection, kRank);
+}
+
+// The axes that are not transformed, then those that are, in the order given.
+StatusOr<Shape> AxesLast(const Tensor& axes, int rank) {
+  Shape named;
+  for (const int32_t given : axes.flat<int32_t>()) {
+    RN_ASSIGN_OR_RETURN(const int axis, CanonicalAxis(given, rank));
+    RN_REQUIRE(std::ranges::count(named, axis) == 0, "axis ", axis, " is given twice");
+    named.push_back(axis);
+  }
+  Shape order;
+  for (int axis = 0; axis < rank; ++axis) {
+    if (std::ranges::count(named, axis) == 0) order.push_back(axis);
+  }
+  order.append(named);
+  return order;
+}
+
+template <bool kHalvesLastAxis>
+Status NamedAxesShape(ShapeContext& context) {
+  RN_ASSIGN_OR_RETURN(const PartialShape count, context.InputOfRank(1, 1));
+  RN_RETURN_IF_ERROR(CheckInputShape(context, 2, "axes", count));
+  RN_REQUIRE(count.dim(0) != 0, "there must be an axis to transform");
+  PartialShape shape = context.input(0);
+  const Tensor* axes = context.input_value(2);
+  if (!shape.has_rank()) return OkStatus();
+  if (axes == nullptr || axes->num_elements() == 0) {
+    context.set_output(0, PartialShape::OfRank(shape.rank()));
+    return OkStatus();
+  }
+  RN_ASSIGN_OR_RETURN(const Shape order, AxesLast(*axes, shape.rank()));
+  const int rank = static_cast<int>(axes->num_elements());
+  RN_ASSIGN_OR_RETURN(const PartialShape lengths, InputAsSizes(context, 1, "fft_length", rank));
+  for (int i = 0; i < rank; ++i) shape.dims()[order[shape.rank() - rank + i]] = lengths.dim(i);
+  if (kHalvesLastAxis) shape.dims()[order.back()] = CountBins(lengths.dim(-1));
+  context.set_output(0, shape);
+  return OkStatus();
+}
+
+// The input is cropped, or padded with zeros, to fit the lengths.
+Status RunOnNamedAxes(KernelContext& context, Direction direction, bool is_real) {
+  RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
+  if (context.output(0).num_elements() == 0) return OkStatus();
+  ThreadPool& threads = context.threads();
+  RN_ASSIGN_OR_RETURN(const Shape order, AxesLast(context.input(2), context.input(0).rank()));
+  const Tensor input = Transposed(context.input(0), order, threads);
+  const int rank = static_cast<int>(context.input(2).num_elements());
+  Shape samples_shape = input.shape().Slice(0, input.rank() - rank);
+  samples_shape.append(IntsAsShape(context.input(1)));
+  Shape needed = samples_shape;
+  if (is_real && direction == kInverse) needed.back() = CountBins(needed.back());
+  Shape kept = needed;
+  Shape undo = order;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    kept[axis] = std::min(needed[axis], input.dim(axis));
+    undo[order[axis]] = axis;
+  }
+  Tensor values = Tensor::Zeros(input.dtype(), needed);
+  CopyBox(kept, input, Layout::Dense(input.shape()), values, Layout::Dense(needed), threads);
+  if (is_real) {
+    values = TransformReal(direction, values, samples_shape, rank, threads);
+  } else {
+    values = Converted(values, DType::kComplex128);
+    TransformAxes(direction, input.rank() - rank, input.rank(), values, threads);
+  }
+  context.set_output(0, Transposed(Converted(values, context.output_type(0)), undo, threads));
+  return OkStatus();
+}
+
+template <Direction kDirection, bool kIsReal>
+Status NamedAxesTransform(KernelContext& context) {
+  return RunOnNamedAxes(context, kDirection, kIsReal);
 }
 
 std::string OpName(std::string_view base, int rank) {
@@ -179,19 +260,49 @@ void RealForwardGradient(GradientContext& context) {
   context.Set(0, PadTo(builder, real, input_shape));
 }
 
+Value LastOf(Builder& builder, Value vector) {
+  return Apply("Reshape", {Part(builder, vector, -1, 0), builder.Ints({})});
+}
+
+// A bin counts twice, for itself and its mirror image, unless it is its own.
+Value BinCounts(Builder& builder, Value lengths) {
+  const Value length = LastOf(builder, lengths);
+  const Value doubled = Apply("Range", {builder.Int(0), length + 1, builder.Int(2)});
+  return Apply("Sign", {Apply("FloorMod", {doubled, length})}) + 1;
+}
+
 template <int kRank>
 void RealInverseGradient(GradientContext& context) {
   Builder& builder = context.builder();
   const DType type = context.input(0).type();
   const Value lengths = context.input(1);
-  const Value length = Apply("Reshape", {Part(builder, lengths, -1, 0), builder.Ints({})});
-  // A bin counts twice, for itself and its mirror image, unless it is its own.
-  const Value doubled = Apply("Range", {builder.Int(0), length + 1, builder.Int(2)});
-  const Value counts = Apply("Sign", {Apply("FloorMod", {doubled, length})}) + 1;
   const Value bins =
       Apply(OpName("RFFT", kRank), {context.gradient(), lengths}, {{"Tcomplex", type}});
-  const Value weights = CastTo(counts, type) / Product(builder, lengths, type);
+  const Value weights = CastTo(BinCounts(builder, lengths), type) / Product(builder, lengths, type);
   context.Set(0, PadTo(builder, bins * weights, ShapeVector(context.input(0))));
+}
+
+template <Direction kDirection, bool kIsReal>
+void NamedAxesGradient(GradientContext& context) {
+  Builder& builder = context.builder();
+  const Value input = context.input(0);
+  const std::vector<Value> operands = {context.gradient(), context.input(1), context.input(2)};
+  const Value size = Product(builder, context.input(1), input.type());
+  Value gradient;
+  if (kDirection == kForward) {
+    gradient = CastTo(Apply("IFFTND", operands), input.type()) * size;
+  } else {
+    gradient = Apply(kIsReal ? "RFFTND" : "FFTND", operands, {{"Tcomplex", input.type()}}) / size;
+  }
+  if (kDirection == kInverse && kIsReal) {
+    const Value rank = Apply("Rank", {input});
+    const Value axis = Apply("FloorMod", {LastOf(builder, context.input(2)), rank});
+    const Value along_axis = Apply("OneHot", {axis, rank, builder.Int(-1), builder.Int(1)});
+    const Value counts = Apply("Reshape", {BinCounts(builder, context.input(1)), along_axis});
+    gradient = gradient * CastTo(counts, input.type());
+  }
+  const Value kept = Apply("Minimum", {ShapeVector(gradient), ShapeVector(input)});
+  context.Set(0, PadTo(builder, Apply("Slice", {gradient, kept * 0, kept}), ShapeVector(input)));
 }
 
 template <Direction kDirection, int kRank>
@@ -220,13 +331,27 @@ constexpr OpEntry RealOp(std::string_view name) {
           .gradient = kIsForward ? RealForwardGradient<kRank> : RealInverseGradient<kRank>};
 }
 
+template <Direction kDirection, bool kIsReal>
+constexpr OpEntry NamedAxesOp(std::string_view name) {
+  OpEntry op = kIsReal ? RealOp<kDirection, 1>(name) : ComplexOp<kDirection, 1>(name);
+  constexpr bool kTakesReal = kIsReal && kDirection == kForward;
+  op.inputs = kTakesReal ? "input: Treal; fft_length: int32; axes: int32"
+                         : "input: Tcomplex; fft_length: int32; axes: int32";
+  op.shape = NamedAxesShape<kTakesReal>;
+  op.kernel = KernelFrom<NamedAxesTransform<kDirection, kIsReal>>;
+  op.gradient = NamedAxesGradient<kDirection, kIsReal>;
+  return op;
+}
+
 constexpr OpEntry kOps[] = {
-    ComplexOp<kForward, 1>("FFT"),   ComplexOp<kInverse, 1>("IFFT"),
-    ComplexOp<kForward, 2>("FFT2D"), ComplexOp<kInverse, 2>("IFFT2D"),
-    ComplexOp<kForward, 3>("FFT3D"), ComplexOp<kInverse, 3>("IFFT3D"),
-    RealOp<kForward, 1>("RFFT"),     RealOp<kInverse, 1>("IRFFT"),
-    RealOp<kForward, 2>("RFFT2D"),   RealOp<kInverse, 2>("IRFFT2D"),
-    RealOp<kForward, 3>("RFFT3D"),   RealOp<kInverse, 3>("IRFFT3D"),
+    ComplexOp<kForward, 1>("FFT"),         ComplexOp<kInverse, 1>("IFFT"),
+    ComplexOp<kForward, 2>("FFT2D"),       ComplexOp<kInverse, 2>("IFFT2D"),
+    ComplexOp<kForward, 3>("FFT3D"),       ComplexOp<kInverse, 3>("IFFT3D"),
+    RealOp<kForward, 1>("RFFT"),           RealOp<kInverse, 1>("IRFFT"),
+    RealOp<kForward, 2>("RFFT2D"),         RealOp<kInverse, 2>("IRFFT2D"),
+    RealOp<kForward, 3>("RFFT3D"),         RealOp<kInverse, 3>("IRFFT3D"),
+    NamedAxesOp<kForward, false>("FFTND"), NamedAxesOp<kInverse, false>("IFFTND"),
+    NamedAxesOp<kForward, true>("RFFTND"), NamedAxesOp<kInverse, true>("IRFFTND"),
 };
 RN_REGISTER_OPS(kOps);
 
