@@ -1,12 +1,20 @@
 // How queues wait and wake.
 #include "kernels/list/queue.h"
 
+#include <algorithm>
 #include <chrono>
 #include <iterator>
 
 #include "absl/cleanup/cleanup.h"
 
 namespace runnel {
+namespace {
+
+bool LeavesLater(const Queue::Tuple& a, const Queue::Tuple& b) {
+  return a[0].scalar<int64_t>() > b[0].scalar<int64_t>();
+}
+
+}  // namespace
 
 int64_t Queue::size() const {
   const std::scoped_lock lock(mutex_);
@@ -35,6 +43,7 @@ Status Queue::Enqueue(std::vector<Tuple> tuples, const KernelContext& context) {
       if (enqueues_cancelled_) return Cancelled("the queue was closed while this waited for room");
     }
     tuples_.push_back(std::move(tuple));
+    if (options_.has_priorities) std::ranges::push_heap(tuples_, LeavesLater);
     changed_.notify_all();
   }
   return OkStatus();
@@ -42,8 +51,10 @@ Status Queue::Enqueue(std::vector<Tuple> tuples, const KernelContext& context) {
 
 Queue::Tuple Queue::Take() {
   if (shuffler_) std::swap(tuples_[shuffler_->Next() % tuples_.size()], tuples_.back());
-  Tuple tuple = std::move(shuffler_ ? tuples_.back() : tuples_.front());
-  shuffler_ ? tuples_.pop_back() : tuples_.pop_front();
+  if (options_.has_priorities) std::ranges::pop_heap(tuples_, LeavesLater);
+  const bool is_at_back = shuffler_ || options_.has_priorities;
+  Tuple tuple = std::move(is_at_back ? tuples_.back() : tuples_.front());
+  is_at_back ? tuples_.pop_back() : tuples_.pop_front();
   changed_.notify_all();
   return tuple;
 }
@@ -75,6 +86,7 @@ StatusOr<std::vector<Queue::Tuple>> Queue::Dequeue(int64_t count, int64_t min_co
   if (status.ok()) return batch;
   tuples_.insert(tuples_.begin(), std::make_move_iterator(batch.begin()),
                  std::make_move_iterator(batch.end()));
+  if (options_.has_priorities) std::ranges::make_heap(tuples_, LeavesLater);
   return status;
 }
 

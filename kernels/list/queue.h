@@ -26,6 +26,8 @@ class Queue final : public Object {
     int64_t capacity = -1;             // Negative for no limit.
     // Until it is closed, the queue holds back this many tuples, so that they mix.
     int64_t min_after_dequeue = 0;
+    // The first component is then an int64 scalar, and the tuple with the least leaves first.
+    bool has_priorities = false;
 
     bool operator==(const Options&) const = default;
   };
@@ -58,7 +60,7 @@ class Queue final : public Object {
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::optional<PhiloxWords> shuffler_;
-  std::deque<Tuple> tuples_;
+  std::deque<Tuple> tuples_;  // A heap, if there are priorities.
   int num_enqueuers_ = 0;
   bool is_dequeuing_ = false;  // One call at a time gathers its batch.
   bool closed_ = false;

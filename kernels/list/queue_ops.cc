@@ -1,4 +1,4 @@
-// The ops on first-in-first-out, padding and shuffling queues.
+// The ops on first-in-first-out, padding, shuffling and priority queues.
 #include <algorithm>
 #include <memory>
 #include <vector>
@@ -12,12 +12,22 @@
 namespace runnel {
 namespace {
 
-template <bool kPads>
+enum class Variety : uint8_t { kPlain, kPadding, kPriority };
+using enum Variety;
+
+template <Variety kVariety>
 StatusOr<Queue::Options> OptionsOf(const AttrMap& attrs) {
+  constexpr bool kPads = kVariety == kPadding;
   Queue::Options options = {.types = attrs["component_types"].AsTypes(),
                             .shapes = attrs["shapes"].AsShapes(),
                             .capacity = attrs["capacity"].AsInt(),
-                            .min_after_dequeue = attrs["min_after_dequeue"].AsInt()};
+                            .min_after_dequeue = attrs["min_after_dequeue"].AsInt(),
+                            .has_priorities = kVariety == kPriority};
+  if (options.has_priorities) {
+    options.types.insert(options.types.begin(), DType::kInt64);
+    if (!options.shapes.empty())
+      options.shapes.insert(options.shapes.begin(), PartialShape::Scalar());
+  }
   RN_REQUIRE(options.shapes.size() == options.types.size() || (options.shapes.empty() && !kPads),
              "there are ", options.shapes.size(), " shapes for ", options.types.size(), " types");
   for (const PartialShape& shape : options.shapes) {
@@ -31,12 +41,12 @@ StatusOr<Queue::Options> OptionsOf(const AttrMap& attrs) {
   return options;
 }
 
-template <bool kPads>
+template <Variety kVariety>
 class QueueKernel final : public Kernel {
  public:
   Status Init(const KernelSetup& setup) override {
     const AttrMap& attrs = setup.attrs;
-    RN_ASSIGN_OR_RETURN(const Queue::Options options, OptionsOf<kPads>(attrs));
+    RN_ASSIGN_OR_RETURN(const Queue::Options options, OptionsOf<kVariety>(attrs));
     const auto make = [&] {
       if (!attrs.Has("seed")) return std::make_shared<Queue>(options, std::nullopt);
       return std::make_shared<Queue>(
@@ -58,10 +68,12 @@ class QueueKernel final : public Kernel {
   std::shared_ptr<Queue> queue_;
 };
 
+template <Variety kVariety>
 Status QueueShape(ShapeContext& context) {
   const std::vector<DType>& types = context.attrs()["component_types"].AsTypes();
   const std::vector<PartialShape>& shapes = context.attrs()["shapes"].AsShapes();
   HandleData components;
+  if (kVariety == kPriority) components.push_back({PartialShape::Scalar(), DType::kInt64});
   for (size_t i = 0; i < std::min(types.size(), shapes.size()); ++i) {
     components.push_back({shapes[i], types[i]});
   }
@@ -89,6 +101,7 @@ Status Enqueue(KernelContext& context) {
   for (int i = 0; i + 1 < context.num_inputs(); ++i) {
     const Tensor component = context.input(i + 1).Kept();
     PartialShape expected = shapes.empty() ? PartialShape() : shapes[i];
+    if (i == 0 && queue->options().has_priorities) expected = PartialShape::Scalar();
     if (kMany) {
       RN_REQUIRE(component.rank() > 0 && component.dim(0) == std::ssize(tuples), "component ", i,
                  " must have ", tuples.size(), " rows, but is ", component);
@@ -192,19 +205,22 @@ constexpr std::string_view kResource = "handle: resource";
 constexpr std::string_view kOrderedAttrs =
     "component_types: list(type) >= 1; shapes: list(shape) >= 0 = []; capacity: int = -1; "
     "container: string = ''; shared_name: string = ''";
+constexpr std::string_view kPriorityAttrs =
+    "component_types: list(type) >= 0 = []; shapes: list(shape) >= 0; capacity: int = -1; "
+    "container: string = ''; shared_name: string = ''";
 constexpr std::string_view kShuffledAttrs =
     "component_types: list(type) >= 1; shapes: list(shape) >= 0 = []; capacity: int = -1; "
     "min_after_dequeue: int = 0; seed: int = 0; seed2: int = 0; container: string = ''; "
     "shared_name: string = ''";
 
-template <bool kPads = false>
+template <Variety kVariety = kPlain>
 constexpr OpEntry QueueOp(std::string_view name, std::string_view handle, std::string_view attrs) {
   return OpaqueHandleOp(name, "",
                         {.outputs = handle,
                          .attrs = attrs,
                          .effect = Effect::kNamesResource,
-                         .shape = handle == kResource ? QueueShape : OldHandleShape,
-                         .kernel = KernelOf<QueueKernel<kPads>>});
+                         .shape = handle == kResource ? QueueShape<kVariety> : OldHandleShape,
+                         .kernel = KernelOf<QueueKernel<kVariety>>});
 }
 
 constexpr OpEntry EnqueueWith(KernelFactory kernel) {
@@ -239,10 +255,12 @@ constexpr OpEntry kClose = {.attrs = "cancel_pending_enqueues: bool = false",
 constexpr OpEntry kOps[] = {
     QueueOp("FIFOQueue", kReference, kOrderedAttrs),
     QueueOp("FIFOQueueV2", kResource, kOrderedAttrs),
-    QueueOp<true>("PaddingFIFOQueue", kReference, kOrderedAttrs),
-    QueueOp<true>("PaddingFIFOQueueV2", kResource, kOrderedAttrs),
+    QueueOp<kPadding>("PaddingFIFOQueue", kReference, kOrderedAttrs),
+    QueueOp<kPadding>("PaddingFIFOQueueV2", kResource, kOrderedAttrs),
     QueueOp("RandomShuffleQueue", kReference, kShuffledAttrs),
     QueueOp("RandomShuffleQueueV2", kResource, kShuffledAttrs),
+    QueueOp<kPriority>("PriorityQueue", kReference, kPriorityAttrs),
+    QueueOp<kPriority>("PriorityQueueV2", kResource, kPriorityAttrs),
     OpaqueHandleOp("QueueEnqueue", "handle: Ref(string); components: Tcomponents", kEnqueue),
     OpaqueHandleOp("QueueEnqueueV2", "handle: resource; components: Tcomponents", kEnqueue),
     OpaqueHandleOp("QueueEnqueueMany", "handle: Ref(string); components: Tcomponents",

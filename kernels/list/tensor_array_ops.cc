@@ -4,6 +4,7 @@
 
 #include "core/op/op.h"
 #include "core/op/resource.h"
+#include "kernels/list/array_names.h"
 #include "kernels/list/handle_op.h"
 #include "kernels/list/rows.h"
 #include "kernels/list/tensor_array.h"
@@ -12,13 +13,19 @@
 namespace runnel {
 namespace {
 
+using ArrayBody = Status (*)(KernelContext&, TensorArray&);
+
+Status RunLocked(ArrayBody body, KernelContext& context, TensorArray& array) {
+  const std::scoped_lock lock(array.mutex());
+  RN_RETURN_IF_ERROR(array.CheckOpen());
+  return body(context, array);
+}
+
 // Runs `kBody` on the array that is input 0.
-template <Status (*kBody)(KernelContext&, TensorArray&)>
+template <ArrayBody kBody>
 Status OnArray(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(TensorArray * array, ObjectIn<TensorArray>(context.input(0)));
-  const std::scoped_lock lock(array->mutex());
-  RN_RETURN_IF_ERROR(array->CheckOpen());
-  return kBody(context, *array);
+  return RunLocked(kBody, context, *array);
 }
 
 void PassFlow(KernelContext& context) {
@@ -56,7 +63,7 @@ PartialShape KnownItemShape(const ShapeContext& context) {
 
 Status GradientShape(ShapeContext& context) {
   if (context.num_inputs() == 2) context.set_output_handle(0, context.input_handle(0));
-  context.set_output(1, PartialShape::Scalar());
+  if (context.num_outputs() > 1) context.set_output(1, PartialShape::Scalar());
   return OldHandleShape(context);
 }
 
@@ -69,7 +76,7 @@ Status Gradient(KernelContext& context, TensorArray& array) {
   RN_ASSIGN_OR_RETURN(Handle gradient,
                       array.Gradient(context.attrs()["source"].AsString(), leading.dims()));
   context.set_output(0, Tensor::OfHandle(DType::kResource, std::move(gradient)));
-  context.AllocateZeros(1, {});
+  if (context.num_outputs() > 1) context.AllocateZeros(1, {});
   return OkStatus();
 }
 
@@ -194,6 +201,46 @@ Status Split(KernelContext& context, TensorArray& array) {
   return array.WriteAll(parts);
 }
 
+// The V2 ops name an array by two strings. Without a body, this makes an array.
+class NamedArrayKernel final : public Kernel {
+ public:
+  explicit NamedArrayKernel(ArrayBody body) : body_(body) {}
+
+  Status Init(const KernelSetup& setup) override {
+    names_ =
+        setup.resources.GetOrCreate<ArrayNames>("", [] { return std::make_shared<ArrayNames>(); });
+    return OkStatus();
+  }
+
+  Status Run(KernelContext& context) const override {
+    if (body_ == nullptr) {
+      RN_RETURN_IF_ERROR(Create(context));
+    } else {
+      RN_ASSIGN_OR_RETURN(const auto array, names_->Find(context.input(0)));
+      RN_RETURN_IF_ERROR(RunLocked(body_, context, *array));
+    }
+    if (body_ == nullptr || body_ == Gradient) {
+      context.set_output(0, names_->Name(context.output(0).scalar<Handle>()));
+    }
+    return OkStatus();
+  }
+
+ private:
+  ArrayBody body_;
+  std::shared_ptr<ArrayNames> names_;
+};
+
+template <ArrayBody kBody>
+constexpr OpEntry NamedArrayOp(std::string_view name, std::string_view inputs, OpEntry shared) {
+  shared.name = name;
+  shared.inputs = inputs;
+  shared.effect = Effect::kOtherState;
+  shared.kernel = []() -> std::unique_ptr<Kernel> {
+    return std::make_unique<NamedArrayKernel>(kBody);
+  };
+  return shared;
+}
+
 constexpr OpEntry WriterWith(KernelFactory kernel) {
   return {.outputs = "flow_out: float", .attrs = "T: type", .shape = ScalarShape, .kernel = kernel};
 }
@@ -248,6 +295,33 @@ constexpr OpEntry kOps[] = {
              kSplit),
     HandleOp("TensorArraySizeV3", "handle: resource; flow_in: float", kSize),
     HandleOp("TensorArrayCloseV3", "handle: resource", kClose),
+
+    NamedArrayOp<nullptr>("TensorArrayV2", "size: int32",
+                          {.outputs = "handle: string",
+                           .attrs = "dtype: type; element_shape: shape = { unknown_rank: true }; "
+                                    "dynamic_size: bool = false; clear_after_read: bool = true; "
+                                    "tensor_array_name: string = ''",
+                           .traits = kStateful,
+                           .shape = CreateShape,
+                           .gradient = NoGradient}),
+    NamedArrayOp<Gradient>("TensorArrayGradV2", "handle: string; flow_in: float",
+                           {.outputs = "grad_handle: string",
+                            .attrs = "source: string",
+                            .traits = kStateful,
+                            .shape = GradientShape,
+                            .gradient = NoGradient}),
+    NamedArrayOp<Read>("TensorArrayReadV2", "handle: string; index: int32; flow_in: float", kRead),
+    NamedArrayOp<Write>("TensorArrayWriteV2",
+                        "handle: string; index: int32; value: T; flow_in: float", kWrite),
+    NamedArrayOp<Gather>("TensorArrayGatherV2", "handle: string; indices: int32; flow_in: float",
+                         kGather),
+    NamedArrayOp<Scatter>("TensorArrayScatterV2",
+                          "handle: string; indices: int32; value: T; flow_in: float", kScatter),
+    NamedArrayOp<Concat>("TensorArrayConcatV2", "handle: string; flow_in: float", kConcat),
+    NamedArrayOp<Split>("TensorArraySplitV2",
+                        "handle: string; value: T; lengths: int64; flow_in: float", kSplit),
+    NamedArrayOp<Size>("TensorArraySizeV2", "handle: string; flow_in: float", kSize),
+    NamedArrayOp<Close>("TensorArrayCloseV2", "handle: string", kClose),
 
     HandleOp("TensorArray", "size: int32",
              {.outputs = "handle: Ref(string)",
