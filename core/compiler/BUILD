@@ -23,6 +23,7 @@ cc_library(
         "//core/graph",
         "//core/graph:names",
         "//core/graph:reached_ops",
+        "//core/graph/autodiff",
         "//core/op:device",
     ],
 )

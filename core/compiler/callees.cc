@@ -1,5 +1,7 @@
 #include "core/compiler/callees.h"
 
+#include "core/graph/autodiff/derived_calls.h"
+
 namespace runnel {
 namespace {
 
@@ -16,7 +18,7 @@ StatusOr<Callee*> Callees::Find(const FunctionValue& function) {
   }
   RN_REQUIRE(instantiations < kMaxInstantiations, "function '", function.name,
              "' is called with more than ", kMaxInstantiations, " different sets of attrs");
-  RN_ASSIGN_OR_RETURN(auto body, InstantiateFunction(library_, function));
+  RN_ASSIGN_OR_RETURN(auto body, InstantiateFunction(*library_, function));
 
   std::vector<Output> arguments;
   for (Node* argument : body->arguments) arguments.push_back({argument, 0});
@@ -27,9 +29,15 @@ StatusOr<Callee*> Callees::Find(const FunctionValue& function) {
     if (node->op().signature.is_stateful && !only_reads) targets.push_back(node);
   }
   RN_ASSIGN_OR_RETURN(Plan plan,
-                      Prune({&body->graph, arguments, body->results, targets}, library_));
+                      Prune({&body->graph, arguments, body->results, targets}, *library_));
   return &callees_.emplace(function.name, Callee{function, std::move(body), std::move(plan)})
               ->second;
+}
+
+StatusOr<FunctionValue> Callees::Derive(const Node& node) {
+  if (extended_ == nullptr) extended_ = std::make_unique<FunctionLibrary>(*library_);
+  library_ = extended_.get();
+  return DeriveFunction(*extended_, node);
 }
 
 int Callees::RoutineOf(Callee& callee) {

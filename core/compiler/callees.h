@@ -24,17 +24,20 @@ struct Callee {
 // Instantiates and prunes each function once for each choice of attrs.
 class Callees {
  public:
-  explicit Callees(const FunctionLibrary& library) : library_(library) {}
+  explicit Callees(const FunctionLibrary& library) : library_(&library) {}
 
-  bool IsFunction(const Op& op) const { return library_.Find(op.name()) != nullptr; }
+  bool IsFunction(const Op& op) const { return library_->Find(op.name()) != nullptr; }
   StatusOr<Callee*> Find(const FunctionValue& function);
+  // The function that a For or SymbolicGradient node amounts to.
+  StatusOr<FunctionValue> Derive(const Node& node);
 
   // Asks for the callee to be compiled on its own, and returns its number.
   int RoutineOf(Callee& callee);
   const std::vector<Callee*>& routines() const { return routines_; }
 
  private:
-  const FunctionLibrary& library_;
+  const FunctionLibrary* library_;
+  std::unique_ptr<FunctionLibrary> extended_;  // A copy, once a function has been derived.
   std::unordered_multimap<std::string, Callee> callees_;
   std::vector<Callee*> routines_;
 };

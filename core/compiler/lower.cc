@@ -1,6 +1,7 @@
 #include "core/compiler/constant_folding.h"
 #include "core/compiler/device_requests.h"
 #include "core/compiler/lowering.h"
+#include "core/graph/autodiff/derived_calls.h"
 #include "core/op/bind_kernel.h"
 #include "core/op/resource.h"
 
@@ -178,6 +179,10 @@ StatusOr<Lowering::Values> Lowering::LowerApplication(const Application& call) {
     return LowerChosenCall(call, {node.op_name(), declared});
   }
   if (IsCallOp(op)) return LowerChosenCall(call, attrs["f"].AsFunction());
+  if (IsDerivedCall(op)) {
+    RN_ASSIGN_OR_RETURN(const FunctionValue function, site_.context.callees.Derive(node));
+    return LowerCall(call, function, call.inputs, *site_.block, node.output_types());
+  }
   if (op.starts_with("Stateless")) op.remove_prefix(std::string_view("Stateless").size());
   if (op == "While") return LowerWhile(call);
   if (op == "Case") return LowerBranches(call, ir::Kind::kCase, attrs["branches"].AsFunctions());

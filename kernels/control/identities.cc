@@ -29,6 +29,12 @@ void RefuseGradient(GradientContext& context) {
       NotFound("Gradient explicitly disabled. Reason: ", context.attrs()["message"].AsString()));
 }
 
+std::vector<Value> PassConstant(Builder& builder, std::span<const Value> inputs,
+                                const AttrMap& /*attrs*/) {
+  if (inputs[0].type() != DType::kResource) return {inputs[0]};
+  return {builder.Fail(InvalidArgument("a resource cannot be guaranteed to be constant"))};
+}
+
 // A feed may have any shape that the attr allows, so the default's shape says nothing.
 Status PlaceholderWithDefaultShape(ShapeContext& context) {
   RN_RETURN_IF_ERROR(MergeShapes(context.input(0), context.attrs()["shape"].AsShape()).status());
@@ -47,7 +53,6 @@ constexpr OpEntry Identity(std::string_view name, GradientRule gradient,
           .outputs = "output: T",
           .attrs = attrs,
           .traits = traits | kPassesInput,
-          .effect = (traits & kStateful) != 0 ? Effect::kOtherState : Effect::kPure,
           .shape = PassShapes,
           .kernel = KernelFrom<PassInputs>,
           .gradient = gradient};
@@ -59,7 +64,15 @@ constexpr OpEntry kOps[] = {
     Identity("Snapshot", PassGradients),
     Identity("StopGradient", NoGradient),
     Identity("PreventGradient", RefuseGradient, "T: type; message: string = ''"),
-    Identity("GuaranteeConst", PassGradients, "T: type", kStateful),
+    {.name = "GuaranteeConst",
+     .inputs = "input: T",
+     .outputs = "output: T",
+     .attrs = "T: type",
+     .traits = kStateful,
+     .effect = Effect::kOtherState,
+     .shape = PassShapes,
+     .expansion = PassConstant,
+     .gradient = PassGradients},
     Identity("DebugGradientIdentity", PassGradients, "T: type", kAllowsUninitialized),
     {.name = "RefIdentity",
      .inputs = "input: Ref(T)",

@@ -19,6 +19,7 @@ constexpr std::string_view kTestedElsewhere[] = {"Case",
                                                  "Placeholder",
                                                  "Enter",
                                                  "Exit",
+                                                 "For",
                                                  "If",
                                                  "LoopCond",
                                                  "NextIteration",
@@ -30,6 +31,7 @@ constexpr std::string_view kTestedElsewhere[] = {"Case",
                                                  "StatelessCase",
                                                  "StatelessIf",
                                                  "StatelessWhile",
+                                                 "SymbolicGradient",
                                                  "While"};
 
 void EraseCalledOps(const Term& term, std::set<std::string>& ops) {
