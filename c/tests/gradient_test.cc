@@ -61,6 +61,31 @@ TEST_F(GradientTest, WeighsByTheSeed) {
               ElementsAre(60));
 }
 
+TEST_F(GradientTest, GatheringFromAVariableGivesADenseGradient) {
+  SKIP_ON_REFERENCE();
+  TF_OperationDescription* handle = graph_.Describe("VarHandleOp");
+  TF_SetAttrType(handle, "dtype", TF_FLOAT);
+  TF_SetAttrShape(handle, "shape", nullptr, -1);
+  const TF_Output variable = G::Finish(handle);
+  const TF_Output indices = graph_.Const(Ints({2, 2}, {1, 0, 1, 1}));
+  const auto gradient_of = [&](const char* op, int64_t batch_dims) {
+    TF_OperationDescription* gather = graph_.Describe(op, {variable, indices});
+    TF_SetAttrType(gather, "dtype", TF_FLOAT);
+    if (batch_dims > 0) TF_SetAttrInt(gather, "batch_dims", batch_dims);
+    return Gradient(graph_.Op("Square", {G::Finish(gather)}), variable);
+  };
+  const Outputs gradients = {gradient_of("ResourceGather", 0), gradient_of("ResourceGather", 1),
+                             gradient_of("ResourceGatherNd", 0)};
+  TF_Operation* assign = graph_.Assign(variable, graph_.Const(Floats({2, 2}, {1, 2, 3, 4})));
+  Session session(graph_);
+  session.Run({}, {}, {assign});
+  const std::vector<Tensor> results = session.Run({}, gradients);
+  ASSERT_OK(session.status);
+  EXPECT_THAT(FloatsOf(results[0]), ElementsAre(2, 4, 18, 24));
+  EXPECT_THAT(FloatsOf(results[1]), ElementsAre(2, 4, 0, 16));
+  EXPECT_THAT(FloatsOf(results[2]), ElementsAre(0, 0, 6, 8));
+}
+
 TEST_F(GradientTest, NamesNodesUnderAFreePrefix) {
   const TF_Output y = graph_.Op("Neg", {x_}, "y");
   EXPECT_THAT(TF_OperationName(Gradient(y, x_).oper), StartsWith("gradients/"));

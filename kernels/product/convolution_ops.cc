@@ -132,6 +132,31 @@ void ConvolutionGradient(GradientContext& context) {
   }
 }
 
+// With its batch axes merged, Conv is Conv2D or Conv3D.
+void AnyRankGradient(GradientContext& context) {
+  Builder& builder = context.builder();
+  const AttrMap& given = context.attrs();
+  const bool is_3d = given["strides"].list_size() == 5;
+  const std::string space = is_3d ? "DHW" : "HW";
+  AttrMap attrs = given.Subset({"strides", "padding", "explicit_paddings"});
+  if (given["dilations"].list_size() > 0) attrs.Set("dilations", given["dilations"]);
+  attrs.Set("data_format",
+            given["data_format"].AsString() == "CHANNELS_FIRST" ? "NC" + space : "N" + space + "C");
+  const auto merged = [&](Value value) {
+    const Value rest = Apply(
+        "Slice",
+        {ShapeVector(value), builder.Ints({given["batch_dims"].AsInt()}), builder.Ints({-1})});
+    return Apply("Reshape", {value, Apply("ConcatV2", {builder.Ints({-1}), rest, builder.Int(0)})});
+  };
+  const std::array tensors = {merged(context.input(kInput)), context.input(kFilter),
+                              merged(context.gradient())};
+  for (const Role role : {kInput, kFilter}) {
+    if (!context.wants(role)) continue;
+    context.Set(role, ReshapeLike(ApplyConvolution(is_3d ? k3D : k2D, role, tensors, attrs),
+                                  context.input(role)));
+  }
+}
+
 template <ConvolutionKind kKind, Role kResult, Given kGiven = Given::kByExample>
 constexpr OpEntry ConvolutionOp(std::string_view name, std::string_view inputs,
                                 std::string_view attrs) {
@@ -143,7 +168,7 @@ constexpr OpEntry ConvolutionOp(std::string_view name, std::string_view inputs,
           .kernel = []() -> std::unique_ptr<Kernel> {
             return std::make_unique<ConvolutionOnCpu>(kKind, kResult, kGiven);
           },
-          .gradient = kKind == kAnyRank ? nullptr : ConvolutionGradient<kKind, kResult>};
+          .gradient = kKind == kAnyRank ? AnyRankGradient : ConvolutionGradient<kKind, kResult>};
 }
 
 #define RN_FLOATS "T: {half, bfloat16, float, double}; "

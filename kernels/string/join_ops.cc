@@ -108,6 +108,40 @@ Status ReduceJoin(KernelContext& context) {
   return OkStatus();
 }
 
+Status SegmentJoinShape(ShapeContext& context) {
+  const PartialShape input = context.input(0);
+  const PartialShape ids = context.input(1);
+  RN_RETURN_IF_ERROR(context.InputOfRank(2, 0).status());
+  RN_ASSIGN_OR_RETURN(const std::optional<int64_t> count, context.InputAsInt(2));
+  RN_REQUIRE(count.value_or(0) >= 0, "num_segments must not be negative, but is ", *count);
+  if (!input.has_rank() || !ids.has_rank()) return OkStatus();
+  RN_REQUIRE(ids.rank() <= input.rank() && ids.IsCompatibleWith(input.dims().Slice(0, ids.rank())),
+             "the shape of the inputs, ", input, ", must begin with that of segment_ids, ", ids);
+  context.set_output(0,
+                     ConcatShapes({count.value_or(kUnknownDim)}, input.dims().Slice(ids.rank())));
+  return OkStatus();
+}
+
+// As in TensorFlow, no separator follows the empty strings that a segment begins with.
+Status SegmentJoin(KernelContext& context) {
+  RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
+  Tensor& output = context.output(0);
+  const std::string& separator = context.attrs()["separator"].AsString();
+  const int64_t width = output.shape().Product(1);
+  std::vector<std::string> joined(output.num_elements());
+  const TString* next = context.input(0).data<TString>();
+  for (const int64_t id : IntsAsVector(context.input(1))) {
+    RN_REQUIRE(id >= 0 && id < output.dim(0), "the segment id ", id, " is not in [0, ",
+               output.dim(0), ")");
+    for (std::string& text : std::span(joined).subspan(id * width, width)) {
+      if (!text.empty()) text += separator;
+      text += next++->view();
+    }
+  }
+  for (size_t i = 0; i < joined.size(); ++i) output.data<TString>()[i] = joined[i];
+  return OkStatus();
+}
+
 Status NGramsShape(ShapeContext& context) {
   RN_RETURN_IF_ERROR(context.InputOfRank(0, 1).status());
   RN_ASSIGN_OR_RETURN(const PartialShape splits, context.InputOfRank(1, 1));
@@ -223,6 +257,14 @@ constexpr OpEntry kOps[] = {
               "Tsplits: {int32, int64} = DT_INT64",
      .shape = NGramsShape,
      .kernel = KernelOf<NGrams>,
+     .gradient = NoGradient},
+    {.name = "UnsortedSegmentJoin",
+     .inputs = "inputs: string; segment_ids: Tindices; num_segments: Tnumsegments",
+     .outputs = "output: string",
+     .attrs = "separator: string = ''; Tindices: {int32, int64}; "
+              "Tnumsegments: {int32, int64} = DT_INT32",
+     .shape = SegmentJoinShape,
+     .kernel = KernelFrom<SegmentJoin>,
      .gradient = NoGradient},
 };
 RN_REGISTER_OPS(kOps);
