@@ -44,9 +44,14 @@ struct Group {
   // Gives every thread the combination of all load(i), in an order that is the same on each run.
   template <typename T, typename Load, typename Combine>
   RN_DEVICE T Reduce(int64_t count, T identity, const Load& load, const Combine& combine) const {
-    T own = identity;
-    ForEach(count, [&](int64_t i) { own = combine(own, load(i)); });
-    return Threads::Total(own, combine);
+    T own[Threads::kPartials];
+    for (T& partial : own) partial = identity;
+    ForEach(count, [&](int64_t i) {
+      T& partial = own[i % Threads::kPartials];
+      partial = combine(partial, load(i));
+    });
+    for (int i = 1; i < Threads::kPartials; ++i) own[0] = combine(own[0], own[i]);
+    return Threads::Total(own[0], combine);
   }
 
   // Calls store(i, before, with), which are `seed` combined with the items before i, and with i.
@@ -77,6 +82,7 @@ struct Group {
 
 struct WarpThreads {
   static constexpr int kSize = 32;
+  static constexpr int kPartials = 1;
   static __device__ int Rank() { return threadIdx.x % kSize; }
   static __device__ void Sync() { __syncwarp(); }
 
@@ -100,6 +106,7 @@ struct WarpThreads {
 
 struct BlockThreads {
   static constexpr int kSize = kBlockThreads;
+  static constexpr int kPartials = 1;
   static __device__ int Rank() { return threadIdx.x; }
   static __device__ void Sync() { __syncthreads(); }
 
@@ -154,6 +161,8 @@ void LaunchOn(Device& device, int64_t count, const F& functor) {
 
 struct OneThread {
   static constexpr int kSize = 1;
+  // It keeps as many partial results as a warp does, and so rounds and breaks ties much like one.
+  static constexpr int kPartials = 32;
   static int Rank() { return 0; }
   static void Sync() {}
 

@@ -76,7 +76,7 @@ RN_DEVICE T Narrow(Value value) {
 }
 
 template <typename T, typename Value>
-RN_DEVICE void WriteAs(const MapLaunch::Step& step, const Position& at, Lanes<Value> values) {
+RN_DEVICE void WriteAs(const MapLaunch::Step& step, const Position& at, const Lanes<Value>& values) {
   T* to = static_cast<T*>(step.array.data) + at.flat;
   Lanes<T> stored;
   RN_UNROLL
@@ -91,7 +91,7 @@ RN_DEVICE void WriteAs(const MapLaunch::Step& step, const Position& at, Lanes<Va
 }
 
 template <typename Value>
-RN_DEVICE void Write(const MapLaunch::Step& step, const Position& at, Lanes<Value> values) {
+RN_DEVICE void Write(const MapLaunch::Step& step, const Position& at, const Lanes<Value>& values) {
   const DType type = step.array.type;
   if constexpr (std::is_same_v<Value, float>) {
     if (type == DType::kFloat) return WriteAs<float>(step, at, values);
@@ -145,7 +145,7 @@ struct Interpreter {
     }
   }
 
-  RN_DEVICE Lanes<Value> Fetch(int operand, const Position& at, Lanes<Value> previous,
+  RN_DEVICE Lanes<Value> Fetch(int operand, const Position& at, const Lanes<Value>& previous,
                                Lanes<Value>* saved) const {
     if (operand == MapLaunch::kPrevious) return previous;
     if (operand > MapLaunch::kPrevious) return saved[operand - MapLaunch::kFirstSaved];
