@@ -43,6 +43,7 @@ cc_library(
     deps = [
         ":api",
         "//c/eager",
+        "//c/runnel",
         "//kernels",
     ],
 )

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <new>
 
+#include "c/boundary.h"
+#include "core/base/log.h"
 #include "tensorflow/c/c_api.h"
 
 namespace runnel::c {
@@ -28,10 +30,10 @@ bool IsVerboseEnough(int level) { return level <= LevelFromEnvironment("TF_CPP_M
 
 void Log(int level, const char* format, va_list arguments) {
   if (format == nullptr || level < TF_INFO || level > TF_FATAL) return;
-  if (level < LevelFromEnvironment("TF_CPP_MIN_LOG_LEVEL")) return;
+  if (!IsLogged(static_cast<LogLevel>(level))) return;
   char* message = nullptr;
   if (vasprintf(&message, format, arguments) < 0) return;
-  std::fprintf(stderr, "%c %s\n", "IWEF"[level], message);
+  Guard(nullptr, [&] { LogLine(static_cast<LogLevel>(level), message); });
   for (const Listener* listener = listeners; listener != nullptr; listener = listener->next)
     listener->callback(message);
   std::free(message);

@@ -10,14 +10,17 @@ cc_binary(
     name = "classify",
     srcs = ["classify.c"],
     args = ["examples/shapes_model"],
-    data = glob(["shapes_model/**"]),
+    data = [":shapes_model_files"],
     deps = ["//c:library_under_test"],
 )
 
 sh_test(
     name = "classify_test",
     srcs = ["classify_test.sh"],
-    data = [":classify"],
+    data = [
+        ":classify",
+        ":signature",
+    ],
 )
 
 [cc_binary(
@@ -45,4 +48,16 @@ cc_test(
     name = "eager_tape",
     srcs = ["eager_tape.c"],
     deps = ["//c:library_under_test"],
+)
+
+cc_binary(
+    name = "signature",
+    srcs = ["signature.c"],
+    deps = ["//c:library_under_test"],
+)
+
+filegroup(
+    name = "shapes_model_files",
+    srcs = glob(["shapes_model/**"]),
+    visibility = ["//visibility:public"],
 )

@@ -7,3 +7,5 @@ diff <(echo "$answers") <(printf 'is a %s\n' square plus cross)
 
 if message=$(examples/classify no/such/model 2>&1); then exit 1; fi
 grep -q 'classify: .*no/such/model' <<<"$message"
+
+[[ $(examples/signature examples/shapes_model) == 'It is a plus' ]]

@@ -1,4 +1,7 @@
-package(default_visibility = ["//core/runtime:__subpackages__"])
+package(default_visibility = [
+    "//core/model:__pkg__",
+    "//core/runtime:__subpackages__",
+])
 
 PUBLIC_HEADERS = [
     "compiler.h",

@@ -1,7 +1,8 @@
 // Chooses a MetaGraph by its tags, and reads what loading it takes.
 #include "core/formats/meta_graph.h"
 
-#include <set>
+#include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "core/base/files.h"
@@ -14,7 +15,6 @@ namespace runnel {
 namespace {
 
 using MetaGraphDef = runnel_pb_MetaGraphDef;
-using TagSet = std::set<std::string_view>;
 
 constexpr const char* kInitSignature = "__saved_model_init_op";
 constexpr const char* kMainOpCollection = "saved_model_main_op";
@@ -24,27 +24,30 @@ constexpr const char* kAssetsCollection = "saved_model_assets";
 std::string Braced(const TagSet& tags) { return StrCat("{", StrJoin(tags), "}"); }
 
 // Returns a part of `saved_model`.
-StatusOr<std::string_view> ChooseMetaGraph(std::string_view saved_model, const TagSet& wanted) {
+StatusOr<std::string_view> ChooseMetaGraph(std::string_view saved_model, ChooseByTags choose) {
   Arena arena;
   RN_ASSIGN_OR_RETURN(const auto* outline, arena.Decode<runnel_pb_SavedModelOutline>(
                                                saved_model, &runnel__pb__SavedModelOutline_msg_init,
                                                /*type_name=*/"SavedModel"));
-  std::vector<std::string> available;
-  for (const upb_StringView bytes : Repeated(runnel_pb_SavedModelOutline_meta_graphs, outline)) {
+  const auto meta_graphs = Repeated(runnel_pb_SavedModelOutline_meta_graphs, outline);
+  if (meta_graphs.empty()) return NotFound("it has no MetaGraph: it is empty, or not a SavedModel");
+  std::vector<TagSet> available;
+  for (const upb_StringView bytes : meta_graphs) {
     RN_ASSIGN_OR_RETURN(const auto* meta_graph, PARSE_PROTO(arena, MetaGraphOutline, View(bytes)));
     const auto* info = runnel_pb_MetaGraphOutline_meta_info_def(meta_graph);
-    TagSet tags;
+    TagSet& tags = available.emplace_back();
     for (const upb_StringView tag : Repeated(runnel_pb_MetaGraphOutline_MetaInfo_tags, info)) {
-      tags.insert(View(tag));
+      tags.insert(String(tag));
     }
-    if (tags == wanted) return View(bytes);
-    available.push_back(Braced(tags));
   }
-  if (available.empty()) return NotFound("it has no MetaGraph: it is empty, or not a SavedModel");
-  return NotFound("no MetaGraph has the tags ", Braced(wanted), "; there are ", StrJoin(available));
+  const TagSet wanted = choose(available);
+  const auto found = std::ranges::find(available, wanted);
+  if (found != available.end()) return View(meta_graphs[found - available.begin()]);
+  return NotFound("no MetaGraph has the tags ", Braced(wanted), "; there are ",
+                  StrJoin(available | std::views::transform(Braced)));
 }
 
-StatusOr<std::string> ReadMetaGraphFrom(const std::string& path, const TagSet& tags) {
+StatusOr<std::string> ReadMetaGraphFrom(const std::string& path, ChooseByTags choose) {
   RN_ASSIGN_OR_RETURN(const auto file, ReadableFile::Open(path));
   RN_REQUIRE(file->size() <= INT32_MAX, "it has ", file->size(), " bytes, and the limit is 2 GiB");
   std::string bytes(file->size(), '\0');
@@ -53,23 +56,50 @@ StatusOr<std::string> ReadMetaGraphFrom(const std::string& path, const TagSet& t
   if (path.ends_with(".pbtxt")) {
     RN_ASSIGN_OR_RETURN(bytes, TextToBinary("SavedModel", bytes));
   }
-  RN_ASSIGN_OR_RETURN(const std::string_view chosen, ChooseMetaGraph(bytes, tags));
+  RN_ASSIGN_OR_RETURN(const std::string_view chosen, ChooseMetaGraph(bytes, choose));
   // Trimmed in place, since the file may hold all of the weights.
   if (!chosen.empty()) bytes.erase(0, chosen.data() - bytes.data());
   bytes.resize(chosen.size());
   return bytes;
 }
 
+Status ReadTensorInfo(const std::string& key, const runnel_pb_TensorInfo* proto,
+                      std::map<std::string, TensorInfo>& infos) {
+  if (const auto* composite = runnel_pb_TensorInfo_composite_tensor(proto)) {
+    int index = 0;
+    for (const auto* part : Repeated(runnel_pb_TensorInfo_CompositeTensor_components, composite)) {
+      RN_RETURN_IF_ERROR(ReadTensorInfo(StrCat(key, ".", index++), part, infos));
+    }
+    return OkStatus();
+  }
+  TensorInfo info{String(runnel_pb_TensorInfo_name(proto)),
+                  static_cast<DType>(runnel_pb_TensorInfo_dtype(proto))};
+  if (const auto* shape = runnel_pb_TensorInfo_tensor_shape(proto)) {
+    RN_ASSIGN_OR_RETURN(info.shape, ReadPartialShape(shape));
+  }
+  const auto* sparse = runnel_pb_TensorInfo_coo_sparse(proto);
+  if (sparse == nullptr) {
+    infos[key] = std::move(info);
+    return OkStatus();
+  }
+  infos[key + ".values"] = {String(runnel_pb_TensorInfo_CooSparse_values_tensor_name(sparse)),
+                            info.dtype, PartialShape::OfRank(1)};
+  infos[key + ".indices"] = {String(runnel_pb_TensorInfo_CooSparse_indices_tensor_name(sparse)),
+                             DType::kInt64, Shape{kUnknownDim, info.shape.rank()}};
+  infos[key + ".dense_shape"] = {
+      String(runnel_pb_TensorInfo_CooSparse_dense_shape_tensor_name(sparse)), DType::kInt64,
+      Shape{info.shape.rank()}};
+  return OkStatus();
+}
+
 Status ReadTensorInfos(std::span<const runnel_pb_SignatureDef_TensorEntry* const> entries,
                        std::map<std::string, TensorInfo>& infos) {
   for (const auto* entry : entries) {
-    TensorInfo& info = infos[String(runnel_pb_SignatureDef_TensorEntry_key(entry))];
-    const auto* proto = runnel_pb_SignatureDef_TensorEntry_value(entry);
-    if (proto == nullptr) continue;
-    info.name = String(runnel_pb_TensorInfo_name(proto));
-    info.dtype = static_cast<DType>(runnel_pb_TensorInfo_dtype(proto));
-    if (const auto* shape = runnel_pb_TensorInfo_tensor_shape(proto)) {
-      RN_ASSIGN_OR_RETURN(info.shape, ReadPartialShape(shape));
+    const std::string key = String(runnel_pb_SignatureDef_TensorEntry_key(entry));
+    if (const auto* proto = runnel_pb_SignatureDef_TensorEntry_value(entry)) {
+      RN_RETURN_IF_ERROR(ReadTensorInfo(key, proto, infos));
+    } else {
+      infos[key] = {};
     }
   }
   return OkStatus();
@@ -143,11 +173,16 @@ Status ReadAssets(const MetaGraphDef* proto, Arena& arena, std::vector<AssetFile
 
 StatusOr<std::string> ReadMetaGraphBytes(const std::string& directory,
                                          std::span<const std::string> tags) {
+  return ReadMetaGraphBytes(
+      directory, [&](std::span<const TagSet>) { return TagSet(tags.begin(), tags.end()); });
+}
+
+StatusOr<std::string> ReadMetaGraphBytes(const std::string& directory, ChooseByTags choose) {
   for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
     const std::string path = JoinPath(directory, name);
     RN_ASSIGN_OR_RETURN(const bool exists, LookForPath(path));
     if (!exists) continue;
-    StatusOr<std::string> bytes = ReadMetaGraphFrom(path, TagSet(tags.begin(), tags.end()));
+    StatusOr<std::string> bytes = ReadMetaGraphFrom(path, choose);
     if (bytes.ok()) return bytes;
     const bool damaged = bytes.status().code() == StatusCode::kInvalidArgument;
     return WithContext(damaged ? DataLoss(bytes.status().message()) : bytes.status(),

@@ -3,11 +3,13 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/base/function_ref.h"
 #include "core/base/status.h"
 #include "core/graph/function.h"
 #include "core/tensor/dtype.h"
@@ -16,11 +18,12 @@
 namespace runnel {
 
 struct TensorInfo {
-  std::string name;  // Such as "x:0". Empty for a sparse or composite tensor.
+  std::string name;  // Such as "x:0".
   DType dtype = DType::kInvalid;
   PartialShape shape;
 };
 
+// A sparse or composite tensor has an entry for each part: "key.values" or "key.0".
 struct SignatureDef {
   std::string method_name;
   std::map<std::string, TensorInfo> inputs;
@@ -53,6 +56,11 @@ struct MetaGraph {
 // damaged.
 StatusOr<std::string> ReadMetaGraphBytes(const std::string& directory,
                                          std::span<const std::string> tags);
+
+// The same, for the tags that `choose` returns when it is shown those of every MetaGraph.
+using TagSet = std::set<std::string>;
+using ChooseByTags = FunctionRef<TagSet(std::span<const TagSet> available)>;
+StatusOr<std::string> ReadMetaGraphBytes(const std::string& directory, ChooseByTags choose);
 
 StatusOr<MetaGraph> ParseMetaGraph(std::string_view bytes);
 

@@ -10,6 +10,154 @@
 extern "C" {
 #endif
 
+// ---- Version, log and options ----
+
+// Runnel's own release, of this header and of the library. TF_Version gives TensorFlow's.
+#define RN_VERSION "1.1.0"
+TF_CAPI_EXPORT extern const char* RN_Version(void);
+
+// Sends the log to `callback` instead of standard error; NULL undoes that. `level` is 0 for
+// information, 1 for a warning and 2 or 3 for an error. Levels below the environment's
+// TF_CPP_MIN_LOG_LEVEL are dropped. Any thread may call it, even just after it has been replaced.
+TF_CAPI_EXPORT extern void RN_SetLogCallback(void (*callback)(int level, const char* line,
+                                                              void* arg),
+                                             void* arg);
+
+// TF_SetConfig replaces what the next two set, so call it first.
+
+// The threads that one run may use, the caller's included. Zero is one for each available CPU.
+TF_CAPI_EXPORT extern void RN_SetThreads(TF_SessionOptions* options, int threads,
+                                         TF_Status* status);
+
+// The share of each GPU's memory that the process may use, from 0 (no limit) to 1. Memory is taken
+// only as it is needed.
+TF_CAPI_EXPORT extern void RN_SetGpuMemory(TF_SessionOptions* options, double fraction,
+                                           TF_Status* status);
+
+// ---- Models ----
+
+// A SavedModel or a frozen graph. Thread-safe. It owns all that its functions return, except
+// buffers. A function that takes an index returns NULL past the end.
+typedef struct RN_Model RN_Model;
+
+// `path` is a SavedModel's directory, or a GraphDef file (in text form if its name ends in "txt").
+// `tags`, separated by commas, choose among a SavedModel's MetaGraphs; NULL takes the only one, or
+// else "serve". `options` may be NULL. A node that asks for an absent device runs on another.
+TF_CAPI_EXPORT extern RN_Model* RN_LoadModel(const char* path, const char* tags,
+                                             const TF_SessionOptions* options, TF_Status* status);
+
+// The same, from the contents of `count` files, which are needed only during the call. Give one
+// GraphDef under any name, or a SavedModel's files under their names in its directory, such as
+// "saved_model.pb" and "variables/variables.index".
+TF_CAPI_EXPORT extern RN_Model* RN_LoadModelFromMemory(
+    const char* const* names, const void* const* contents, const size_t* sizes, int count,
+    const char* tags, const TF_SessionOptions* options, TF_Status* status);
+
+// Reads a model only to look at it. This runs nothing, reads no variables and accepts unknown ops.
+// The result has no graph and no session.
+TF_CAPI_EXPORT extern RN_Model* RN_ReadModel(const char* path, const char* tags, TF_Status* status);
+
+TF_CAPI_EXPORT extern void RN_DeleteModel(RN_Model* model);
+
+TF_CAPI_EXPORT extern TF_Graph* RN_ModelGraph(const RN_Model* model);
+TF_CAPI_EXPORT extern TF_Session* RN_ModelSession(const RN_Model* model);
+
+// The tags of each MetaGraph, the chosen one's first. A frozen graph has none.
+TF_CAPI_EXPORT extern const char* RN_ModelTags(const RN_Model* model, int index);
+
+typedef struct RN_TensorSpec {
+  const char* key;      // What the model calls it.
+  const char* name;     // In the graph: "node:0".
+  TF_DataType dtype;    // Zero if unknown.
+  int num_dims;         // -1 if unknown.
+  const int64_t* dims;  // -1 for any length.
+} RN_TensorSpec;
+
+// Inputs and outputs are sorted by key. A sparse tensor "x" appears as "x.dense_shape", "x.indices"
+// and "x.values", and another composite as "x.0", "x.1" and so on.
+typedef struct RN_Signature {
+  const char* key;
+  const char* method;
+  int num_inputs;
+  int num_outputs;
+  const RN_TensorSpec* inputs;
+  const RN_TensorSpec* outputs;
+} RN_Signature;
+
+// Sorted by key. A frozen graph has one, "serving_default", of its likely inputs and outputs.
+TF_CAPI_EXPORT extern const RN_Signature* RN_ModelSignature(const RN_Model* model, int index);
+
+// A NULL key finds the only signature, or else "serving_default". TF_NOT_FOUND lists the keys.
+TF_CAPI_EXPORT extern const RN_Signature* RN_ModelFindSignature(const RN_Model* model,
+                                                                const char* key, TF_Status* status);
+
+TF_CAPI_EXPORT extern const RN_TensorSpec* RN_ModelVariable(const RN_Model* model, int index);
+
+// What to give TF_SessionRun for a key of a signature, which is found as above. A NULL key finds
+// the only input, or output. A name from the graph, "node" or "node:1", works too. TF_NOT_FOUND
+// lists the keys.
+TF_CAPI_EXPORT extern TF_Output RN_ModelInput(const RN_Model* model, const char* signature,
+                                              const char* key, TF_Status* status);
+TF_CAPI_EXPORT extern TF_Output RN_ModelOutput(const RN_Model* model, const char* signature,
+                                               const char* key, TF_Status* status);
+
+// A node that the model needs and this library cannot run.
+typedef struct RN_MissingOp {
+  const char* op;
+  const char* reason;
+  const char* node;
+  const char* function;   // That holds the node. NULL for the graph itself.
+  const char* signature;  // That needs the node. NULL if loading does.
+} RN_MissingOp;
+
+// Nodes on every branch count, though a run fails only if it reaches one.
+TF_CAPI_EXPORT extern const RN_MissingOp* RN_ModelMissingOp(const RN_Model* model, int index,
+                                                            TF_Status* status);
+
+// ---- Listings and traces ----
+
+typedef enum RN_Format {
+  RN_FORMAT_TEXT = 0,  // For people; the form may change.
+  RN_FORMAT_DOT = 1,   // For Graphviz.
+  RN_FORMAT_MLIR = 2   // In the tf_executor dialect. Not for programs.
+} RN_Format;
+
+// The model's graph and functions. The caller deletes the buffer, whose text ends in a NUL that its
+// length leaves out.
+TF_CAPI_EXPORT extern TF_Buffer* RN_ListGraph(const RN_Model* model, RN_Format format,
+                                              TF_Status* status);
+
+// Likewise the program that the session compiles for these inputs, in their declared shapes, and
+// outputs. Nothing runs.
+TF_CAPI_EXPORT extern TF_Buffer* RN_ListProgram(TF_Session* session, const TF_Output* inputs,
+                                                int ninputs, const TF_Output* outputs, int noutputs,
+                                                RN_Format format, TF_Status* status);
+
+// One execution of one kernel.
+typedef struct RN_Step {
+  const char* node;  // Through the calls that lead to it: "call/inner_call/node".
+  const char* op;
+  const char* device;
+  int64_t start_ns;  // Since the Unix epoch.
+  int64_t duration_ns;
+  int num_fused;  // The nodes of the graph that the compiler replaced with this step, if any.
+  const char* const* fused_nodes;
+  const char* const* fused_ops;
+} RN_Step;
+
+typedef struct RN_Trace RN_Trace;
+
+// Runs as TF_SessionRun does, but gives the times of the first million steps instead of the
+// results.
+TF_CAPI_EXPORT extern RN_Trace* RN_TraceRun(TF_Session* session, const TF_Output* inputs,
+                                            TF_Tensor* const* input_values, int ninputs,
+                                            const TF_Output* outputs, int noutputs,
+                                            TF_Status* status);
+TF_CAPI_EXPORT extern void RN_DeleteTrace(RN_Trace* trace);
+
+// In running order, and NULL past the end. The trace owns it.
+TF_CAPI_EXPORT extern const RN_Step* RN_TraceStep(const RN_Trace* trace, int index);
+
 // ---- Gradients of eager computations ----
 
 // From its making to its deletion, a tape records the ops of its context, on any thread, that

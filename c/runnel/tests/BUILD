@@ -1,0 +1,10 @@
+# Black-box tests of what //c/runnel adds to the API.
+
+cc_test(
+    name = "model_test",
+    size = "small",
+    srcs = ["model_test.cc"],
+    copts = ["-O0"],
+    data = ["//examples:shapes_model_files"],
+    deps = ["//c/tests:client"],
+)

@@ -1,0 +1,15 @@
+# Models as their users see them: what they take, give and need, and listings of them.
+
+cc_library(
+    name = "model",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//c:__subpackages__"],
+    deps = [
+        "//core/compiler",
+        "//core/formats",
+        "//core/graph:import",
+        "//core/graph:names",
+        "//core/graph:shape_refiner",
+    ],
+)

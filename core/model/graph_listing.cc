@@ -1,0 +1,52 @@
+// The part of listing.h for graphs and their functions.
+#include "core/model/listing.h"
+#include "core/model/node_index.h"
+
+namespace runnel {
+namespace {
+
+ListedBlock ListNodes(std::string title, std::span<const NodeDef> nodes) {
+  ListedBlock block{.title = std::move(title)};
+  const NodeIndex index(nodes);
+  for (const NodeDef& node : nodes) {
+    const int position = static_cast<int>(block.lines.size());
+    ListedBlock::Line& line = block.lines.emplace_back(ListedBlock::Line{Printable(node.name),
+                                                                         Printable(node.op),
+                                                                         {},
+                                                                         PrintableAttrs(node.attrs),
+                                                                         Printable(node.device)});
+    for (const std::string& input : node.inputs) {
+      line.operands.push_back(Printable(input));
+      if (const int source = index.SourceOf(input); source >= 0)
+        block.edges.push_back({source, position, input.starts_with('^')});
+    }
+  }
+  return block;
+}
+
+// Its arguments and results appear as nodes.
+ListedBlock ListFunction(const FunctionDef& function) {
+  std::vector<NodeDef> nodes;
+  for (const ArgSpec& argument : function.signature.inputs) {
+    NodeDef& node = nodes.emplace_back(NodeDef{.name = argument.name, .op = "argument"});
+    if (argument.type != DType::kInvalid) node.attrs.Set("dtype", argument.type);
+  }
+  nodes.insert(nodes.end(), function.nodes.begin(), function.nodes.end());
+  NodeDef& results = nodes.emplace_back(NodeDef{.op = "return"});
+  for (const ArgSpec& output : function.signature.outputs) {
+    const auto source = function.results.find(output.name);
+    if (source != function.results.end()) results.inputs.push_back(source->second);
+  }
+  for (const auto& [unused, node] : function.control_results) results.inputs.push_back("^" + node);
+  return ListNodes("function " + Printable(function.signature.name), nodes);
+}
+
+}  // namespace
+
+Listing ListGraph(const GraphDef& graph) {
+  Listing listing = {ListNodes("graph", graph.nodes)};
+  for (const FunctionDef& function : graph.functions) listing.push_back(ListFunction(function));
+  return listing;
+}
+
+}  // namespace runnel

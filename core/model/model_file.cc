@@ -1,0 +1,86 @@
+#include "core/model/model_file.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/base/files.h"
+#include "core/formats/git_lfs.h"
+#include "core/formats/graph_proto.h"
+#include "core/formats/text_format.h"
+#include "core/model/likely_signature.h"
+
+namespace runnel {
+namespace {
+
+TagSet SplitTags(std::string_view text) {
+  TagSet tags;
+  for (const auto tag : std::views::split(text, ',')) tags.emplace(tag.begin(), tag.end());
+  return tags;
+}
+
+StatusOr<ModelFile> ReadSavedModel(const std::string& directory,
+                                   std::optional<std::string_view> tags) {
+  ModelFile model{.directory = directory};
+  const auto choose = [&](std::span<const TagSet> available) {
+    TagSet wanted =
+        !tags && available.size() == 1 ? available[0] : SplitTags(tags.value_or("serve"));
+    model.tags = {StrJoin(wanted, ",")};
+    for (const TagSet& other : available) {
+      if (other != wanted) model.tags.push_back(StrJoin(other, ","));
+    }
+    return wanted;
+  };
+  RN_ASSIGN_OR_RETURN(const std::string bytes, ReadMetaGraphBytes(directory, choose));
+  StatusOr<MetaGraph> parsed = ParseMetaGraph(bytes);
+  RN_RETURN_IF_ERROR(WithContext(parsed.status(), "cannot read the SavedModel '", directory, "'"));
+  model.meta_graph = *std::move(parsed);
+  std::erase_if(model.meta_graph.signatures,
+                [](const auto& entry) { return entry.first.starts_with("__saved_model_"); });
+  return model;
+}
+
+StatusOr<GraphDef> ParseFrozenGraph(std::string bytes, bool is_text) {
+  RN_REQUIRE(!IsGitLfsPointer(bytes), kGitLfsAdvice);
+  if (is_text) {
+    RN_ASSIGN_OR_RETURN(bytes, TextToBinary("GraphDef", bytes));
+  }
+  RN_ASSIGN_OR_RETURN(GraphDef graph, ParseGraphDef(bytes));
+  // Most other messages parse as a GraphDef too.
+  RN_REQUIRE(!graph.nodes.empty() && !graph.nodes[0].op.empty(), "it has no nodes");
+  return graph;
+}
+
+}  // namespace
+
+std::optional<std::string> SavedModelDirectory(const std::string& path) {
+  if (IsDirectory(path)) return path;
+  if (Basename(path) != "saved_model.pb" && Basename(path) != "saved_model.pbtxt") return {};
+  return std::string(Dirname(path).empty() ? "." : Dirname(path));
+}
+
+StatusOr<ModelFile> ReadModelFile(const std::string& path, std::optional<std::string_view> tags) {
+  if (const auto directory = SavedModelDirectory(path)) return ReadSavedModel(*directory, tags);
+
+  RN_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
+  RN_REQUIRE(!tags, "'", path, "' is not a SavedModel, so it has no tags");
+  StatusOr<GraphDef> graph = ParseFrozenGraph(std::move(bytes), path.ends_with("txt"));
+  RN_RETURN_IF_ERROR(WithContext(graph.status(), "'", path,
+                                 "' is neither a SavedModel's directory nor a frozen graph"));
+  ModelFile model;
+  model.meta_graph.signatures[kDefaultSignature] = LikelySignature(*graph);
+  model.meta_graph.graph = *std::move(graph);
+  return model;
+}
+
+std::vector<std::pair<std::string, TensorInfo>> VariablesOf(const GraphDef& graph) {
+  std::vector<std::pair<std::string, TensorInfo>> variables;
+  for (const NodeDef& node : graph.nodes) {
+    if (node.op != "VarHandleOp" && node.op != "VariableV2" && node.op != "Variable") continue;
+    variables.emplace_back(node.name, TensorInfo{node.name + ":0", node.attrs["dtype"].AsType(),
+                                                 node.attrs["shape"].AsShape()});
+  }
+  std::ranges::sort(variables, {}, [](const auto& entry) -> auto& { return entry.first; });
+  return variables;
+}
+
+}  // namespace runnel
