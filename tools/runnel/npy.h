@@ -1,0 +1,17 @@
+// NumPy's .npy files.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "tools/runnel/array.h"
+
+namespace runnel::command {
+
+// Takes numbers, bools, bytes and text, in either byte order, in C or Fortran order.
+Array ArrayFromNpy(std::string_view file);
+
+// Strings become bytes, and bfloat16 becomes float32.
+std::string ArrayAsNpy(const Array& array);
+
+}  // namespace runnel::command

@@ -1,0 +1,23 @@
+# Tests of the runnel command. ci/outside_test runs numpy_test.py, which needs NumPy.
+
+cc_test(
+    name = "file_formats_test",
+    size = "small",
+    srcs = ["file_formats_test.cc"],
+    copts = ["-O0"],
+    deps = [
+        "//c:library_under_test",
+        "//third_party:gtest_main",
+        "//tools/runnel:file_formats",
+    ],
+)
+
+sh_test(
+    name = "command_test",
+    size = "small",
+    srcs = ["command_test.sh"],
+    data = glob(["*.pbtxt"]) + [
+        "//examples:shapes_model_files",
+        "//tools/runnel",
+    ],
+)

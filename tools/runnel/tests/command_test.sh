@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# Each of the commands, end to end: what it prints, and its exit code.
+set -euo pipefail
+
+export LD_LIBRARY_PATH=c
+saved=examples/shapes_model
+frozen=tools/runnel/tests/frozen.pbtxt
+custom=tools/runnel/tests/custom_op.pbtxt
+folder="$TEST_TMPDIR/mes données"
+
+# usage: expect EXIT_CODE PATTERN ARGUMENTS...
+# The pattern is a shell's, for any part of the output, with its brackets taken literally.
+expect() {
+  local output code=0
+  output=$(tools/runnel/runnel "${@:3}" 2>&1) || code=$?
+  if [[ $code != "$1" || $output != *${2//[/[[]}* ]]; then
+    printf 'runnel %s\nexpected %s and "%s", but got %s and:\n%s\n' "${*:3}" "$1" "$2" "$code" "$output"
+    exit 1
+  fi
+}
+
+expect 0 'show*check*run*profile*graph' --help
+expect 0 '--output-dir FOLDER' run --help
+expect 0 'runnel 1.*TensorFlow 2.19.1' --version
+expect 2 'give a command'
+expect 2 "'shwo' is not" shwo "$saved"
+expect 2 'show has no option --runs' show "$saved" --runs 3
+expect 2 '--tags needs a value' show "$saved" --tags
+expect 2 "not 'many'" profile "$saved" --runs many
+expect 1 'no/such/model*No such file' show no/such/model
+expect 1 'neither a SavedModel' show "$saved/variables/variables.index"
+
+expect 0 'tags serve*Signature serving_default*input*pictures*float32[?,8,8]*3 variables' show "$saved"
+expect 0 '"pictures": {"name": "serving_default_pictures:0", "dtype": "float32", "shape": [null, 8, 8]}' \
+  show --json "$saved/saved_model.pb"
+expect 0 'Likely*input*texts*input*x*output*length*int32[?]*output*scaled/y*float32[?,2]' show "$frozen"
+expect 0 'output*y*unknown[...]' show "$custom"
+expect 1 'there are {serve}' show "$saved" --tags train
+expect 1 "it has 'serving_default'" show "$saved" -s predict
+
+expect 0 'Loading: ok*Signature serving_default: ok' check "$saved"
+expect 0 '{"ok": true' check "$frozen" --json
+expect 1 'lacks 1 op*Frobnicate*node y' check "$custom"
+expect 1 '"missing_ops": [{"op": "Frobnicate"' check "$custom" --json
+
+expect 0 '{"length": [2, 0], "scaled/y": [[2, 5]]}' run "$frozen" -i 'x=[[1, 2.5]]' -i 'texts=["é", ""]' --json
+expect 0 'scaled/y: float32[1,2]' run "$frozen" -o scaled/y --inputs - <<<'{"x": [[1, 2]]}'
+expect 0 '{"two": 2}' run "$frozen" -o two --json
+expect 0 '{"scaled/y": []}' run "$frozen" -o scaled/y -i 'x=[]' --json
+expect 0 '{"scaled/y": [2]}' run "$frozen" -o scaled/y -i 'x=[1]' --any-shape --json
+expect 0 "{\"length\": [$(wc -c <"$custom")]}" run "$frozen" -o length -i "texts=@$custom" --json
+expect 0 '' run "$frozen" -o scaled/y -i 'x=[[1, 2]]' --output-dir "$folder/out"
+expect 0 '[[4, 8]]' run "$frozen" -o scaled/y -i "x=$folder/out/scaled%2Fy.npy"
+expect 1 "missing: 'texts', which should be string[?]" run "$frozen" -i 'x=[[1, 2]]'
+expect 1 "input 'x' should be float32[?,2]: the value is float32[2], which lacks the batch" \
+  run "$frozen" -i 'x=[1, 2]'
+expect 1 "input 'texts' should be string[?]: in '*', the value is float32[1,2]" \
+  run "$frozen" -i "texts=$folder/out/scaled%2Fy.npy"
+expect 1 "input 'x': cannot read 'absent.npy'" run "$frozen" -i x=absent.npy
+expect 1 "no input 'z'; it has 'texts', 'x'" run "$frozen" -i z=1
+expect 1 "input 'x' is given twice" run "$frozen" -i 'x=[[1, 2]]' -i 'x=[[1, 2]]'
+expect 1 "no node 'init'" run "$frozen" --init init
+
+expect 0 'float32[4,8,8]*Latency of 5 runs*p99*CPU:0*Conv2D BiasAdd Relu' \
+  profile "$saved" --runs 5 --shape 4,8,8 --threads 1 --trace "$folder/trace.json"
+grep -q '"ph": "X", "name": "Softmax"' "$folder/trace.json"
+expect 0 '"runs": 2, "latency_ms": {"min"*"fused_ops": ["Conv2D"' profile "$saved" -n 2 --json
+expect 1 "input 'pictures' should be float32[?,8,8]" profile "$saved" --shape 4,8
+
+expect 0 'scaled/y = Mul(x, two) {T=float}' graph "$frozen"
+expect 0 'digraph*n0 -> n2' graph "$frozen" -f dot
+expect 0 'tf_executor.island wraps "tf.Mul"' graph "$frozen" -f mlir
+expect 0 'prologue*main*from Conv2D BiasAdd Relu' graph "$saved" --compiled
+expect 0 '{"format": "dot", "listing": "digraph' graph "$saved" --compiled -f dot --json
+expect 2 'no MLIR form' graph "$saved" --compiled -f mlir
