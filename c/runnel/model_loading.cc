@@ -59,7 +59,7 @@ StatusOr<RN_Model*> Load(const std::string& path, const char* tags,
   const std::optional<std::string> directory = SavedModelDirectory(path);
   RN_ASSIGN_OR_RETURN(
       const SessionOptions session_options,
-      ToSessionOptions(&options));
+      directory ? ToSessionOptions(&options, *directory) : ToSessionOptions(&options));
   // A frozen graph is the one file that the caller named.
   const ScopedFileConfinement confine(directory ? session_options.files.get() : nullptr);
   RN_ASSIGN_OR_RETURN(std::unique_ptr<RN_Model> model, Read(path, tags));

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "core/base/files.h"
 #include "core/formats/git_lfs.h"
 #include "core/formats/graph_messages.h"
@@ -48,14 +49,7 @@ StatusOr<std::string_view> ChooseMetaGraph(std::string_view saved_model, ChooseB
 }
 
 StatusOr<std::string> ReadMetaGraphFrom(const std::string& path, ChooseByTags choose) {
-  RN_ASSIGN_OR_RETURN(const auto file, ReadableFile::Open(path));
-  RN_REQUIRE(file->size() <= INT32_MAX, "it has ", file->size(), " bytes, and the limit is 2 GiB");
-  std::string bytes(file->size(), '\0');
-  RN_RETURN_IF_ERROR(file->Read(0, bytes.size(), bytes.data()));
-  RN_REQUIRE(!IsGitLfsPointer(bytes), kGitLfsAdvice);
-  if (path.ends_with(".pbtxt")) {
-    RN_ASSIGN_OR_RETURN(bytes, TextToBinary("SavedModel", bytes));
-  }
+  RN_ASSIGN_OR_RETURN(std::string bytes, ReadMessageFile(path, "SavedModel"));
   RN_ASSIGN_OR_RETURN(const std::string_view chosen, ChooseMetaGraph(bytes, choose));
   // Trimmed in place, since the file may hold all of the weights.
   if (!chosen.empty()) bytes.erase(0, chosen.data() - bytes.data());
@@ -170,6 +164,16 @@ Status ReadAssets(const MetaGraphDef* proto, Arena& arena, std::vector<AssetFile
 }
 
 }  // namespace
+
+StatusOr<std::string> ReadMessageFile(const std::string& path, std::string_view message) {
+  RN_ASSIGN_OR_RETURN(const auto file, ReadableFile::Open(path));
+  RN_REQUIRE(file->size() <= INT32_MAX, "it has ", file->size(), " bytes, and the limit is 2 GiB");
+  std::string bytes(file->size(), '\0');
+  RN_RETURN_IF_ERROR(file->Read(0, bytes.size(), bytes.data()));
+  RN_REQUIRE(!IsGitLfsPointer(bytes), kGitLfsAdvice);
+  if (absl::EndsWithIgnoreCase(path, "txt")) return TextToBinary(message, bytes);
+  return bytes;
+}
 
 StatusOr<std::string> ReadMetaGraphBytes(const std::string& directory,
                                          std::span<const std::string> tags) {

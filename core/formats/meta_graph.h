@@ -51,6 +51,10 @@ struct MetaGraph {
   std::string init_op;  // To run after restoring, by any of its conventions. May be empty.
 };
 
+// The binary form of a `message` such as "GraphDef", from a file that holds it in text form if its
+// name ends in "txt". INVALID_ARGUMENT if the file cannot be such a message.
+StatusOr<std::string> ReadMessageFile(const std::string& path, std::string_view message);
+
 // The serialized MetaGraphDef that has exactly `tags`, from the saved_model.pb or saved_model.pbtxt
 // in `directory`. NOT_FOUND if there is no such file or MetaGraph; DATA_LOSS if the file is
 // damaged.

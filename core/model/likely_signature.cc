@@ -9,8 +9,14 @@
 namespace runnel {
 namespace {
 
-bool IsPlaceholder(const NodeDef& node) {
-  return node.op == "Placeholder" || node.op == "PlaceholderV2";
+// A graph that was trained on a dataset is run by feeding the elements.
+bool IsInput(const NodeDef& node) {
+  return node.op == "Placeholder" || node.op == "PlaceholderV2" || node.op == "IteratorGetNext";
+}
+
+bool ReadsOnlyShapes(const NodeDef& node) {
+  const StatusOr<const Op*> op = FindOp(node.op);
+  return op.ok() && (*op)->Has(kReadsOnlyShapes);
 }
 
 // For an unknown op, one output of unknown type.
@@ -29,12 +35,13 @@ class Roles {
     std::vector<std::vector<int>> readers(nodes.size());
     std::vector<int> pending;
     for (int i = 0; i < std::ssize(nodes); ++i) {
-      if (IsPlaceholder(nodes[i])) pending.push_back(i);
+      if (IsInput(nodes[i])) pending.push_back(i);
+      const bool reads_values = !ReadsOnlyShapes(nodes[i]);
       for (const std::string& input : nodes[i].inputs) {
         const int source = index.SourceOf(input);
         if (source < 0 || IsAside(nodes[i])) continue;
         is_used_[source] = true;
-        if (!input.starts_with('^')) readers[source].push_back(i);
+        if (reads_values && !input.starts_with('^')) readers[source].push_back(i);
       }
     }
     while (!pending.empty()) {
@@ -47,16 +54,15 @@ class Roles {
     }
   }
 
-  bool IsComputedFromPlaceholders(int position) const { return is_computed_[position]; }
+  bool IsComputedFromInputs(int position) const { return is_computed_[position]; }
 
   bool IsResult(int position) const {
     const NodeDef& node = nodes_[position];
-    if (is_used_[position] || IsAside(node) || IsPlaceholder(node) || node.op == "Const")
-      return false;
+    if (is_used_[position] || IsAside(node) || IsInput(node) || node.op == "Const") return false;
     const int source = node.inputs.empty() ? -1 : index_.SourceOf(node.inputs[0]);
-    // A cond leaves an Identity of its predicate behind for each branch.
+    // A cond leaves Identities of its predicate behind.
     const bool is_pivot = node.op == "Identity" && source >= 0 && IsSwitch(nodes_[source].op);
-    return !is_pivot && !IsSwitch(node.op) && !IsExit(node.op);
+    return !is_pivot && !node.name.ends_with("/pred_id") && !IsSwitch(node.op) && !IsExit(node.op);
   }
 
  private:
@@ -72,11 +78,12 @@ class Roles {
   std::vector<bool> is_computed_;
 };
 
-void AddOutputs(const NodeDef& node, SignatureDef& signature) {
+void AddTensors(const NodeDef& node, std::map<std::string, TensorInfo>& infos) {
+  const PartialShape& shape = IsInput(node) ? node.attrs["shape"].AsShape() : PartialShape();
   int index = 0;
   for (const DType type : OutputTypes(node)) {
     if (!IsRef(type) && !kHandleTypes.contains(type))
-      signature.outputs[FormatTensorName(node.name, index)] = {StrCat(node.name, ":", index), type};
+      infos[FormatTensorName(node.name, index)] = {StrCat(node.name, ":", index), type, shape};
     ++index;
   }
 }
@@ -87,10 +94,10 @@ SignatureDef LikelySignature(const GraphDef& graph) {
   const NodeIndex index(graph.nodes);
   const Roles roles(graph.nodes, index);
   SignatureDef signature;
-  for (const bool from_placeholders : {true, false}) {
+  for (const bool from_inputs : {true, false}) {
     for (int i = 0; i < std::ssize(graph.nodes); ++i) {
-      if (roles.IsResult(i) && roles.IsComputedFromPlaceholders(i) == from_placeholders)
-        AddOutputs(graph.nodes[i], signature);
+      if (roles.IsResult(i) && roles.IsComputedFromInputs(i) == from_inputs)
+        AddTensors(graph.nodes[i], signature.outputs);
     }
     if (!signature.outputs.empty()) break;
   }
@@ -99,10 +106,8 @@ SignatureDef LikelySignature(const GraphDef& graph) {
   for (const auto& [unused, output] : signature.outputs) outputs.push_back(output.name);
   const std::vector<bool> is_needed = index.Ancestors(outputs);
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
-    const NodeDef& node = graph.nodes[i];
-    if (!IsPlaceholder(node) || (!is_needed[i] && !outputs.empty())) continue;
-    signature.inputs[node.name] = {node.name + ":0", node.attrs["dtype"].AsType(),
-                                   node.attrs["shape"].AsShape()};
+    if (IsInput(graph.nodes[i]) && (is_needed[i] || outputs.empty()))
+      AddTensors(graph.nodes[i], signature.inputs);
   }
   return signature;
 }

@@ -6,8 +6,9 @@
 
 namespace runnel {
 
-// The outputs are the values that come of placeholders and that nothing reads, without what saving,
-// training and control flow leave over. The inputs are the placeholders that those need.
+// The inputs are placeholders and the elements of datasets, as far as the outputs need them. The
+// outputs are the values that come of those and that nothing reads, without what saving, training
+// and control flow leave over.
 SignatureDef LikelySignature(const GraphDef& graph);
 
 // Sets the types and shapes in such a signature to what the imported graph shows.

@@ -228,6 +228,8 @@ class FunctionWriter {
   }
 
   void WriteNode(const Node& node) {
+    const std::string_view op = ExecutorOpOf(node.op_name());
+    if (op.empty() && !IsNextIteration(node.op_name())) return WriteIsland(node);
     out_ += "      ";
     Operands operands = OperandsOf(node.inputs(), node.control_inputs());
     if (IsNextIteration(node.op_name())) {
@@ -236,17 +238,36 @@ class FunctionWriter {
       return WriteOp("tf_executor.NextIteration.Sink", operands, AttributesOf(node), {}, node);
     }
     out_ += StrCat(ValuesOf(node), "%c", node.id(), " = ");
-    const std::string_view op = ExecutorOpOf(node.op_name());
-    if (op.empty()) return WriteIsland(node);
     Strings result_types = types_[node.id()];
     result_types.emplace_back(kControlType);
     WriteOp(StrCat("tf_executor.", op), operands, AttributesOf(node), result_types, node);
   }
 
-  void WriteIsland(const Node& node) {
+  // It waits for the node's control inputs.
+  void BeginIsland(std::string_view results, const Node& node) {
     const Strings controls = OperandsOf({}, node.control_inputs()).names;
-    out_ += StrCat("tf_executor.island",
+    out_ += StrCat("      ", results, " = tf_executor.island",
                    controls.empty() ? "" : StrCat("(", StrJoin(controls), ")"), " wraps ");
+  }
+
+  // Some of the dialect's ops infer a reference from a reference, so those are read first.
+  Operands WriteReads(const Node& node) {
+    Operands operands = OperandsOf(node.inputs(), {});
+    for (int i = 0; i < node.num_inputs() && node.op_name() != "Identity"; ++i) {
+      if (!IsRef(node.input(i).type()) || IsRef(node.input_types()[i])) continue;
+      const std::string name = StrCat("%r", node.id(), "_", i);
+      const std::string type = MlirTensorType(MlirElementType(node.input_types()[i]));
+      BeginIsland(StrCat(name, ", ", name, "_done"), node);
+      WriteOp("tf.Identity", OperandsOf(node.inputs().subspan(i, 1), {}), {}, {type}, node);
+      operands.names[i] = name;
+      operands.types[i] = type;
+    }
+    return operands;
+  }
+
+  void WriteIsland(const Node& node) {
+    const Operands operands = WriteReads(node);
+    BeginIsland(StrCat(ValuesOf(node), "%c", node.id()), node);
     Attributes attributes = AttributesOf(node);
     std::string_view op = node.op_name();
     constexpr std::string_view kStateless = "Stateless";
@@ -262,7 +283,7 @@ class FunctionWriter {
       AddSegmentSizes("operandSegmentSizes", signature.inputs, node.attrs(), attributes);
       AddSegmentSizes("resultSegmentSizes", signature.outputs, node.attrs(), attributes);
     }
-    WriteOp(StrCat("tf.", op), OperandsOf(node.inputs(), {}), attributes, types_[node.id()], node);
+    WriteOp(StrCat("tf.", op), operands, attributes, types_[node.id()], node);
   }
 
   const Graph& graph_;

@@ -4,9 +4,7 @@
 #include <ranges>
 
 #include "core/base/files.h"
-#include "core/formats/git_lfs.h"
 #include "core/formats/graph_proto.h"
-#include "core/formats/text_format.h"
 #include "core/model/likely_signature.h"
 
 namespace runnel {
@@ -39,11 +37,8 @@ StatusOr<ModelFile> ReadSavedModel(const std::string& directory,
   return model;
 }
 
-StatusOr<GraphDef> ParseFrozenGraph(std::string bytes, bool is_text) {
-  RN_REQUIRE(!IsGitLfsPointer(bytes), kGitLfsAdvice);
-  if (is_text) {
-    RN_ASSIGN_OR_RETURN(bytes, TextToBinary("GraphDef", bytes));
-  }
+StatusOr<GraphDef> ReadFrozenGraph(const std::string& path) {
+  RN_ASSIGN_OR_RETURN(const std::string bytes, ReadMessageFile(path, "GraphDef"));
   RN_ASSIGN_OR_RETURN(GraphDef graph, ParseGraphDef(bytes));
   // Most other messages parse as a GraphDef too.
   RN_REQUIRE(!graph.nodes.empty() && !graph.nodes[0].op.empty(), "it has no nodes");
@@ -61,11 +56,13 @@ std::optional<std::string> SavedModelDirectory(const std::string& path) {
 StatusOr<ModelFile> ReadModelFile(const std::string& path, std::optional<std::string_view> tags) {
   if (const auto directory = SavedModelDirectory(path)) return ReadSavedModel(*directory, tags);
 
-  RN_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
-  RN_REQUIRE(!tags, "'", path, "' is not a SavedModel, so it has no tags");
-  StatusOr<GraphDef> graph = ParseFrozenGraph(std::move(bytes), path.ends_with("txt"));
-  RN_RETURN_IF_ERROR(WithContext(graph.status(), "'", path,
-                                 "' is neither a SavedModel's directory nor a frozen graph"));
+  StatusOr<GraphDef> graph = ReadFrozenGraph(path);
+  if (absl::IsInvalidArgument(graph.status())) {
+    return WithContext(graph.status(), "'", path,
+                       "' is neither a SavedModel's directory nor a frozen graph");
+  }
+  RN_RETURN_IF_ERROR(graph.status());
+  RN_REQUIRE(!tags, "'", path, "' is a frozen graph, which has no tags");
   ModelFile model;
   model.meta_graph.signatures[kDefaultSignature] = LikelySignature(*graph);
   model.meta_graph.graph = *std::move(graph);

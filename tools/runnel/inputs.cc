@@ -1,5 +1,7 @@
 #include "tools/runnel/inputs.h"
 
+#include <strings.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
@@ -73,11 +75,17 @@ Array FromBytes(std::string_view bytes, const Endpoint& input) {
   return value;
 }
 
+// In either case.
+bool HasExtension(const std::string& path, std::string_view extension) {
+  return path.size() >= extension.size() && strncasecmp(&path[path.size() - extension.size()],
+                                                        extension.data(), extension.size()) == 0;
+}
+
 Array ReadValue(const std::string& text, const Endpoint& input, const Options& options) {
   const bool is_bytes = text.starts_with('@');
-  const bool is_npy = !is_bytes && (text.ends_with(".npy") || text.ends_with(".npz"));
+  const bool is_npy = !is_bytes && (HasExtension(text, ".npy") || HasExtension(text, ".npz"));
   const std::string path =
-      is_bytes || is_npy || text.ends_with(".json") ? text.substr(is_bytes ? 1 : 0) : "";
+      is_bytes || is_npy || HasExtension(text, ".json") ? text.substr(is_bytes ? 1 : 0) : "";
   std::string contents = text;
   try {
     if (!path.empty()) contents = ReadFile(path);

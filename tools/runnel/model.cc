@@ -19,6 +19,7 @@ Model LoadModel(const Options& options) {
   Call(RN_SetThreads, settings.get(), options.threads);
   if (options.gpu_memory > 1) throw UsageError("--gpu-memory takes a fraction from 0 to 1");
   Call(RN_SetGpuMemory, settings.get(), options.gpu_memory);
+  if (options.confine) Call(RN_ConfineFileAccess, settings.get(), /*folder=*/nullptr);
   Model model(Call(RN_LoadModel, options.model.c_str(), TextOrNull(options.tags), settings.get()));
   for (const std::string& name : options.init_nodes) {
     const TF_Operation* node = TF_GraphOperationByName(RN_ModelGraph(model.get()), name.c_str());

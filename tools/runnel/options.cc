@@ -68,6 +68,8 @@ constexpr Flag kFlags[] = {
     {"threads", 0, "N", "run profile", &Options::threads, "threads to use (default: one a CPU)"},
     {"gpu-memory", 0, "FRACTION", "run profile", &Options::gpu_memory,
      "the share of a GPU's memory to use at most"},
+    {"confine", 0, nullptr, kLoading, &Options::confine,
+     "deny the model all files outside a SavedModel's folder"},
     {"plugin", 0, "LIBRARY", "", &Options::plugins, "load a library of custom ops first"},
     {"json", 0, nullptr, "", &Options::json, "print JSON"},
     {"help", 'h', nullptr, "", &Options::help, "print this help"},

@@ -29,6 +29,12 @@ constexpr std::string_view kPlaceholder = R"(
 constexpr std::string_view kNegation = R"(
   node { name: "y" op: "Neg" input: "x" attr { key: "T" value { type: DT_INT32 } } })";
 
+// Bazel gives a test links to its files, which confinement does not follow.
+std::string RealShapesModel() {
+  char path[PATH_MAX];
+  return realpath("examples/shapes_model/saved_model.pb", path);
+}
+
 std::string GraphText(std::string_view nodes) { return std::string(kPlaceholder).append(nodes); }
 
 std::string Described(const RN_TensorSpec* specs, int count) {
@@ -142,6 +148,14 @@ TEST_F(ModelTest, LoadsASavedModelFromMemory) {
   }
 }
 
+TEST_F(ModelTest, ObeysConfinement) {
+  const SessionOptions options;
+  RN_ConfineFileAccess(options, nullptr, status_);
+  EXPECT_NE(Model(RN_LoadModel(RealShapesModel().c_str(), nullptr, options, status_)), nullptr);
+  RN_ConfineFileAccess(options, ::testing::TempDir().c_str(), status_);
+  EXPECT_EQ(RN_LoadModel(kShapesModel, nullptr, options, status_), nullptr);
+}
+
 TEST_F(ModelTest, GuessesTheSignatureOfAFrozenGraph) {
   const Model model = FromMemory({{"graph", Proto("GraphDef", GraphText(kNegation) + R"(
     node { name: "unused" op: "Placeholder" attr { key: "dtype" value { type: DT_INT32 } } }
@@ -212,6 +226,24 @@ TEST_F(ModelTest, ListingsEscapeWhatAModelHolds) {
   EXPECT_THAT(mlir, HasSubstr(R"("a b" = 0x7F800000 : f32)"));
   EXPECT_THAT(mlir, HasSubstr(R"(dense<"\22\0A\FF"> : tensor<!tf_type.string>)"));
   EXPECT_THAT(Listing(model, static_cast<RN_Format>(3)), HasSubstr("format is 3"));
+}
+
+TEST_F(ModelTest, WritesLoopsAndReferencesAsMlir) {
+  const std::string mlir = Listing(Read("LOOP.PBTXT", R"(
+    node { name: "v" op: "VariableV2" attr { key: "dtype" value { type: DT_FLOAT } }
+           attr { key: "shape" value { shape { dim { size: 2 } } } } }
+    node { name: "root" op: "Sqrt" input: "v" attr { key: "T" value { type: DT_FLOAT } } }
+    node { name: "merge" op: "Merge" input: "root" input: "next"
+           attr { key: "T" value { type: DT_FLOAT } } attr { key: "N" value { i: 2 } } }
+    node { name: "next" op: "NextIteration" input: "merge"
+           attr { key: "T" value { type: DT_FLOAT } } }
+    versions { producer: 27 })"),
+                                   RN_FORMAT_MLIR);
+  for (const char* part : {R"("tf.Identity"(%v0) : (tensor<2x!tf_type.f32ref>) -> (tensor<*xf32>))",
+                           R"("tf.Sqrt"(%r1_0))", R"("tf_executor.Merge"(%v1, %v3))",
+                           R"("tf_executor.NextIteration.Sink"(%t3, %v2#0))"}) {
+    EXPECT_THAT(mlir, HasSubstr(part));
+  }
 }
 
 TEST_F(ModelTest, TracesAndListsFusedSteps) {

@@ -51,6 +51,8 @@ expect 0 '{"scaled/y": [2]}' run "$frozen" -o scaled/y -i 'x=[1]' --any-shape --
 expect 0 "{\"length\": [$(wc -c <"$custom")]}" run "$frozen" -o length -i "texts=@$custom" --json
 expect 0 '' run "$frozen" -o scaled/y -i 'x=[[1, 2]]' --output-dir "$folder/out"
 expect 0 '[[4, 8]]' run "$frozen" -o scaled/y -i "x=$folder/out/scaled%2Fy.npy"
+printf '\xef\xbb\xbf[[1,\r\n 2]]\r\n' >"$folder/X.JSON"
+expect 0 '[[2, 4]]' run "$frozen" -o scaled/y -i "x=$folder/X.JSON"
 expect 1 "missing: 'texts', which should be string[?]" run "$frozen" -i 'x=[[1, 2]]'
 expect 1 "input 'x' should be float32[?,2]: the value is float32[2], which lacks the batch" \
   run "$frozen" -i 'x=[1, 2]'
