@@ -34,6 +34,7 @@ tensorflow_library(
     deps = [
         ":device",
         "//kernels/gpu:on_host",
+        "//kernels/gpu/library:on_host",
     ],
 )
 

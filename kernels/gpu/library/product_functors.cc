@@ -1,0 +1,262 @@
+// Products and convolutions with a thread for each element of the result, and their epilogues.
+#include "kernels/gpu/divisor.h"
+#include "kernels/gpu/elements.h"
+#include "kernels/gpu/launch.h"
+#include "kernels/gpu/library/direct.h"
+#include "kernels/math/scalar/activation.h"
+#include "kernels/math/scalar/transcendental.h"
+
+namespace runnel::gpu::direct {
+namespace {
+
+template <typename T>
+struct DotProduct {
+  ProductProblem problem;
+  Divisor rows;
+  Divisor columns;
+
+  RN_DEVICE void operator()(int64_t index) const {
+    const int64_t j = columns.Peel(index);
+    const int64_t i = rows.Peel(index);
+    const auto at = [batch = index](const Matrices& matrices, int64_t row, int64_t column) {
+      return static_cast<T*>(matrices.data) + batch * matrices.batch_stride +
+             row * matrices.row_stride + column * matrices.column_stride;
+    };
+    float sum = 0;
+    for (int64_t k = 0; k < problem.depth; ++k) {
+      sum += Convert<float>(*at(problem.left, i, k)) * Convert<float>(*at(problem.right, k, j));
+    }
+    *at(problem.output, i, j) = Convert<T>(sum);
+  }
+};
+
+// An element of any of a convolution's tensors. For the filter, `item` is the output channel.
+struct Place {
+  int64_t item;
+  int64_t channel;
+  int64_t position[kImageAxes];
+};
+
+template <typename T>
+struct Images {
+  T* data;
+  bool channels_first;
+  Divisor channels;
+  Divisor lengths[kImageAxes];
+
+  RN_DEVICE Place PlaceOf(int64_t index) const {
+    Place place = {};
+    if (!channels_first) place.channel = channels.Peel(index);
+    RN_UNROLL
+    for (int i = kImageAxes - 1; i >= 0; --i) place.position[i] = lengths[i].Peel(index);
+    if (channels_first) place.channel = channels.Peel(index);
+    place.item = index;
+    return place;
+  }
+
+  RN_DEVICE float operator[](const Place& place) const {
+    int64_t index = place.item;
+    if (channels_first) index = index * channels.value() + place.channel;
+    RN_UNROLL
+    for (int i = 0; i < kImageAxes; ++i) index = index * lengths[i].value() + place.position[i];
+    return Convert<float>(data[channels_first ? index : index * channels.value() + place.channel]);
+  }
+};
+
+// Each result is a sum over pairs of an output position and a tap that meet at an input position.
+template <typename T>
+struct WindowSum {
+  ConvolutionProblem::Result result;
+  int64_t batch;
+  int64_t group_inputs;
+  int64_t group_outputs;
+  int64_t taps;
+  int64_t output_pixels;
+  Slide axes[kImageAxes];
+  Images<T> input;
+  Images<T> filter;
+  Images<T> output;
+
+  RN_DEVICE void operator()(int64_t index) const {
+    if (result == ConvolutionProblem::Result::kOutput) {
+      output.data[index] = Convert<T>(Output(output.PlaceOf(index)));
+    } else if (result == ConvolutionProblem::Result::kInput) {
+      input.data[index] = Convert<T>(InputGradient(input.PlaceOf(index)));
+    } else {
+      filter.data[index] = Convert<T>(FilterGradient(filter.PlaceOf(index)));
+    }
+  }
+
+  RN_DEVICE static Place AtPixel(const Images<T>& images, int64_t pixel) {
+    Place place = {};
+    RN_UNROLL
+    for (int i = kImageAxes - 1; i >= 0; --i) place.position[i] = images.lengths[i].Peel(pixel);
+    return place;
+  }
+
+  // Sets the position of `x`. False if that is in the padding.
+  RN_DEVICE bool FindInput(const Place& y, const Place& w, Place& x) const {
+    bool inside = true;
+    RN_UNROLL
+    for (int i = 0; i < kImageAxes; ++i) {
+      const Slide& axis = axes[i];
+      x.position[i] = y.position[i] * axis.stride + w.position[i] * axis.dilation - axis.padding;
+      inside &= x.position[i] >= 0 && x.position[i] < axis.input;
+    }
+    return inside;
+  }
+
+  // Sets the position of `y`. False if no window has this tap there.
+  RN_DEVICE bool FindOutput(const Place& x, const Place& w, Place& y) const {
+    bool found = true;
+    RN_UNROLL
+    for (int i = 0; i < kImageAxes; ++i) {
+      const Slide& axis = axes[i];
+      const int64_t start = x.position[i] + axis.padding - w.position[i] * axis.dilation;
+      y.position[i] = start / axis.stride;
+      found &= start >= 0 && start % axis.stride == 0 && y.position[i] < axis.output;
+    }
+    return found;
+  }
+
+  RN_DEVICE float Output(const Place& y) const {
+    const int64_t first_input = y.channel / group_outputs * group_inputs;
+    float sum = 0;
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      Place w = AtPixel(filter, tap);
+      Place x = {.item = y.item, .channel = first_input};
+      if (!FindInput(y, w, x)) continue;
+      for (w.item = y.channel; w.channel < group_inputs; ++w.channel, ++x.channel) {
+        sum += input[x] * filter[w];
+      }
+    }
+    return sum;
+  }
+
+  RN_DEVICE float InputGradient(const Place& x) const {
+    const int64_t first_output = x.channel / group_inputs * group_outputs;
+    float sum = 0;
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      Place w = AtPixel(filter, tap);
+      Place y = {.item = x.item};
+      if (!FindOutput(x, w, y)) continue;
+      w.channel = x.channel % group_inputs;
+      for (int64_t i = 0; i < group_outputs; ++i) {
+        w.item = y.channel = first_output + i;
+        sum += output[y] * filter[w];
+      }
+    }
+    return sum;
+  }
+
+  RN_DEVICE float FilterGradient(const Place& w) const {
+    const int64_t input_channel = w.item / group_outputs * group_inputs + w.channel;
+    double sum = 0;  // It can have millions of terms.
+    for (int64_t pixel = 0; pixel < output_pixels; ++pixel) {
+      Place y = AtPixel(output, pixel);
+      Place x = {.channel = input_channel};
+      if (!FindInput(y, w, x)) continue;
+      for (y.channel = w.item; y.item < batch; ++y.item, ++x.item) sum += input[x] * output[y];
+    }
+    return static_cast<float>(sum);
+  }
+};
+
+struct ApplyEpilogue {
+  Epilogue epilogue;
+  float* sums;
+  Divisor columns;
+
+  RN_DEVICE void operator()(int64_t index) const {
+    int64_t row = index;
+    const int64_t column = columns.Peel(row);
+    float x = sums[index];
+    if (epilogue.bias != nullptr) x += epilogue.bias[column];
+    if (epilogue.residual != nullptr) x += epilogue.residual[index];
+    sums[index] = Activate(x, column);
+  }
+
+  RN_DEVICE float Activate(float x, int64_t column) const {
+    switch (epilogue.activation) {
+      case Activation::kNone:
+        break;
+      case Activation::kClamp:
+        return x < epilogue.low ? epilogue.low : (x > epilogue.high ? epilogue.high : x);
+      case Activation::kLeakyRelu:
+        return scalar::LeakyRelu()(x, epilogue.slope);
+      case Activation::kPrelu:
+        return scalar::LeakyRelu()(x, epilogue.slopes[column]);
+      case Activation::kSigmoid:
+        return scalar::Sigmoid()(x);
+      case Activation::kTanh:
+        return scalar::Tanh()(x);
+      case Activation::kSwish:
+        return scalar::Swish()(x);
+      case Activation::kGelu:
+        return scalar::Gelu()(x);
+      case Activation::kApproximateGelu:
+        return scalar::ApproximateGelu()(x);
+    }
+    return x;
+  }
+};
+
+struct ScaleByRow {
+  const float* from;
+  const float* factors;
+  Divisor columns;
+  float* to;
+
+  RN_DEVICE void operator()(int64_t i) const { to[i] = from[i] * factors[columns.Quotient(i)]; }
+};
+
+}  // namespace
+
+void Solve(Device& device, const ProductProblem& problem) {
+  WithFloatType(problem.type, [&]<typename T>() {
+    Launch(device, problem.batch * problem.rows * problem.columns,
+           DotProduct<T>{problem, Divisor(problem.rows), Divisor(problem.columns)});
+  });
+}
+
+void Solve(Device& device, const ConvolutionProblem& problem) {
+  const Slide* axes = problem.axes;
+  const auto pixels = [&](int64_t Slide::* length) {
+    return axes[0].*length * axes[1].*length * axes[2].*length;
+  };
+  const int64_t group_inputs = problem.inputs / problem.groups;
+  const int64_t sizes[] = {problem.batch * pixels(&Slide::input) * problem.inputs,
+                           problem.outputs * pixels(&Slide::filter) * group_inputs,
+                           problem.batch * pixels(&Slide::output) * problem.outputs};
+  WithFloatType(problem.type, [&]<typename T>() {
+    const auto images = [&](void* data, int64_t channels, int64_t Slide::* length) {
+      return Images<T>{
+          static_cast<T*>(data),
+          problem.channels_first,
+          Divisor(channels),
+          {Divisor(axes[0].*length), Divisor(axes[1].*length), Divisor(axes[2].*length)}};
+    };
+    Launch(device, sizes[static_cast<int>(problem.result)],
+           WindowSum<T>{.result = problem.result,
+                        .batch = problem.batch,
+                        .group_inputs = group_inputs,
+                        .group_outputs = problem.outputs / problem.groups,
+                        .taps = pixels(&Slide::filter),
+                        .output_pixels = pixels(&Slide::output),
+                        .axes = {axes[0], axes[1], axes[2]},
+                        .input = images(problem.input, problem.inputs, &Slide::input),
+                        .filter = images(problem.filter, group_inputs, &Slide::filter),
+                        .output = images(problem.output, problem.outputs, &Slide::output)});
+  });
+}
+
+void Finish(Device& device, const Epilogue& epilogue, float* sums, int64_t count, int64_t columns) {
+  Launch(device, count, ApplyEpilogue{epilogue, sums, Divisor(columns)});
+}
+
+void ScaleRows(Device& device, const float* from, const float* factors, int64_t rows,
+               int64_t columns, float* to) {
+  Launch(device, rows * columns, ScaleByRow{from, factors, Divisor(columns), to});
+}
+
+}  // namespace runnel::gpu::direct

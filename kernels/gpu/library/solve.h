@@ -1,0 +1,37 @@
+// Gives a problem to the device's library, or to the direct functors if that declines it.
+#pragma once
+
+#include "core/op/device_kernel.h"
+#include "kernels/gpu/library/problems.h"
+#include "kernels/product/compute/convolution.h"
+
+namespace runnel::gpu {
+
+inline constexpr DTypeSet kLibraryTypes = {DType::kFloat, DType::kHalf};
+
+Status Solve(Device& device, const ProductProblem& problem);
+Status Solve(Device& device, const PoolingProblem& problem);
+Status Solve(Device& device, const BatchNormForward& problem);
+Status Solve(Device& device, const BatchNormBackward& problem);
+
+// A convolution's tensors, laid out as ConvolutionProblem says. The result is newly allocated.
+struct ConvolutionTensors {
+  Tensor input;
+  Tensor filter;
+  Tensor output;
+};
+
+// Also adds padding that is uneven, and aligns the operands, as cuDNN needs.
+Status Solve(Device& device, const Convolution& convolution, ConvolutionProblem::Result result,
+             bool channels_first, const Epilogue& epilogue, ConvolutionTensors& tensors,
+             ThreadPool& threads);
+
+// The tensor, or a copy if it is a view that starts where vector loads cannot.
+Tensor Aligned(const Tensor& tensor);
+
+// Problems have one pointer type for what they read and what they write.
+inline void* Address(const Tensor& tensor, int64_t offset = 0) {
+  return const_cast<char*>(tensor.bytes()) + offset * ElementSize(tensor.dtype());
+}
+
+}  // namespace runnel::gpu
