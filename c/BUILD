@@ -1,5 +1,6 @@
 # The ABI: public headers, their implementation, and the two shared libraries.
 
+load("//third_party/cuda:cuda.bzl", "if_cuda")
 load(":library.bzl", "tensorflow_library")
 
 package(default_visibility = ["//visibility:public"])
@@ -50,7 +51,10 @@ cc_library(
 
 exports_files(["exports.lds"])
 
-tensorflow_library(name = "libtensorflow.so.2")
+tensorflow_library(
+    name = "libtensorflow.so.2",
+    deps = if_cuda(["//kernels/cuda"]),
+)
 
 # Empty. Link lines and plug-ins name it, and find its functions in libtensorflow.so.2.
 cc_binary(

@@ -80,6 +80,16 @@ def precompiled_header(for_tests: bool) -> list[str]:
     return ["-include-pch", str(compiled)]
 
 
+@functools.cache
+def cuda_flags() -> list[str]:
+    """The flags for sources that include CUDA's headers. None if those are not beside nvcc."""
+    nvcc = shutil.which("nvcc")
+    include = Path(nvcc or "/").resolve().parent.parent / "include"
+    if not (include / "cudnn.h").is_file():
+        return []
+    return [f"-isystem{include}", f"-isystem{include}/cccl", '-DRUNNEL_CUDA_CAPABILITIES=""']
+
+
 def tidy(source: Path) -> bool:
     """Checks a source and the headers of its folder. A pass is remembered by their contents."""
     own_headers = rf"^(\./)?{re.escape(str(source.parent))}/[^/]*\.h$"
@@ -87,6 +97,10 @@ def tidy(source: Path) -> bool:
     command += compiler_flags(source.suffix)
     if source.suffix == ".cc":
         command += precompiled_header(for_tests=source.stem.endswith("_test"))
+    if source.is_relative_to("kernels/cuda"):
+        if not cuda_flags():
+            return True
+        command += cuda_flags()
     digest = hashlib.sha256(repr((sys.prefix, command)).encode())
     for path in [Path(".clang-tidy"), *with_project_headers(source)]:
         digest.update(path.read_bytes())

@@ -1,6 +1,7 @@
 # Every family of ops. A folder kernels/NAME joins by calling kernel_family in its BUILD file.
 
 NOT_FAMILIES = [
+    "cuda",
     "gpu",
     "simd",
     "testing",

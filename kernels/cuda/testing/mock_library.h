@@ -1,0 +1,94 @@
+// What the mocks of cuBLASLt and cuDNN share. Only the functions that need a GPU are replaced. The
+// installed libraries make and check the descriptors, and the mocks read them back and compute what
+// the documentation says that they mean.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "core/tensor/half.h"
+#include "kernels/cuda/testing/fake_runtime.h"
+
+namespace runnel::cuda::fake {
+
+// Null for a function that is not replaced.
+void* CublasMock(std::string_view name);
+void* CudnnMock(std::string_view name);
+
+// What the mocks ask for, to see that they get it.
+inline constexpr size_t kWorkspaceBytes = 512;
+
+// The product of two operands, which tensor cores first cut down to TF32.
+inline double Product(float a, float b, bool in_tf32) {
+  const auto operand = [&](float x) {
+    return in_tf32 ? std::bit_cast<float>(std::bit_cast<uint32_t>(x) & 0xffffe000U) : x;
+  };
+  return static_cast<double>(operand(a)) * operand(b);
+}
+
+// Numbers in the device's memory, at any strides.
+struct Array {
+  using Index = std::vector<int64_t>;
+
+  int64_t Offset(const Index& index) const {
+    int64_t offset = 0;
+    for (size_t i = 0; i < dims.size(); ++i) offset += index[i] * strides[i];
+    return offset;
+  }
+
+  float Load(int64_t offset) const {
+    return is_half ? static_cast<float>(static_cast<const Half*>(data)[offset])
+                   : static_cast<const float*>(data)[offset];
+  }
+  float operator[](const Index& index) const { return Load(Offset(index)); }
+
+  // element = alpha * value + beta * element, where a beta of 0 ignores the element.
+  void Blend(const Index& index, double value, float alpha = 1, float beta = 0) const {
+    const int64_t offset = Offset(index);
+    const auto result = static_cast<float>(alpha * value + (beta != 0 ? beta * Load(offset) : 0));
+    if (is_half) {
+      static_cast<Half*>(const_cast<void*>(data))[offset] = Half(result);
+    } else {
+      static_cast<float*>(const_cast<void*>(data))[offset] = result;
+    }
+  }
+
+  int64_t extent() const {
+    int64_t last = 0;
+    for (size_t i = 0; i < dims.size(); ++i) last += (dims[i] - 1) * strides[i];
+    return last + 1;
+  }
+  void RequireAllocated() const { fake::RequireAllocated(data, extent() * (is_half ? 2 : 4)); }
+
+  const void* data = nullptr;
+  bool is_half = false;
+  Index dims;
+  Index strides;
+};
+
+// Visits every index within `dims`, in row-major order.
+template <typename Visit>
+void ForEachIndex(const Array::Index& dims, const Visit& visit) {
+  Array::Index index(dims.size());
+  for (size_t axis = 1; axis > 0;) {
+    visit(index);
+    for (axis = dims.size(); axis > 0 && ++index[axis - 1] == dims[axis - 1]; --axis) {
+      index[axis - 1] = 0;
+    }
+  }
+}
+
+inline float Factor(const void* factor) { return *static_cast<const float*>(factor); }
+
+// A function of the installed library.
+void* RealFunction(const char* soname, const char* name);
+
+}  // namespace runnel::cuda::fake
+
+// For the look-up functions: returns Mock_<function> if that is the one named, once the compiler
+// has checked its type against the header's.
+#define RN_MOCKED(function) \
+  if (name == #function) return reinterpret_cast<void*>(decltype(&::function){Mock_##function})
