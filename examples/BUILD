@@ -3,7 +3,7 @@
 filegroup(
     name = "shapes_model_files",
     srcs = glob(["shapes_model/**"]),
-    visibility = ["//fuzz:__pkg__"],
+    visibility = ["//visibility:public"],
 )
 
 cc_binary(
@@ -54,10 +54,4 @@ cc_binary(
     name = "signature",
     srcs = ["signature.c"],
     deps = ["//c:library_under_test"],
-)
-
-filegroup(
-    name = "shapes_model_files",
-    srcs = glob(["shapes_model/**"]),
-    visibility = ["//visibility:public"],
 )
