@@ -164,11 +164,14 @@ class FusedKernel final : public MapKernel {
   }
 };
 
+// For arithmetic on token ids and masks. Placement keeps that of shapes on the host.
+constexpr DTypeSet kElementsAndInt32 = kElements | DTypeSet{DType::kInt32};
+
 constexpr DeviceKernelEntry kKernels[] = {
     {.ops = "Add AddV2 Mul Maximum Minimum Sub SquaredDifference Square Neg Abs Sign Relu "
             "ReluGrad Relu6 Relu6Grad SelectV2 Less LessEqual Greater GreaterEqual LogicalAnd "
             "LogicalOr LogicalNot",
-     .dtypes = kElements,
+     .dtypes = kElementsAndInt32,
      .kernel = KernelOf<OneOpKernel>},
     {.ops = "Div Reciprocal Sqrt Rsqrt Exp Log Tanh TanhGrad Sigmoid SigmoidGrad Erf LeakyRelu "
             "LeakyReluGrad Floor Ceil Round Pow MulNoNan DivNoNan Xdivy FloorDiv FloorMod "
@@ -179,16 +182,16 @@ constexpr DeviceKernelEntry kKernels[] = {
      .dtypes = kFloats,
      .kernel = KernelOf<OneOpKernel>},
     {.ops = "Equal NotEqual",
-     .dtypes = kElements,
+     .dtypes = kElementsAndInt32,
      .accepts = [](const AttrMap& attrs) { return StepFor("Equal", attrs).has_value(); },
      .kernel = KernelOf<OneOpKernel>},
     {.ops = "Cast",
      .accepts = [](const AttrMap& attrs) { return StepFor("Cast", attrs).has_value(); },
      .kernel = KernelOf<OneOpKernel>},
-    {.ops = "BiasAdd BiasAddV1", .dtypes = kNumbers, .kernel = KernelOf<BiasAddKernel>},
-    {.ops = "Select", .dtypes = kElements, .kernel = KernelOf<SelectKernel>},
-    {.ops = "ClipByValue", .dtypes = kNumbers, .kernel = KernelOf<ClipKernel>},
-    {.ops = "AddN", .dtypes = kNumbers, .kernel = KernelOf<AddNKernel>},
+    {.ops = "BiasAdd BiasAddV1", .dtypes = kElementsAndInt32, .kernel = KernelOf<BiasAddKernel>},
+    {.ops = "Select", .dtypes = kElementsAndInt32, .kernel = KernelOf<SelectKernel>},
+    {.ops = "ClipByValue", .dtypes = kElementsAndInt32, .kernel = KernelOf<ClipKernel>},
+    {.ops = "AddN", .dtypes = kElementsAndInt32, .kernel = KernelOf<AddNKernel>},
     {.ops = "_FusedElementwise",
      .accepts = [](const AttrMap& attrs) { return !FusedSteps(attrs).empty(); },
      .kernel = KernelOf<FusedKernel>},

@@ -17,7 +17,7 @@ TEST_F(ElementwiseTest, EveryFunctionAgrees) {
   for (const std::string_view name : AllOpNames()) {
     if (!StepFor(name, {{"T", kFloat}})) continue;
     const Op* op = *FindOp(name);
-    for (const DType type : {kFloat, kHalf, kInt64, kBool}) {
+    for (const DType type : {kFloat, kHalf, kInt32, kInt64, kBool}) {
       AttrMap attrs;
       std::vector<DType> types;
       for (const ArgSpec& input : op->signature.inputs) {
@@ -34,7 +34,7 @@ TEST_F(ElementwiseTest, EveryFunctionAgrees) {
       ++compared;
     }
   }
-  EXPECT_GT(compared, 190);
+  EXPECT_GT(compared, 210);
   ExpectAsOnCpu("_Gelu", {Random(kFloat, {99})}, {{"approximate", true}}, 1e-5);
 }
 
@@ -109,6 +109,13 @@ TEST_F(ElementwiseTest, RandomChainsOfMixedTypesAgree) {
     ExpectAsOnCpu("_FusedElementwise", inputs,
                   {{"Tout", types.back()}, {"steps", steps}, {"operands", operands}});
   }
+}
+
+TEST_F(ElementwiseTest, Int32WrapsAroundWithinAChain) {
+  const std::vector<FunctionValue> steps = {{"AddV2", {{"T", kInt32}}}, {"Less", {{"T", kInt32}}}};
+  ExpectAsOnCpu(
+      "_FusedElementwise", {Ints({INT32_MAX, 1})},
+      {{"Tout", kBool}, {"steps", steps}, {"operands", std::vector<int64_t>{0, 0, 1, 0}}});
 }
 
 TEST_F(ElementwiseTest, RefusesAChainThatReadsAhead) {

@@ -76,7 +76,8 @@ RN_DEVICE T Narrow(Value value) {
 }
 
 template <typename T, typename Value>
-RN_DEVICE void WriteAs(const MapLaunch::Step& step, const Position& at, const Lanes<Value>& values) {
+RN_DEVICE void WriteAs(const MapLaunch::Step& step, const Position& at,
+                       const Lanes<Value>& values) {
   T* to = static_cast<T*>(step.array.data) + at.flat;
   Lanes<T> stored;
   RN_UNROLL
@@ -139,6 +140,9 @@ struct Interpreter {
       const int function = step.function;
       static_cast<void>(
           ((function == kNumberOf<Functions> && (Apply<Functions>(x, y, z), true)) || ...));
+      if constexpr (std::is_integral_v<Value>) {
+        if (step.wraps) Apply<scalar::ConvertTo<int32_t>>(x, y, z);
+      }
       previous = x;
       if (step.saves) saved[i] = x;
       if (step.array.data != nullptr) Write(step, at, x);

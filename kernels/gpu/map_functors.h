@@ -36,6 +36,7 @@ struct MapLaunch {
     uint8_t function;  // Its place in AllFunctions.
     uint8_t arity;
     uint8_t operands[3];
+    bool wraps;  // To the range of int32.
     bool saves;
     bool is_aligned;
   };
