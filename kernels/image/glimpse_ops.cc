@@ -25,14 +25,15 @@ StatusOr<Noise> NoiseOf(const AttrMap& attrs) {
   return name == "zero" ? Noise::kZero : Noise::kUniform;
 }
 
-// Each channel's noise has the range of that channel, and if Gaussian its mean and deviation too.
+// Uniform noise has the range of the image. Gaussian noise has each channel's range, mean and
+// deviation.
 Status FillWithNoise(Noise noise, const Tensor& image, Tensor& glimpse, ThreadPool& threads) {
   if (noise == Noise::kZero || image.num_elements() == 0) return OkStatus();
   RN_RETURN_IF_ERROR(
       FillRandom(noise == Noise::kUniform ? Distribution::kUniform : Distribution::kNormal, {},
                  Philox::FromSeeds(0, 0), threads, glimpse));
-  const int64_t channels = image.dim(2);
-  const auto pixels = static_cast<double>(image.shape().Product(0, 2));
+  const int64_t channels = noise == Noise::kUniform ? 1 : image.dim(2);
+  const double pixels = static_cast<double>(image.num_elements()) / static_cast<double>(channels);
   for (int64_t channel = 0; channel < channels; ++channel) {
     double least = std::numeric_limits<double>::infinity();
     double greatest = -least;

@@ -63,9 +63,9 @@ StatusOr<std::vector<double>> ReadCounts(const std::string& path) {
   RN_ASSIGN_OR_RETURN(const std::string contents, ReadFile(path));
   std::vector<double> counts;
   for (std::string_view rest = contents; !rest.empty();) {
-    std::string_view line = rest.substr(0, rest.find('\n'));
+    std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
     rest.remove_prefix(std::min(rest.size(), line.size() + 1));
-    line = line.substr(0, line.find_last_not_of(" \r") + 1);
+    line = line.substr(0, line.find_last_not_of(' ') + 1);
     if (line.empty()) continue;
     const std::string_view field = line.substr(line.find_last_of(", ") + 1);
     const char* end = field.data() + field.size();
