@@ -44,6 +44,7 @@ cc_library(
     deps = [
         ":api",
         "//c/eager",
+        "//c/plugins",
         "//c/runnel",
         "//kernels",
     ],

@@ -25,6 +25,7 @@ StatusOr<SessionOptions> ToSessionOptions(const TF_SessionOptions* options) {
       .timeout_ms = std::max<int64_t>(config.operation_timeout_ms, 0),
       .optimize = config.fold_constants || config.merge_common_subexpressions || config.fuse_ops,
       .files = confines_files && files == nullptr ? std::make_shared<FileConfinement>() : files,
+      .serialized = SerializeConfigProto(config),
   };
 }
 

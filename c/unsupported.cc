@@ -1,6 +1,5 @@
 // Functions that exist so that bindings link, and that say why they cannot work.
 #include "c/boundary.h"
-#include "core/base/files.h"
 #include "tensorflow/c/c_api_experimental.h"
 
 namespace runnel::c {
@@ -25,27 +24,6 @@ void TF_ServerStop(TF_Server* /*server*/, TF_Status* status) { NoServers(status)
 void TF_ServerJoin(TF_Server* /*server*/, TF_Status* status) { NoServers(status); }
 const char* TF_ServerTarget(TF_Server* /*server*/) { return ""; }
 void TF_DeleteServer(TF_Server* /*server*/) {}
-
-TF_Library* TF_LoadLibrary(const char* library_filename, TF_Status* status) {
-  Guard(status, [&] {
-    const std::string path(Text(library_filename, "library_filename"));
-    if (!PathExists(path)) return NotFound("there is no plug-in '", path, "'");
-    return Unimplemented("cannot load '", path, "': Runnel does not support plug-ins");
-  });
-  return nullptr;
-}
-
-TF_Library* TF_LoadPluggableDeviceLibrary(const char* library_filename, TF_Status* status) {
-  return TF_LoadLibrary(library_filename, status);
-}
-
-TF_Buffer TF_GetOpList(TF_Library* /*lib_handle*/) { return {}; }
-void TF_DeleteLibraryHandle(TF_Library* /*lib_handle*/) {}
-void TF_DeletePluggableDeviceLibraryHandle(TF_Library* /*lib_handle*/) {}
-
-void TF_RegisterFilesystemPlugin(const char* /*plugin_filename*/, TF_Status* status) {
-  Guard(status, [] { return Unimplemented("Runnel does not support file system plug-ins"); });
-}
 
 TF_ImportGraphDefResults* TF_GraphImportGraphDefWithResultsNoSerialization(
     TF_Graph* /*graph*/, const TF_Buffer* /*graph_def*/,

@@ -55,3 +55,5 @@ cc_binary(
     srcs = ["signature.c"],
     deps = ["//c:library_under_test"],
 )
+
+exports_files(["graph_helpers.h"])

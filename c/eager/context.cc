@@ -46,7 +46,7 @@ void AcceptHint(TFE_Context* ctx, TF_Status* status) {
 TFE_Context::TFE_Context(const TFE_ContextOptions& given, const runnel::SessionOptions& session)
     : policy(given.policy),
       runtime(std::make_shared<runnel::eager::Context>(session.num_threads, session.optimize,
-                                                       session.devices)),
+                                                       session.devices, session.serialized)),
       accelerators(runnel::c::RefsTo(session.devices)),
       recorder(std::make_shared<runnel::eager::Recorder>(runtime)),
       default_executor(std::make_shared<runnel::c::Executor>(given.is_async)),

@@ -75,6 +75,7 @@ class GivenShapes final : public ShapeContext {
     RN_ASSIGN_OR_RETURN(const std::vector<DType> types, ExpandTypes(signature.outputs, attrs_));
     for (const DType type : types) outputs.push_back({{}, type});
     output_handles.resize(outputs.size());
+    op_ = op.op.get();
     const OpEntry* entry = op.op->entry;
     const ScopedFloatMode mode(ScopedFloatMode::Denormals::kKeep);
     if (entry == nullptr || entry->shape == nullptr) return OkStatus();
@@ -85,6 +86,7 @@ class GivenShapes final : public ShapeContext {
   std::vector<HandleData> output_handles;
 
  private:
+  const Op* op() const override { return op_; }
   const AttrMap& attrs() const override { return attrs_; }
   int num_inputs() const override { return static_cast<int>(inputs_.size()); }
   int num_outputs() const override { return static_cast<int>(outputs.size()); }
@@ -115,6 +117,7 @@ class GivenShapes final : public ShapeContext {
 
   const std::vector<GivenInput> inputs_;
   std::vector<DType> input_types_;
+  const Op* op_ = nullptr;
   AttrMap attrs_;
 };
 

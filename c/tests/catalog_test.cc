@@ -158,8 +158,6 @@ TEST(Unsupported, SaysSo) {
   const Status status;
   EXPECT_EQ(TF_NewServer("", 0, status), nullptr);
   EXPECT_CODE(status, TF_UNIMPLEMENTED);
-  TF_RegisterFilesystemPlugin("plug-in.so", status);
-  EXPECT_CODE(status, TF_UNIMPLEMENTED);
   EXPECT_EQ(
       TF_GraphImportGraphDefWithResultsNoSerialization(Graph(), Buffer(), ImportOptions(), status),
       nullptr);

@@ -163,6 +163,7 @@ TEST(NullHandles, AreSurvived) {
 
 TEST(OneBadArgument, IsSurvived) {
   for (const Export& function : Exports()) {
+    if (function.name == "TF_GetSymbolFromLibrary") continue;  // Its handle has no type.
     const std::vector<std::string> names = ParameterNames(function.name);
     EXPECT_TRUE(Survives([&] { CallBadly(function, names); })) << function.name;
   }
@@ -170,10 +171,15 @@ TEST(OneBadArgument, IsSurvived) {
 
 TEST(NullHandles, AreReported) {
   // For these, nothing but a status is a valid request.
-  const std::set<std::string_view> valid = {
-      "TF_DeleteDeprecatedSession", "TF_DeleteSession", "TF_FunctionImportFunctionDef",
-      "TF_GetAllRegisteredKernels", "TF_SetPayload",    "TF_SetStatus",
-      "TF_SetStatusFromIOError"};
+  const std::set<std::string_view> valid = {"TF_DeleteDeprecatedSession",
+                                            "TF_DeleteSession",
+                                            "TF_FunctionImportFunctionDef",
+                                            "TF_GetAllRegisteredKernels",
+                                            "TF_SetPayload",
+                                            "TF_SetStatus",
+                                            "TF_SetStatusFromIOError",
+                                            "TF_OpKernelConstruction_Failure",
+                                            "TF_OpKernelContext_Failure"};
   for (const Export& function : Exports()) {
     if (function.name == "TF_DeleteStatus") continue;
     const Status status;

@@ -96,6 +96,13 @@ const std::map<std::string, Maker>& Makers() {
       MAKER(TF_AbstractTensor,
             TF_CreateAbstractTensorFromEagerTensor(Sample<TFE_TensorHandle*>(), Ignored())),
       MAKER(TF_OutputList, TF_NewOutputList()),
+      MAKER(TF_OpDefinitionBuilder, TF_NewOpDefinitionBuilder("Sample")),
+      MAKER(TF_KernelBuilder, TF_NewKernelBuilder("Sample", "CPU", nullptr, nullptr, nullptr)),
+      MAKER(TF_ShapeHandle, TF_ShapeInferenceContextVectorFromSize(nullptr, 1)),
+      MAKER(TF_DimensionHandle, TF_NewDimensionHandle()),
+      MAKER(TF_StringStream, TF_GetLocalTempDirectories()),
+      MAKER(TF_FunctionLibraryDefinition,
+            TF_NewFunctionLibraryDefinition(TF_NewBuffer(), Ignored())),
       MAKER(RN_Tape, RN_NewTape(Sample<TFE_Context*>(), Ignored())),
   };
   return makers;

@@ -1,4 +1,5 @@
 package(default_visibility = [
+    "//c/plugins:__pkg__",
     "//core/model:__pkg__",
     "//core/runtime:__subpackages__",
 ])
@@ -8,6 +9,7 @@ PUBLIC_HEADERS = [
     "device_name.h",
     "device_requests.h",
     "device_set.h",
+    "graph_optimizers.h",
     "program.h",
     "prune.h",
 ]
@@ -24,6 +26,7 @@ cc_library(
     hdrs = PUBLIC_HEADERS,
     deps = [
         "//core/graph",
+        "//core/graph:import",
         "//core/graph:names",
         "//core/graph:reached_ops",
         "//core/graph/autodiff",

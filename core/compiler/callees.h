@@ -26,6 +26,7 @@ class Callees {
  public:
   explicit Callees(const FunctionLibrary& library) : library_(&library) {}
 
+  const FunctionLibrary& library() const { return *library_; }
   bool IsFunction(const Op& op) const { return library_->Find(op.name()) != nullptr; }
   StatusOr<Callee*> Find(const FunctionValue& function);
   // The function that a For or SymbolicGradient node amounts to.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/dead_code.h"
+#include "core/compiler/graph_optimizers.h"
 #include "core/compiler/hoist.h"
 #include "core/compiler/lower.h"
 #include "core/compiler/schedule.h"
@@ -88,16 +89,27 @@ StatusOr<std::unique_ptr<Program>> Finish(ir::Module& module, LoweringContext& c
   return program;
 }
 
+StatusOr<std::unique_ptr<Program>> CompilePlan(const Subgraph& subgraph, const Plan& plan,
+                                               const CompileOptions& options,
+                                               ResourceManager& resources,
+                                               ir::Interface interface) {
+  LoweringContext context = NewContext(subgraph.graph->library(), options, resources);
+  ir::Module module;
+  LowerSubgraph(subgraph, plan, context, module);
+  return Finish(module, context, options, interface);
+}
+
 }  // namespace
 
 StatusOr<std::unique_ptr<Program>> Compile(const Subgraph& subgraph, const CompileOptions& options,
                                            ResourceManager& resources) {
   const BufferPool::Scope heap(nullptr);
-  RN_ASSIGN_OR_RETURN(const Plan plan, Prune(subgraph, subgraph.graph->library()));
-  LoweringContext context = NewContext(subgraph.graph->library(), options, resources);
-  ir::Module module;
-  LowerSubgraph(subgraph, plan, context, module);
-  return Finish(module, context, options, ir::Interface::kHost);
+  const FunctionLibrary& library = subgraph.graph->library();
+  RN_ASSIGN_OR_RETURN(const Plan plan, Prune(subgraph, library));
+  if (const auto optimized = RunGraphOptimizers(subgraph, plan, library, DevicesOf(options)))
+    return CompilePlan(optimized->subgraph, optimized->plan, options, resources,
+                       ir::Interface::kHost);
+  return CompilePlan(subgraph, plan, options, resources, ir::Interface::kHost);
 }
 
 StatusOr<std::unique_ptr<Program>> Compile(const FunctionLibrary& library,
@@ -108,6 +120,9 @@ StatusOr<std::unique_ptr<Program>> Compile(const FunctionLibrary& library,
   LoweringContext context = NewContext(library, options, resources);
   const std::string name(context.implementations.Choose(function.name, context.default_request));
   RN_ASSIGN_OR_RETURN(Callee * callee, context.callees.Find({name, function.attrs}));
+  if (const auto optimized = RunGraphOptimizers(*callee, library, DevicesOf(options)))
+    return CompilePlan(optimized->subgraph, optimized->plan, options, resources,
+                       ir::Interface::kAnywhere);
   ir::Module module;
   LowerCallee(*callee, context, module);
   return Finish(module, context, options, ir::Interface::kAnywhere);

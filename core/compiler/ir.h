@@ -70,6 +70,8 @@ struct Origin {
   std::string_view node_name;
   std::string_view op_name;
   const DeviceName* request = nullptr;  // Null if it asks for no device.
+  const runnel::Node* node = nullptr;
+  const FunctionLibrary* library = nullptr;
 
   std::string path() const { return StrCat(call_path, node_name); }
 };

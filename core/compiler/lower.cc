@@ -62,7 +62,9 @@ std::vector<ir::Value*> Lowering::LiveValues(std::span<const Edge> edges,
 
 void Lowering::LowerItems(const Plan::Frame& frame) {
   for (const Plan::Item& item : frame.items) {
-    if (item.node != nullptr) {
+    if (item.only_starts) {
+      LowerStart(*item.node);
+    } else if (item.node != nullptr) {
       LowerNode(*item.node);
     } else {
       LowerFrame(plan_.frames[item.frame]);
@@ -130,6 +132,24 @@ Lowering::Values Lowering::LowerFailure(const Node& node, ir::Value* guard, cons
   if (plan_.is_awaited[node.id()])
     site_.module.AddOutput(*failure, DType::kBool)->is_required = true;
   return failure->outputs;
+}
+
+// A node that cannot start is left to fail as a whole.
+void Lowering::LowerStart(const Node& node) {
+  ir::Value* guard = GuardOf(node);
+  const StatusOr<const Op*> op = FindOp(AsynchronousSteps::StartName(node.op_name()));
+  if (guard == site_.module.nothing() || !op.ok()) return;
+  Values inputs;
+  for (int i = 0; i < node.num_inputs(); ++i) {
+    const StatusOr<ir::Value*> input = Input(node, i, guard);
+    if (!input.ok()) return;
+    inputs.push_back(*input);
+  }
+  ir::Node* start = Append(ir::Kind::kOp, node, guard);
+  start->op = *op;
+  start->attrs = &node.attrs();
+  start->inputs = std::move(inputs);
+  started_[&node] = site_.module.AddOutput(*start, DType::kVariant);
 }
 
 void Lowering::LowerNode(const Node& node) {
@@ -229,6 +249,10 @@ StatusOr<Lowering::Values> Lowering::LowerOp(const Application& call) {
   applied->op = &op;
   applied->attrs = &node.attrs();
   applied->inputs = call.inputs;
+  if (const auto started = started_.find(&node); started != started_.end()) {
+    RN_ASSIGN_OR_RETURN(applied->op, FindOp(AsynchronousSteps::FinishName(op.name())));
+    applied->inputs = {started->second};
+  }
   for (const DType type : node.output_types()) site_.module.AddOutput(*applied, RunTimeType(type));
   // Folding here lets a Switch on a constant drop its other side.
   if (std::optional<Values> constants = FoldConstants(site_.module, *applied)) {
@@ -260,7 +284,13 @@ void LowerSubgraph(const Subgraph& subgraph, const Plan& plan, LoweringContext& 
   ir::Block& main = module.main();
   for (const Output& feed : subgraph.feeds) module.AddParameter(main, BaseType(feed.type()));
   ir::TokenBuilder tokens(module);
-  Lowering lowering({context, module, tokens, &main}, *subgraph.graph, plan, main.parameters);
+  Lowering lowering(
+      {.context = context,
+       .module = module,
+       .tokens = tokens,
+       .block = &main,
+       .request = context.default_request != DeviceName() ? &context.default_request : nullptr},
+      *subgraph.graph, plan, main.parameters);
   const std::vector<Edge> fetched = lowering.Run(subgraph.fetches);
   if (subgraph.allows_dead_fetches) {
     for (const Edge& edge : fetched) {

@@ -67,6 +67,7 @@ class Lowering {
 
   // lower.cc
   void LowerItems(const Plan::Frame& frame);
+  void LowerStart(const Node& node);
   void LowerNode(const Node& node);
   StatusOr<Values> LowerApplication(const Application& call);
   StatusOr<Values> LowerOp(const Application& call);
@@ -79,7 +80,8 @@ class Lowering {
   StatusOr<ir::Value*> Input(const Node& node, int index, ir::Value* guard);
   void SetOutputs(const Node& node, const Values& values, ir::Value* token);
   ir::Origin OriginOf(const Node& node) const {
-    return {site_.call_path, node.name(), node.op_name(), RequestOf(node)};
+    return {site_.call_path, node.name(), node.op_name(),
+            RequestOf(node), &node,       &site_.context.callees.library()};
   }
   const DeviceName* RequestOf(const Node& node) const {
     return requests_.empty() ? site_.request : requests_[node.id()];
@@ -109,6 +111,8 @@ class Lowering {
   std::vector<Lowered> lowered_;
   std::vector<const DeviceName*> requests_;  // By node id. Empty if all are the call's.
   std::unordered_map<const Node*, Backward> replaced_backward_calls_;
+  // What the first step of each asynchronous node has given.
+  std::unordered_map<const Node*, ir::Value*> started_;
   // What each NextIteration node passes on, by node id; its own outputs are the loop's parameters.
   std::unordered_map<int, Edge> back_edges_;
 };

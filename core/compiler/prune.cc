@@ -10,12 +10,20 @@ namespace {
 
 constexpr char kCycleError[] = "the graph has a cycle that is not a loop";
 
+// Of the items that are ready, those of the lowest rank go first.
+enum Rank : uint8_t { kStartRank, kPlainRank, kWriterRank, kBlockingRank };
+
 uint8_t RankOf(const Node& node, const FunctionLibrary& library) {
   const auto blocks = [](const Op* op) { return op != nullptr && op->effect == Effect::kBlocks; };
-  if (node.op().effect == Effect::kPure) return 0;
+  if (node.op().effect == Effect::kPure) return kPlainRank;
   const bool may_call = node.op().entry == nullptr || node.op().entry->kernel == nullptr;
-  if (may_call ? ReachesOp(library, node, blocks) : blocks(&node.op())) return 2;
-  return node.op().effect == Effect::kWritesVariables ? 1 : 0;
+  if (may_call ? ReachesOp(library, node, blocks) : blocks(&node.op())) return kBlockingRank;
+  return node.op().effect == Effect::kWritesVariables ? kWriterRank : kPlainRank;
+}
+
+uint8_t RankOfStart(const Node& node) {
+  const auto may_write = [](DType type) { return IsRef(type) || type == DType::kResource; };
+  return std::ranges::any_of(node.input_types(), may_write) ? kWriterRank : kStartRank;
 }
 
 class Pruner {
@@ -153,7 +161,25 @@ class Pruner {
     return OkStatus();
   }
 
-  // Items are numbered as the nodes, and then the frames. Edges join items of the same frame only.
+  // Adds an item before each asynchronous node, and returns the positions of those nodes.
+  std::vector<int> AddStarts(std::vector<Dependency>& edges, std::vector<uint8_t>& ranks) const {
+    std::vector<int> started;
+    std::map<int, int> start_of;
+    for (int i = 0; i < plan_.num_needed; ++i) {
+      if (!nodes_[i]->op().Has(kAsynchronous)) continue;
+      started.push_back(i);
+      start_of[i] = static_cast<int>(ranks.size());
+      ranks.push_back(RankOfStart(*nodes_[i]));
+    }
+    for (auto& [unused, target] : edges) {
+      if (const auto start = start_of.find(target); start != start_of.end()) target = start->second;
+    }
+    for (const auto& [node, start] : start_of) edges.emplace_back(start, node);
+    return started;
+  }
+
+  // Items are numbered as the nodes, then the frames, and then the starts. Edges join items of the
+  // same frame only.
   Status OrderItems() {
     const auto item_of_frame = [&](int frame) { return plan_.num_needed + frame; };
     const int num_items = item_of_frame(static_cast<int>(nesting_.size()));
@@ -163,7 +189,7 @@ class Pruner {
     for (auto& [source, unused] : edges) {
       if (flow_ops_[source] == FlowOp::kExit) source = item_of_frame(frames_[source].in);
     }
-    std::vector<uint8_t> ranks(num_items);
+    std::vector<uint8_t> ranks(num_items, kPlainRank);
     plan_.frames.resize(nesting_.size());
     for (int i = 0; i < plan_.num_needed; ++i) {
       const NodeFrames& frames = frames_[i];
@@ -181,11 +207,15 @@ class Pruner {
       }
     }
 
-    const std::vector<int> order = TopologicalOrder(num_items, edges, ranks);
-    RN_REQUIRE(std::ssize(order) == num_items, kCycleError);
+    const std::vector<int> started = AddStarts(edges, ranks);
+    const std::vector<int> order = TopologicalOrder(static_cast<int>(ranks.size()), edges, ranks);
+    RN_REQUIRE(order.size() == ranks.size(), kCycleError);
     for (const int item : order) {
       if (item < plan_.num_needed) {
         plan_.frames[frames_[item].in].items.push_back({.node = nodes_[item]});
+      } else if (item >= num_items) {
+        const int i = started[item - num_items];
+        plan_.frames[frames_[i].in].items.push_back({.node = nodes_[i], .only_starts = true});
       } else if (const int frame = item - plan_.num_needed; frame != 0) {
         plan_.frames[nesting_[frame].parent].items.push_back({.frame = frame});
       }

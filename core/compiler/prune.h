@@ -41,6 +41,8 @@ struct Plan {
   struct Item {
     const Node* node = nullptr;
     int frame = 0;  // If `node` is null.
+    // A kAsynchronous node has two items, of which the first only starts it.
+    bool only_starts = false;
   };
   // A node is an item of the frame that its inputs are in: an Enter of the outer, an Exit of the
   // inner.
@@ -69,7 +71,8 @@ struct Plan {
 };
 
 // Where edges leave a choice, nodes run in the order of the graph, except that those that write
-// variables go after those that read them, and those that may block go last.
+// variables go after those that read them, and those that may block go last. Asynchronous nodes
+// start as early as they can, and finish among the last.
 StatusOr<Plan> Prune(const Subgraph& subgraph, const FunctionLibrary& library);
 
 }  // namespace runnel

@@ -256,8 +256,13 @@ class Scheduler {
 
   StatusOr<std::unique_ptr<BoundKernel>> Bind(const Node& node) {
     const std::string path = node.origin.path();
-    const KernelSetup setup{*node.attrs, node.origin.node_name, path, resources_,
-                            node.assignment.device()};
+    const KernelSetup setup{.attrs = *node.attrs,
+                            .node_name = node.origin.node_name,
+                            .node_path = path,
+                            .resources = resources_,
+                            .device = node.assignment.device(),
+                            .node = node.origin.node,
+                            .library = node.origin.library};
     return BindAssigned(*node.op, node.assignment, setup);
   }
 

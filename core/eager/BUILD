@@ -7,5 +7,6 @@ cc_library(
         "//core/graph",
         "//core/graph/autodiff",
         "//core/runtime:executable",
+        "//core/runtime:stored_config",
     ],
 )

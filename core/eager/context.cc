@@ -8,6 +8,7 @@
 
 #include "core/base/float_mode.h"
 #include "core/op/bind_kernel.h"
+#include "core/runtime/stored_config.h"
 
 namespace runnel::eager {
 namespace {
@@ -58,10 +59,10 @@ constexpr std::string_view kPrivateStateMark = " (private to an eager op)";
 
 }  // namespace
 
-Context::Context(int num_threads, bool optimize, DeviceSet devices)
-    : optimize_(optimize),
-      devices_(std::move(devices)),
-      threads_(ThreadPool::Shared(num_threads)) {}
+Context::Context(int num_threads, bool optimize, DeviceSet devices, std::string serialized)
+    : optimize_(optimize), devices_(std::move(devices)), threads_(ThreadPool::Shared(num_threads)) {
+  StoredConfig::In(resources_) = std::move(serialized);
+}
 
 Status Context::AddFunction(std::shared_ptr<const Function> function) {
   const std::scoped_lock lock(library_mutex_);

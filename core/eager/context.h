@@ -59,7 +59,7 @@ inline std::shared_ptr<const Op> Unowned(const Op* op) { return {std::shared_ptr
 class Context {
  public:
   // As in SessionOptions.
-  Context(int num_threads, bool optimize, DeviceSet devices = {});
+  Context(int num_threads, bool optimize, DeviceSet devices = {}, std::string serialized = {});
 
   const DeviceSet& devices() const { return devices_; }
 

@@ -50,6 +50,7 @@ class ShapeRefiner::Context final : public ShapeContext {
   Context(ShapeRefiner& refiner, const Node& node)
       : refiner_(refiner), node_(node), outputs_(node.num_outputs()) {}
 
+  const Op* op() const override { return &node_.op(); }
   const AttrMap& attrs() const override { return node_.attrs(); }
   int num_inputs() const override { return node_.num_inputs(); }
   int num_outputs() const override { return node_.num_outputs(); }

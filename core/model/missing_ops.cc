@@ -13,6 +13,7 @@ std::string WhyMissing(const NodeDef& node) {
   const StatusOr<const Op*> found = FindOp(node.op);
   if (!found.ok()) return "it is not an op of TensorFlow, nor of a loaded plug-in";
   const Op& op = **found;
+  if (FunctionLibrary().Find(op.name()) != nullptr) return "";  // A plug-in has defined it so.
   if (op.entry == nullptr) return "it is not implemented";
   // The compiler itself handles the ops that have an entry without a kernel.
   const AttrSpec* type = MainTypeAttr(op.signature);

@@ -37,7 +37,10 @@ cc_library(
         "//c:__subpackages__",
         "//kernels:__subpackages__",  # For tests of rewrites.
     ],
-    deps = [":executable"],
+    deps = [
+        ":executable",
+        ":stored_config",
+    ],
 )
 
 cc_library(
@@ -85,4 +88,11 @@ cc_test(
         "//kernels/math",
         "//third_party:gtest_main",
     ],
+)
+
+cc_library(
+    name = "stored_config",
+    hdrs = ["stored_config.h"],
+    visibility = ["//visibility:public"],
+    deps = ["//core/op"],
 )

@@ -8,6 +8,7 @@
 #include "core/op/resource.h"
 #include "core/runtime/compiled_request.h"
 #include "core/runtime/partial_run.h"
+#include "core/runtime/stored_config.h"
 #include "core/tensor/buffer_pool.h"
 
 namespace runnel {
@@ -26,7 +27,9 @@ class LocalSession final : public Session, private RequestRunner {
   LocalSession(std::shared_ptr<const Graph> graph, const SessionOptions& options)
       : graph_(std::move(graph)),
         options_(options),
-        threads_(ThreadPool::Shared(options.num_threads)) {}
+        threads_(ThreadPool::Shared(options.num_threads)) {
+    StoredConfig::In(resources_) = options.serialized;
+  }
 
   Status Run(const Request& request, std::span<const Tensor* const> feed_values,
              std::span<Tensor> fetched, const RunSettings& settings) override {

@@ -31,6 +31,8 @@ struct SessionOptions {
   bool optimize = true;
   // Which files the graph may use. Null means all.
   std::shared_ptr<const FileConfinement> files;
+  // All of this as a ConfigProto, for the kernels of plug-ins.
+  std::string serialized;
 };
 
 // What one run should take, give and do. Any of it may be invalid; Run checks.

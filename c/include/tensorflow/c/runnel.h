@@ -202,6 +202,27 @@ TF_CAPI_EXPORT extern void RN_TapeGradients(RN_Tape* tape, TFE_TensorHandle* con
 TF_CAPI_EXPORT extern void RN_ConfineFileAccess(TF_SessionOptions* options, const char* folder,
                                                 TF_Status* status);
 
+// ---- Plug-ins ----
+//
+// In a plug-in that is being loaded, an error of the first two fails the load instead.
+
+// Registers an op that has the function's name and signature, and does what its body does. Its
+// shapes and its gradient follow from the body, and graphs that use it hold no function. A function
+// that the body calls has to be registered in the same way. TF_ALREADY_EXISTS if the name is taken.
+TF_CAPI_EXPORT extern void RN_RegisterFunctionAsOp(const TF_Function* function, TF_Status* status);
+
+// Has another op compute an op's gradient; either may be defined later. The gradient op takes the
+// op's inputs and then the gradient at each output, along with those of its attrs that it declares
+// too. It gives the gradients of the first inputs, as many as it likes.
+// TF_ALREADY_EXISTS if the op has a gradient.
+TF_CAPI_EXPORT extern void RN_RegisterOpGradient(const char* op_name, const char* gradient_op_name,
+                                                 TF_Status* status);
+
+// For a kernel that waits: TF_CANCELLED or TF_DEADLINE_EXCEEDED once nobody wants its result.
+struct TF_OpKernelContext;
+TF_CAPI_EXPORT extern void RN_CheckKernelCancelled(struct TF_OpKernelContext* ctx,
+                                                   TF_Status* status);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif

@@ -1,0 +1,194 @@
+// The files, clocks and threads of env.h.
+#include "tensorflow/c/env.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <memory>
+
+#include "c/boundary.h"
+#include "core/base/file_system.h"
+
+struct TF_StringStream {
+  std::vector<std::string> strings;
+  size_t next = 0;
+};
+
+struct TF_WritableFileHandle {
+  std::unique_ptr<runnel::WritableFile> file;
+};
+
+struct TF_Thread {
+  void (*work)(void*);
+  void* argument;
+  pthread_t id{};
+};
+
+namespace runnel::c {
+namespace {
+
+// Calls body(file_system, path).
+template <typename Body>
+void WithPath(const char* name, TF_Status* status, const Body& body) {
+  Guard(status, [&]() -> Status {
+    const std::string path(Text(name, "the path"));
+    RN_ASSIGN_OR_RETURN(FileSystem * files, FileSystemFor(path));
+    return body(*files, path);
+  });
+}
+
+std::string TempDirectory() {
+  for (const char* variable : {"TEST_TMPDIR", "TMPDIR", "TMP"}) {
+    const char* directory = std::getenv(variable);
+    if (directory != nullptr && IsDirectory(directory)) return JoinPath(directory, "");
+  }
+  return "/tmp/";
+}
+
+void* RunThread(void* argument) {
+  const auto* thread = static_cast<const TF_Thread*>(argument);
+  thread->work(thread->argument);
+  return nullptr;
+}
+
+}  // namespace
+
+extern "C" {
+
+bool TF_StringStreamNext(TF_StringStream* list, const char** result) {
+  if (result == nullptr) return false;
+  const bool has_more = list != nullptr && list->next < list->strings.size();
+  *result = has_more ? list->strings[list->next++].c_str() : nullptr;
+  return has_more;
+}
+
+void TF_StringStreamDone(TF_StringStream* list) { delete list; }
+
+void TF_CreateDir(const char* dirname, TF_Status* status) {
+  WithPath(dirname, status,
+           [](FileSystem& files, const std::string& path) { return files.CreateDirectory(path); });
+}
+
+void TF_DeleteDir(const char* dirname, TF_Status* status) {
+  Guard(status, [&] { return DeleteEmptyDirectory(std::string(Text(dirname, "dirname"))); });
+}
+
+void TF_DeleteFile(const char* filename, TF_Status* status) {
+  Guard(status, [&] { return DeleteFile(std::string(Text(filename, "filename"))); });
+}
+
+void TF_DeleteRecursively(const char* dirname, int64_t* undeleted_file_count,
+                          int64_t* undeleted_dir_count, TF_Status* status) {
+  Undeleted undeleted;
+  WithPath(dirname, status, [&](FileSystem& files, const std::string& path) {
+    return files.DeleteRecursively(path, undeleted);
+  });
+  if (undeleted_file_count != nullptr)
+    *undeleted_file_count = static_cast<int64_t>(undeleted.files);
+  if (undeleted_dir_count != nullptr)
+    *undeleted_dir_count = static_cast<int64_t>(undeleted.directories);
+}
+
+void TF_FileStat(const char* filename, TF_FileStatistics* stats, TF_Status* status) {
+  WithPath(filename, status, [&](FileSystem& files, const std::string& path) -> Status {
+    RN_ASSIGN_OR_RETURN(const FileInfo info, files.Stat(path));
+    Required(stats, "stats") = {static_cast<int64_t>(info.size), info.modified_nanos,
+                                info.is_directory};
+    return OkStatus();
+  });
+}
+
+TF_StringStream* TF_GetChildren(const char* filename, TF_Status* status) {
+  TF_StringStream* list = nullptr;
+  WithPath(filename, status, [&](FileSystem& files, const std::string& path) -> Status {
+    RN_ASSIGN_OR_RETURN(std::vector<std::string> names, files.Children(path));
+    list = new TF_StringStream{std::move(names)};
+    return OkStatus();
+  });
+  return list;
+}
+
+TF_StringStream* TF_GetLocalTempDirectories() {
+  return GuardOrNull<TF_StringStream>(nullptr,
+                                      [] { return new TF_StringStream{{TempDirectory()}}; });
+}
+
+char* TF_GetTempFileName(const char* extension) {
+  static constinit std::atomic<uint64_t> count = 0;
+  return GuardOrNull<char>(nullptr, [&] {
+    const std::string_view ending = Text(extension, "extension");
+    return MallocCopy(StrCat(TempDirectory(), "runnel-", getpid(), "-", TF_NowNanos(), "-", count++,
+                             ending.empty() || ending.starts_with('.') ? "" : ".", ending));
+  });
+}
+
+void TF_NewWritableFile(const char* filename, TF_WritableFileHandle** handle, TF_Status* status) {
+  Guard(status, [&]() -> Status {
+    Required(handle, "handle") = nullptr;
+    RN_ASSIGN_OR_RETURN(auto file, WritableFile::Create(std::string(Text(filename, "filename"))));
+    *handle = new TF_WritableFileHandle{std::move(file)};
+    return OkStatus();
+  });
+}
+
+void TF_AppendWritableFile(TF_WritableFileHandle* handle, const char* data, size_t length,
+                           TF_Status* status) {
+  Guard(status,
+        [&] { return Required(handle, "handle").file->Append(Bytes(data, length, "data")); });
+}
+
+void TF_FlushWritableFile(TF_WritableFileHandle* handle, TF_Status* status) {
+  Guard(status, [&] { return Required(handle, "handle").file->Flush(); });
+}
+
+void TF_SyncWritableFile(TF_WritableFileHandle* handle, TF_Status* status) {
+  Guard(status, [&] { return Required(handle, "handle").file->Sync(); });
+}
+
+void TF_CloseWritableFile(TF_WritableFileHandle* handle, TF_Status* status) {
+  const std::unique_ptr<TF_WritableFileHandle> owner(handle);
+  Guard(status, [&] { return Required(handle, "handle").file->Close(); });
+}
+
+uint64_t TF_NowNanos() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+uint64_t TF_NowMicros() { return TF_NowNanos() / 1'000; }
+uint64_t TF_NowSeconds() { return TF_NowNanos() / 1'000'000'000; }
+
+void TF_DefaultThreadOptions(TF_ThreadOptions* options) {
+  if (options != nullptr) *options = {.numa_node = -1};
+}
+
+TF_Thread* TF_StartThread(const TF_ThreadOptions* options, const char* thread_name,
+                          void (*work_func)(void*), void* param) {
+  if (work_func == nullptr) return nullptr;
+  std::unique_ptr<TF_Thread> thread(new (std::nothrow) TF_Thread{work_func, param});
+  pthread_attr_t attributes;
+  if (thread == nullptr || pthread_attr_init(&attributes) != 0) return nullptr;
+  if (options != nullptr && options->stack_size > 0)
+    pthread_attr_setstacksize(&attributes, options->stack_size);
+  if (options != nullptr && options->guard_size > 0)
+    pthread_attr_setguardsize(&attributes, options->guard_size);
+  const int error = pthread_create(&thread->id, &attributes, RunThread, thread.get());
+  pthread_attr_destroy(&attributes);
+  if (error != 0) return nullptr;
+  if (thread_name != nullptr) {
+    char name[16] = {};  // The system's limit.
+    std::string_view(thread_name).copy(name, sizeof(name) - 1);
+    pthread_setname_np(thread->id, name);
+  }
+  return thread.release();
+}
+
+void TF_JoinThread(TF_Thread* thread) {
+  if (thread != nullptr) pthread_join(thread->id, nullptr);
+  delete thread;
+}
+
+}  // extern "C"
+}  // namespace runnel::c
