@@ -1,12 +1,15 @@
 # Everything external comes from the pinned conda-forge prefixes; Bazel downloads nothing.
 workspace(name = "runnel")
 
+load("//third_party:mpi.bzl", "mpi_repository")
 load("//third_party/cuda:repository.bzl", "cuda_repository")
 load("//third_party/toolchain:repository.bzl", "empty_macro_repository", "toolchain_repository")
 
 toolchain_repository(name = "toolchain")
 
 register_toolchains("@toolchain")
+
+mpi_repository(name = "mpi")
 
 cuda_repository(name = "cuda")
 
