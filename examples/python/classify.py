@@ -82,7 +82,7 @@ def as_tensor(array: np.ndarray) -> Any:
     return lib.TF_NewTensor(dtype, dims, array.ndim, array.ctypes.data, array.nbytes, None, None)
 
 
-def as_array(tensor: int) -> np.ndarray:
+def as_array(tensor: Any) -> np.ndarray:
     """An array over a tensor, which is deleted with the array's last view."""
     memory = (ctypes.c_char * lib.TF_TensorByteSize(tensor)).from_address(lib.TF_TensorData(tensor))
     weakref.finalize(memory, lib.TF_DeleteTensor, tensor)
