@@ -164,7 +164,7 @@ TEST_F(DeviceTest, ARecordingKeepsItsMemoryAndRunsOnlyWhenReplayed) {
     for (int i = 0; i < 10; ++i) output = output.Clone();
     output = EvaluateOn(device_, "MatMul", {output, std::move(dropped)})->at(0);
     // Another thread's work is not recorded.
-    std::jthread([&] { EXPECT_THAT(Floats(input.Clone()), ElementsAre(2)); });
+    std::thread([&] { EXPECT_THAT(Floats(input.Clone()), ElementsAre(2)); }).join();
     return OkStatus();
   });
   ASSERT_TRUE(recording.ok());

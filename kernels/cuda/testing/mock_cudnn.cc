@@ -374,10 +374,15 @@ Array ReadVector(Tensor vector, const void* data, const Array& images, cudnnBatc
   return array;
 }
 
+// Of each channel.
+double SamplesIn(const Array& images) {
+  return static_cast<double>(images.extent()) / static_cast<double>(images.dims[1]);
+}
+
 // For each channel, the mean of term(index).
 std::vector<double> Means(const Array& images, const auto& term) {
   std::vector<double> means(images.dims[1]);
-  const auto count = static_cast<double>(images.extent() / images.dims[1]);
+  const double count = SamplesIn(images);
   ForEachIndex(images.dims, [&](const Index& at) { means[at[1]] += term(at) / count; });
   return means;
 }
@@ -421,7 +426,7 @@ cudnnStatus_t Mock_cudnnBatchNormalizationForwardTraining(
                  store(output, at,
                        centered(at) / std::sqrt(variance[at[1]] + epsilon) * scale[at] + bias[at]);
                });
-               const auto count = static_cast<double>(input.extent() / input.dims[1]);
+               const double count = SamplesIn(input);
                ForEachIndex(scale.dims, [&](const Index& at) {
                  running_mean.Blend(at, (1 - factor) * running_mean[at] + factor * mean[at[1]]);
                  running_variance.Blend(at, (1 - factor) * running_variance[at] +
@@ -454,7 +459,7 @@ cudnnStatus_t Mock_cudnnBatchNormalizationBackward(
               to, at,
               scale[at] * inverse[at] * (from[at] - shifts[at[1]] - normalized(at) * gains[at[1]]));
         });
-        const auto count = static_cast<double>(input.extent() / input.dims[1]);
+        const double count = SamplesIn(input);
         ForEachIndex(scale.dims, [&](const Index& at) {
           store_vector(dscale, at, gains[at[1]] * count);
           store_vector(dbias, at, shifts[at[1]] * count);
