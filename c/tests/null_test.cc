@@ -162,11 +162,13 @@ TEST(NullHandles, AreSurvived) {
 }
 
 TEST(OneBadArgument, IsSurvived) {
-  for (const Export& function : Exports()) {
-    if (function.name == "TF_GetSymbolFromLibrary") continue;  // Its handle has no type.
-    const std::vector<std::string> names = ParameterNames(function.name);
-    EXPECT_TRUE(Survives([&] { CallBadly(function, names); })) << function.name;
-  }
+  WithPluginContexts([] {
+    for (const Export& function : Exports()) {
+      if (function.name == "TF_GetSymbolFromLibrary") continue;  // Its handle has no type.
+      const std::vector<std::string> names = ParameterNames(function.name);
+      EXPECT_TRUE(Survives([&] { CallBadly(function, names); })) << function.name;
+    }
+  });
 }
 
 TEST(NullHandles, AreReported) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "c/tests/client.h"
 #include "c/tests/public_headers.h"
 
 namespace runnel::client {
@@ -59,6 +60,55 @@ TF_CheckpointReader* NewCheckpointReader() {
   return TF_NewCheckpointReader("x", Ignored());
 }
 
+TF_WritableFileHandle* NewWritableFile() {
+  TF_WritableFileHandle* file = nullptr;
+  TF_NewWritableFile("written", &file, Ignored());
+  return file;
+}
+
+RN_Model* NewModel() {
+  const char* name = "graph.pbtxt";
+  const std::string_view text =
+      "node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } } }";
+  const void* contents = text.data();
+  const size_t size = text.size();
+  return RN_LoadModelFromMemory(&name, &contents, &size, 1, nullptr, nullptr, Ignored());
+}
+
+RN_Trace* NewTrace() {
+  const TF_Output output = {Sample<TF_Operation*>(), 0};
+  const TF_Output input = TF_OperationInput({output.oper, 0});
+  TF_Tensor* value = NewTensor();
+  return RN_TraceRun(Sample<TF_Session*>(), &input, &value, 1, &output, 1, Ignored());
+}
+
+// Each lasts only for its callback, so each callback brings about the next.
+struct {
+  TF_ShapeInferenceContext* shapes = nullptr;
+  TF_OpKernelConstruction* construction = nullptr;
+  TF_OpKernelContext* kernel = nullptr;
+  const std::function<void()>* body = nullptr;
+} plugin;
+
+// Adds the op "Nested" to a new graph, and runs it if the shape function has had its turn.
+void UseNestedOp() {
+  Graph graph;
+  const bool runs = plugin.shapes != nullptr;
+  const TF_Output output = graph.Op("Nested", {graph.Const(Floats({1}, {1}))});
+  if (runs) Session(graph).Run({}, {output});
+}
+
+template <typename Context>
+void KeepAndGoOn(Context*& kept, Context* context) {
+  if (kept != nullptr) return;
+  kept = context;
+  if (plugin.kernel != nullptr) {
+    (*plugin.body)();
+  } else {
+    UseNestedOp();
+  }
+}
+
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define MAKER(Type, ...) \
   {typeid(Type*).name(), []() -> void* { return const_cast<Type*>(__VA_ARGS__); }}
@@ -98,11 +148,17 @@ const std::map<std::string, Maker>& Makers() {
       MAKER(TF_OutputList, TF_NewOutputList()),
       MAKER(TF_OpDefinitionBuilder, TF_NewOpDefinitionBuilder("Sample")),
       MAKER(TF_KernelBuilder, TF_NewKernelBuilder("Sample", "CPU", nullptr, nullptr, nullptr)),
-      MAKER(TF_ShapeHandle, TF_ShapeInferenceContextVectorFromSize(nullptr, 1)),
+      MAKER(TF_ShapeHandle, TF_ShapeInferenceContextVectorFromSize(plugin.shapes, 1)),
       MAKER(TF_DimensionHandle, TF_NewDimensionHandle()),
       MAKER(TF_StringStream, TF_GetLocalTempDirectories()),
       MAKER(TF_FunctionLibraryDefinition,
             TF_NewFunctionLibraryDefinition(TF_NewBuffer(), Ignored())),
+      MAKER(TF_WritableFileHandle, NewWritableFile()),
+      MAKER(TF_ShapeInferenceContext, plugin.shapes),
+      MAKER(TF_OpKernelConstruction, plugin.construction),
+      MAKER(TF_OpKernelContext, plugin.kernel),
+      MAKER(RN_Model, NewModel()),
+      MAKER(RN_Trace, NewTrace()),
       MAKER(RN_Tape, RN_NewTape(Sample<TFE_Context*>(), Ignored())),
   };
   return makers;
@@ -123,6 +179,30 @@ void* SampleHandle(const std::type_info& pointer) {
       handle == nullptr && maker != Makers().end())
     handle = maker->second();
   return handle;
+}
+
+void WithPluginContexts(const std::function<void()>& body) {
+  const Status status;
+  TF_OpDefinitionBuilder* op = TF_NewOpDefinitionBuilder("Nested");
+  TF_OpDefinitionBuilderAddInput(op, "x: float");
+  TF_OpDefinitionBuilderAddOutput(op, "y: float");
+  TF_OpDefinitionBuilderSetShapeInferenceFunction(
+      op,
+      [](TF_ShapeInferenceContext* context, TF_Status*) { KeepAndGoOn(plugin.shapes, context); });
+  TF_RegisterOpDefinition(op, status);
+  const auto create = [](TF_OpKernelConstruction* context) -> void* {
+    KeepAndGoOn(plugin.construction, context);
+    return nullptr;
+  };
+  const auto compute = [](void*, TF_OpKernelContext* context) {
+    KeepAndGoOn(plugin.kernel, context);
+  };
+  TF_RegisterKernelBuilder("Nested", TF_NewKernelBuilder("Nested", "CPU", create, compute, nullptr),
+                           status);
+  plugin.body = &body;
+  UseNestedOp();
+  EXPECT_NE(plugin.kernel, nullptr) << "the body was not called";
+  plugin = {};
 }
 
 void* SampleMemory() { return std::calloc(kSampleLength, sizeof(void*)); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <type_traits>
 #include <typeinfo>
 
@@ -13,6 +14,10 @@ void NewSamples();
 // The handle of the type `pointer`, made on first need; null if no way to make one is known. Those
 // that belong together do: the operation is in the graph, and the session runs that graph.
 void* SampleHandle(const std::type_info& pointer);
+
+// Calls `body` where the contexts of a plug-in's shape function, constructor and kernel have
+// samples too. Once in a process.
+void WithPluginContexts(const std::function<void()>& body);
 
 // Zeroed, and enough for any struct or short array.
 void* SampleMemory();
