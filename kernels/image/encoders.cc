@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cerrno>
 #include <csetjmp>
 #include <new>
 
@@ -51,7 +52,9 @@ class JpegWriter {
   // `marker` is the contents of an APP1 segment, if any.
   StatusOr<std::string> Write(const Tensor& image, const JpegSettings& settings,
                               std::string_view marker) {
+    errno = 0;
     if (setjmp(on_error_) != 0) {
+      if (errno == ENOMEM) throw std::bad_alloc();
       char message[JMSG_LENGTH_MAX];
       errors_.format_message(reinterpret_cast<j_common_ptr>(&info_), message);
       return Internal("cannot encode ", image, " as JPEG: ", std::string_view(message));
@@ -122,7 +125,11 @@ class PngWriter {
 
   StatusOr<std::string> Write(const Tensor& image, int compression) {
     if (info_ == nullptr) throw std::bad_alloc();
-    if (setjmp(png_jmpbuf(png_)) != 0) return Internal("cannot encode ", image, " as PNG");
+    errno = 0;
+    if (setjmp(png_jmpbuf(png_)) != 0) {
+      if (errno == ENOMEM) throw std::bad_alloc();
+      return Internal("cannot encode ", image, " as PNG");
+    }
     WriteRows(image, compression);
     return std::move(file_);
   }

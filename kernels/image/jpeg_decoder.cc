@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <csetjmp>
+#include <new>
 
 #include "kernels/image/decoders.h"
 
@@ -66,6 +67,7 @@ class JpegReader {
   }
 
   Status LastError() {
+    if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
     RN_REQUIRE(info_.input_scan_number <= kMaxScans, "the JPEG data has more than ", kMaxScans,
                " scans");
     char message[JMSG_LENGTH_MAX];

@@ -2,6 +2,7 @@
 #include <png.h>
 
 #include <bit>
+#include <cerrno>
 #include <csetjmp>
 #include <cstdio>
 #include <new>
@@ -29,7 +30,9 @@ class PngReader {
   template <typename Calls>
   Status Try(const Calls& calls) {
     if (info_ == nullptr) throw std::bad_alloc();
+    errno = 0;
     if (setjmp(png_jmpbuf(png_)) != 0) {
+      if (errno == ENOMEM) throw std::bad_alloc();
       return InvalidArgument("invalid PNG data: ", std::string_view(message_));
     }
     calls(png_, info_);

@@ -4,6 +4,7 @@
 
 #include "core/op/op.h"
 #include "kernels/string/map_strings.h"
+#include "kernels/string/memory_reserve.h"
 #include "re2/re2.h"
 
 namespace runnel {
@@ -12,6 +13,7 @@ namespace {
 using Regex = std::shared_ptr<const RE2>;
 
 StatusOr<Regex> Compile(std::string_view pattern) {
+  const ScopedMemoryReserve reserve;
   Regex regex = std::make_shared<RE2>(std::string(pattern), RE2::Quiet);
   RN_REQUIRE(regex->ok(), "the pattern '", pattern, "' is invalid: ", regex->error());
   return regex;
@@ -26,6 +28,7 @@ Status RegexShape(ShapeContext& context) {
 
 Status FullMatch(KernelContext& context, const RE2& regex) {
   return MapStrings<bool>(context, [&](std::string_view text) {
+    const ScopedMemoryReserve reserve;
     return RE2::FullMatch({text.data(), text.size()}, regex);
   });
 }
@@ -40,6 +43,7 @@ Status Replace(KernelContext& context, const RE2& regex) {
   const bool everywhere = context.attrs()["replace_global"].AsBool();
   return MapStrings<TString>(context, [&](std::string_view text) {
     std::string result(text);
+    const ScopedMemoryReserve reserve;
     if (everywhere) {
       RE2::GlobalReplace(&result, regex, rewrite);
     } else {

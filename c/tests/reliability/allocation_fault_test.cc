@@ -177,6 +177,32 @@ TEST(AllocationFaults, InStringsAndTables) {
   });
 }
 
+TEST(AllocationFaults, InRegularExpressions) {
+  Graph graph;
+  const TF_Output text = graph.Placeholder(TF_STRING);
+  const TF_Output replaced =
+      graph.Op("RegexReplace", {text, graph.Const(Text("(a|bc)+d")), graph.Const(Text("<\\1>"))});
+  SweepAllocations([&](Trial& trial) {
+    Session session(graph, kOneThread);
+    EXPECT_THAT(StringsOf(trial.Run(session, {{text, Text("xabcd ad")}}, {replaced})[0]),
+                ElementsAre("x<bc> <a>"));
+  });
+}
+
+TEST(AllocationFaults, InImageLibraries) {
+  Graph graph;
+  const TF_Output gray = graph.Placeholder();
+  TF_Output image = AddOp(graph, "Cast", {gray}, {{"DstT", "type: DT_UINT8"}});
+  for (const char* op : {"EncodePng", "DecodePng", "EncodeJpeg", "DecodeJpeg"})
+    image = graph.Op(op, {image});
+  image = AddOp(graph, "Cast", {image}, {{"DstT", "type: DT_INT32"}});
+  SweepAllocations([&](Trial& trial) {
+    Session session(graph, kOneThread);
+    EXPECT_THAT(IntsOf(trial.Run(session, {{gray, Ints({1, 1, 1}, {128})}}, {image})[0]),
+                ElementsAre(128));
+  });
+}
+
 TEST(AllocationFaults, InVariablesAndHoistedWork) {
   GraphWithFunctions graph;
   const TF_Output weights = graph.FloatVariable("weights");

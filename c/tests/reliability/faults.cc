@@ -15,6 +15,8 @@
 namespace runnel::faults {
 namespace {
 
+constexpr size_t kBytesThatEndAShortage = 8 << 20;
+
 constinit std::atomic<bool> is_counting = false;
 constinit std::atomic<Kind> failing_kind = Kind::kAllocation;
 constinit std::atomic<int64_t> successes_left = 0;
@@ -108,7 +110,10 @@ WRAP(void*, realloc, (void* block, size_t size)) {
   return AllocationFails(size) ? nullptr : Count(__real_realloc(Count(block, -1), size), 1);
 }
 
-WRAP(void, free, (void* block)) { __real_free(Count(block, -1)); }
+WRAP(void, free, (void* block)) {
+  if (HasStruck() && malloc_usable_size(block) >= kBytesThatEndAShortage) failure_lasts = false;
+  __real_free(Count(block, -1));
+}
 
 WRAP(int, pthread_create,
      (pthread_t * thread, const pthread_attr_t* settings, void* (*body)(void*), void* argument)) {
@@ -155,7 +160,14 @@ WRAP_FILE_OPERATION(int, __fxstat, (int version, int file, void* info), (version
 using runnel::faults::AllocateAligned;
 using runnel::faults::OrThrow;
 
-void* operator new(size_t size) { return OrThrow(runnel::faults::__wrap_malloc(size)); }
+void* operator new(size_t size) {
+  for (;;) {
+    if (void* block = runnel::faults::__wrap_malloc(size)) return block;
+    const std::new_handler handler = std::get_new_handler();
+    if (handler == nullptr) throw std::bad_alloc();
+    handler();
+  }
+}
 void* operator new[](size_t size) { return operator new(size); }
 void* operator new(size_t size, const std::nothrow_t&) noexcept {
   return runnel::faults::__wrap_malloc(size);

@@ -11,8 +11,8 @@ enum class Kind : uint8_t {
   kFileOperation,  // Fails with EIO.
 };
 
-// Lets `successes` calls of this kind through and fails the next; if it `lasts`, all later ones
-// too. Only calls between Resume and Pause count.
+// Lets `successes` calls of this kind through and fails the next. If it `lasts`, so do later ones,
+// until a block of many megabytes is freed. Only calls between Resume and Pause count.
 void Plan(Kind kind, int64_t successes, bool lasts);
 void Resume();
 void Pause();
