@@ -76,7 +76,7 @@ Status CheckNode(const Node& node, const Groups::Group& group, const DeviceSet& 
              "' and '", group.dissenter->name(), "', which ask for ", group.request, " and ",
              group.dissenter->device());
   if (NeedsNoKernel(node) && devices.Find(group.request) != nullptr) return OkStatus();
-  const Status status = devices.Check(node.op(), node.attrs(), group.request, num_cpus);
+  Status status = devices.Check(node.op(), node.attrs(), group.request, num_cpus);
   if (status.ok() || group.requester == &node) return status;
   return WithContext(status, "it is colocated with '", group.requester->name(), "'");
 }

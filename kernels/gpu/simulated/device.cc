@@ -59,7 +59,7 @@ class SimulatedDevice final : public Device {
   StatusOr<void*> Allocate(size_t size) override {
     constexpr size_t kMaxPoisoned = size_t{1} << 20;
     RN_ASSIGN_OR_RETURN(void* data, arena_.Allocate(size));
-    const Status status = CatchExceptions([&] {
+    Status status = CatchExceptions([&] {
       if (Recording* recording = RecordingHere()) {
         recording->blocks.emplace_back(data, size);
         const std::scoped_lock lock(mutex_);
