@@ -51,7 +51,7 @@ StatusOr<PartialShape> ActivationShape(const ShapeContext& context) {
         CheckInputShape(context, first + peephole, "each peephole",
                         {context.attrs()["use_peephole"].AsBool() ? cells : kUnknownDim}));
   }
-  const PartialShape activation = first > 0 ? ConcatShapes({x.dim(0)}, state) : state;
+  PartialShape activation = first > 0 ? ConcatShapes({x.dim(0)}, state) : state;
   for (int i = first + kActivations; i < context.num_inputs(); ++i) {
     RN_RETURN_IF_ERROR(CheckInputShape(context, i, "each activation and gradient", activation));
   }
