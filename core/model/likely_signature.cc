@@ -9,6 +9,9 @@
 namespace runnel {
 namespace {
 
+// An attr of a few bytes can ask for millions.
+constexpr int kMaxListedOutputs = 256;
+
 // A graph that was trained on a dataset is run by feeding the elements.
 bool IsInput(const NodeDef& node) {
   return node.op == "Placeholder" || node.op == "PlaceholderV2" || node.op == "IteratorGetNext";
@@ -19,11 +22,14 @@ bool ReadsOnlyShapes(const NodeDef& node) {
   return op.ok() && (*op)->Has(kReadsOnlyShapes);
 }
 
-// For an unknown op, one output of unknown type.
+// For an unknown op, one output of unknown type. Nothing for a very long list.
 std::vector<DType> OutputTypes(const NodeDef& node) {
   const StatusOr<const Op*> op = FindOp(node.op);
   AttrMap attrs = node.attrs;
   if (!op.ok() || !CompleteAttrs((*op)->signature, attrs).ok()) return {DType::kInvalid};
+  for (const ArgSpec& output : (*op)->signature.outputs) {
+    if (output.Length(attrs) > kMaxListedOutputs) return {};
+  }
   return ExpandTypes((*op)->signature.outputs, attrs).value_or(std::vector<DType>());
 }
 
