@@ -6,12 +6,14 @@ cc_library(
         "function.cc",
         "function_body.cc",
         "graph.cc",
+        "name_index.cc",
         "node_order.cc",
     ],
     hdrs = [
         "function.h",
         "function_body.h",
         "graph.h",
+        "name_index.h",
         "node_order.h",
     ],
     deps = ["//core/op"],
@@ -100,6 +102,15 @@ cc_test(
         ":while_loop",
         "//kernels/control",
         "//kernels/math",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "name_index_test",
+    srcs = ["name_index_test.cc"],
+    deps = [
+        ":graph",
         "//third_party:gtest_main",
     ],
 )

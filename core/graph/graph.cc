@@ -45,7 +45,7 @@ Status Graph::CheckSpec(Node& node) const {
 }
 
 StatusOr<Node*> Graph::AddNode(NodeSpec spec) {
-  RN_REQUIRE(!by_name_.contains(spec.name), "Duplicate node name in graph: '", spec.name, "'");
+  RN_REQUIRE(ids_.Find(spec.name) < 0, "Duplicate node name in graph: '", spec.name, "'");
   Node fresh;
   fresh.graph_ = this;
   fresh.id_ = num_nodes();
@@ -56,7 +56,7 @@ StatusOr<Node*> Graph::AddNode(NodeSpec spec) {
   Node* node = &nodes_.emplace_back(std::move(fresh));
   num_outputs_ += node->num_outputs();
   try {
-    by_name_.emplace(node->name(), node);
+    ids_.Add(node->name());
     for (int i = 0; i < node->num_inputs(); ++i) {
       const Output source = node->input(i);
       if (source.node != nullptr) source.node->consumers_.push_back({node, i, source.index});
@@ -86,9 +86,9 @@ void Graph::Truncate(int count) {
     const Node& node = nodes_[id];
     for (Node* source : node.control_inputs()) RemoveConsumer(source, &node, kControlIndex);
     for (int i = node.num_inputs() - 1; i >= 0; --i) RemoveConsumer(node.input(i).node, &node, i);
-    by_name_.erase(node.name());
     num_outputs_ -= node.num_outputs();
   }
+  ids_.Truncate(count);
   while (num_nodes() > count) nodes_.pop_back();
 }
 
@@ -162,8 +162,8 @@ void Graph::SetDevice(Node* node, std::string device) {
 void Graph::SetOpaque(Node* node, std::string opaque) { node->spec_.opaque = std::move(opaque); }
 
 Node* Graph::FindNode(std::string_view name) const {
-  const auto found = by_name_.find(name);
-  return found != by_name_.end() ? found->second : nullptr;
+  const int id = ids_.Find(name);
+  return id >= 0 ? node(id) : nullptr;
 }
 
 Status Graph::CheckNode(const Node* node) const {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/graph/function.h"
+#include "core/graph/name_index.h"
 
 namespace runnel {
 
@@ -138,7 +139,7 @@ class Graph {
   static void RemoveConsumer(Node* source, const Node* consumer, int input_index);
 
   mutable std::deque<Node> nodes_;
-  std::unordered_map<std::string_view, Node*> by_name_;
+  NameIndex ids_;
   int64_t num_outputs_ = 0;
   FunctionLibrary library_;
   VersionDef versions_{.producer = kGraphDefVersion};

@@ -104,13 +104,11 @@ class Importer {
   }
 
   Status IndexNodes() {
-    positions_.reserve(count_);
     for (int i = 0; i < count_; ++i) {
       const NodeDef& node = def_.nodes[i];
       RN_RETURN_IF_ERROR(CheckNodeName(node.name));
       RN_REQUIRE(!node.op.empty(), "node '", node.name, "' names no op");
-      RN_REQUIRE(positions_.emplace(node.name, i).second, "the GraphDef has two nodes named '",
-                 node.name, "'");
+      RN_REQUIRE(positions_.Add(node.name), "the GraphDef has two nodes named '", node.name, "'");
     }
     nodes_.resize(count_);
     return OkStatus();
@@ -158,8 +156,8 @@ class Importer {
 
   // Empty if there is no such node.
   std::optional<Source> Find(TensorNameView name) const {
-    if (const auto found = positions_.find(name.node); found != positions_.end()) {
-      return Source{.position = found->second, .index = name.index};
+    if (const int position = positions_.Find(name.node); position >= 0) {
+      return Source{.position = position, .index = name.index};
     }
     Node* existing = options_.extends_graph ? graph_.FindNode(name.node) : nullptr;
     if (existing == nullptr) return std::nullopt;
@@ -324,7 +322,7 @@ class Importer {
   Graph& graph_;
   const int count_;
 
-  std::unordered_map<std::string_view, int> positions_;
+  NameIndex positions_;
   std::string prefix_;  // Empty, or ends in a slash.
   std::unordered_map<std::string_view, std::string> renamed_;
   // The inputs of all nodes in a row, and where those of each node begin.
