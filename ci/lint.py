@@ -101,6 +101,8 @@ def tidy(source: Path) -> bool:
         if not cuda_flags():
             return True
         command += cuda_flags()
+    if source.is_relative_to("mpi"):
+        command.append(f"-isystem{output_of('tools/prefix', 'mpi')}/include")
     digest = hashlib.sha256(repr((sys.prefix, command)).encode())
     for path in [Path(".clang-tidy"), *with_project_headers(source)]:
         digest.update(path.read_bytes())
@@ -158,7 +160,8 @@ def main() -> int:
     else:
         # Bazel 7 has the C++ rules built in, so they need no load statement.
         native_rules = "binary import library shared-library test toolchain common info".split()
-        warnings = ",".join(f"-native-cc-{rule}" for rule in native_rules) + ",-native-sh-test"
+        warnings = ",".join(f"-native-cc-{rule}" for rule in native_rules)
+        warnings += ",-native-sh-test,-native-sh-binary"
         results = [
             run_on(cpp, "clang-format", "--dry-run", "--Werror"),
             run_on(bazel, "buildifier", "--mode=check", "--lint=warn", f"--warnings={warnings}"),

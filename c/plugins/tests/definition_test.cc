@@ -98,9 +98,7 @@ void TrailingShape(TF_ShapeInferenceContext* context, TF_Status* status) {
 }
 
 TEST(ShapeFunction, InfersAndRefuses) {
-  TF_OpDefinitionBuilder* op = DescribeOp("Trailing", {"x: T"}, {"y: T", "row: T"}, {"T: type"});
-  TF_OpDefinitionBuilderSetShapeInferenceFunction(op, TrailingShape);
-  Register(op);
+  Register(DescribeOp("Trailing", {"x: T"}, {"y: T", "row: T"}, {"T: type"}, TrailingShape));
   Graph graph;
   const auto shapes = [&](TF_Output x) {
     const TF_Output y = graph.Op("Trailing", {x});
@@ -116,13 +114,11 @@ TEST(ShapeFunction, InfersAndRefuses) {
 
 TEST(ShapeFunction, MayBeWrongWithoutHarm) {
   SKIP_ON_REFERENCE();
-  TF_OpDefinitionBuilder* op = DescribeOp("Boaster", {"x: float"}, {"y: float"});
-  TF_OpDefinitionBuilderSetShapeInferenceFunction(
-      op, [](TF_ShapeInferenceContext* context, TF_Status* status) {
-        TF_ShapeInferenceContextSetOutput(
-            context, 0, ShapeHandle(TF_ShapeInferenceContextVectorFromSize(context, 1000)), status);
-      });
-  Register(op);
+  const auto boast = [](TF_ShapeInferenceContext* context, TF_Status* status) {
+    TF_ShapeInferenceContextSetOutput(
+        context, 0, ShapeHandle(TF_ShapeInferenceContextVectorFromSize(context, 1000)), status);
+  };
+  Register(DescribeOp("Boaster", {"x: float"}, {"y: float"}, {}, boast));
   Register(TF_NewKernelBuilder("Boaster", "CPU", nullptr, Give<3>, nullptr));
   Graph graph;
   const TF_Output x = graph.Placeholder(TF_FLOAT);
@@ -179,8 +175,8 @@ TEST(KernelChoice, GoesByTypePriorityAndLabel) {
       Buffer(TF_GetRegisteredKernelsForOp("Choice", status)).Text("KernelList");
   EXPECT_THAT(listed, HasSubstr("host_memory_arg: \"x\" label: \"fast\""));
   EXPECT_THAT(listed, HasSubstr("priority: 5"));
-  const Owned<TF_AttrBuilder, TF_DeleteAttrBuilder> attrs(TF_NewAttrBuilder("Choice"));
   for (const TF_DataType type : {TF_INT32, TF_BOOL}) {
+    const Owned<TF_AttrBuilder, TF_DeleteAttrBuilder> attrs(TF_NewAttrBuilder("Choice"));
     TF_AttrBuilderSetType(attrs, "T", type);
     TF_AttrBuilderCheckCanRunOnDevice(attrs, "CPU", status);
     EXPECT_CODE(status, type == TF_INT32 ? TF_OK : TF_NOT_FOUND);
@@ -200,6 +196,7 @@ TEST(KernelChoice, RefusesTiesAndKernelsWithoutCode) {
 }
 
 TEST(KernelChoice, MayOutrankABuiltInKernel) {
+  SKIP_ON_REFERENCE();  // There, this graph still gets the built-in result.
   Register(KernelFor("Atanh", TF_FLOAT, Give<7>, 1));
   Graph graph;
   const TF_Output x = graph.Placeholder(TF_FLOAT);

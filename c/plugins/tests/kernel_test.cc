@@ -315,6 +315,7 @@ TEST(KernelContext, AlignsInputs) {
 }
 
 TEST(AsynchronousKernels, MayWaitForEachOther) {
+  SKIP_ON_REFERENCE();  // It hangs there.
   // Two nodes swap their inputs, on another thread, once both have started.
   struct Call {
     TF_OpKernelContext* context;

@@ -5,12 +5,12 @@
 namespace runnel::client {
 
 TF_OpDefinitionBuilder* DescribeOp(const char* name, const Specs& inputs, const Specs& outputs,
-                                   const Specs& attrs) {
+                                   const Specs& attrs, ShapeFunction shapes) {
   TF_OpDefinitionBuilder* op = TF_NewOpDefinitionBuilder(name);
   for (const char* spec : inputs) TF_OpDefinitionBuilderAddInput(op, spec);
   for (const char* spec : outputs) TF_OpDefinitionBuilderAddOutput(op, spec);
   for (const char* spec : attrs) TF_OpDefinitionBuilderAddAttr(op, spec);
-  TF_OpDefinitionBuilderSetShapeInferenceFunction(op, TF_ShapeInferenceContextSetUnknownShape);
+  TF_OpDefinitionBuilderSetShapeInferenceFunction(op, shapes);
   return op;
 }
 

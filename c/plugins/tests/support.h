@@ -17,10 +17,12 @@ using ::testing::HasSubstr;
 using Specs = std::vector<const char*>;
 using ComputeFunction = void (*)(void*, TF_OpKernelContext*);
 using CreateFunction = void* (*)(TF_OpKernelConstruction*);
+using ShapeFunction = void (*)(TF_ShapeInferenceContext*, TF_Status*);
 using Library = Owned<TF_Library, TF_DeleteLibraryHandle>;
 
 TF_OpDefinitionBuilder* DescribeOp(const char* name, const Specs& inputs, const Specs& outputs,
-                                   const Specs& attrs = {});
+                                   const Specs& attrs = {},
+                                   ShapeFunction shapes = TF_ShapeInferenceContextSetUnknownShape);
 
 // These must succeed.
 void Register(TF_OpDefinitionBuilder* op);
