@@ -35,6 +35,7 @@ sh_test(
     name = "mpi_test",
     srcs = ["mpi_test.sh"],
     data = JOB + [":collectives_test"],
+    tags = ["uninstrumented"],  # MPICH is not built with the sanitizers.
 )
 
 sh_binary(

@@ -100,4 +100,5 @@ sh_test(
         "//c:libtensorflow.so.2",
         "//c:libtensorflow_framework.so.2",
     ],
+    tags = ["uninstrumented"],  # A sanitizer adds a dependency and a run path.
 )
