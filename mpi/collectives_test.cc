@@ -192,6 +192,15 @@ TEST_F(Collectives, HonourTheTimeoutOfARun) {
   Barrier();
 }
 
+// RUNNEL_MPI_TIMEOUT is short.
+using DefaultTimeout = Collectives;
+
+TEST_F(DefaultTimeout, EndsTheWaitOfRanksWithDifferentKeys) {
+  session_.Run({}, {Reduce(graph_.Float(1), "Add", "Id", /*instance=*/rank_)});
+  // The slower rank may find that the other has exited.
+  EXPECT_THAT(TF_GetCode(session_.status), ::testing::AnyOf(TF_DEADLINE_EXCEEDED, TF_UNAVAILABLE));
+}
+
 // Rank 1 goes away, and rank 0 has set no timeout.
 using Departure = Collectives;
 

@@ -86,7 +86,7 @@ void Engine::Submit(std::unique_ptr<Collective> collective, std::optional<Clock:
   operation->collective = std::move(collective);
   operation->waiter = waiter;
   last_event_ = Clock::now();
-  if (timeout) operation->deadline = last_event_ + *timeout;
+  operation->deadline = last_event_ + timeout.value_or(default_timeout_);
   submitted_.push_back(operation);
   has_work_.notify_one();
 }
@@ -307,7 +307,7 @@ Error Engine::CheckHopeful(const Operation& operation, Clock::time_point now) co
   for (const int other : missing) {
     if (Error error = network_.CheckPresent(other); error && spare_ranks-- == 0) return error;
   }
-  if (operation.deadline && now >= *operation.deadline) {
+  if (now >= operation.deadline) {
     return {TF_DEADLINE_EXCEEDED, has_met ? "timed out while moving data"
                                           : "timed out while waiting for " + ToText(missing)};
   }

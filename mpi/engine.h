@@ -46,7 +46,7 @@ class Engine {
     std::shared_ptr<Collective> collective;  // Null once the waiter is finished.
     Message announcement;
     Waiter waiter;
-    std::optional<Clock::time_point> deadline;
+    Clock::time_point deadline;
     std::vector<int> members;   // Their ranks, once it is announced.
     std::vector<int32_t> tags;  // Each member's, once all have agreed.
     Transfers transfers;
@@ -98,6 +98,8 @@ class Engine {
 
   std::mutex mutex_;
   std::condition_variable has_work_;
+  const Clock::duration default_timeout_ =
+      TimeoutSetting("RUNNEL_MPI_TIMEOUT", std::chrono::minutes(10));
   Network network_;
   std::map<int32_t, Group> groups_;
   std::map<Key, Queues> queues_;

@@ -6,6 +6,7 @@ unset XML_OUTPUT_FILE TEST_PREMATURE_EXIT_FILE # The ranks would share them.
 
 on_ranks 3 mpi/collectives_test --gtest_brief=1 --gtest_filter='Collectives.*'
 on_ranks 2 mpi/collectives_test --gtest_brief=1 --gtest_filter='Departure.ByExit'
+RUNNEL_MPI_TIMEOUT=0.2 on_ranks 2 mpi/collectives_test --gtest_brief=1 --gtest_filter='DefaultTimeout.*'
 
 # mpiexec ends the job when a rank dies. With a shell in between, the survivor has to notice.
 report=$(RUNNEL_MPI_PEER_TIMEOUT=1 on_ranks 2 -disable-auto-cleanup \

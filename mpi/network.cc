@@ -26,18 +26,6 @@ void Check(int result) {
   throw Error{TF_UNAVAILABLE, std::string("MPI has failed: ") + text};
 }
 
-Clock::duration PeerTimeout() {
-  const char* setting = std::getenv("RUNNEL_MPI_PEER_TIMEOUT");
-  if (setting == nullptr) return std::chrono::seconds(30);
-  char* end = nullptr;
-  const std::optional<Clock::duration> timeout = ToTimeout(std::strtod(setting, &end));
-  if (timeout && *end == '\0') return *timeout;
-  throw Error{
-      TF_INVALID_ARGUMENT,
-      std::string("RUNNEL_MPI_PEER_TIMEOUT must be a positive number of seconds, but is '") +
-          setting + "'"};
-}
-
 // MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF.
 void CallOnFinalize(void (*callback)()) {
   const auto on_delete = [](MPI_Comm /*ranks*/, int /*key*/, void* value, void* /*state*/) {
@@ -58,13 +46,25 @@ bool AreDone(std::vector<MPI_Request>& requests) {
 
 }  // namespace
 
+Clock::duration TimeoutSetting(const char* variable, Clock::duration otherwise) {
+  const char* setting = std::getenv(variable);
+  if (setting == nullptr) return otherwise;
+  char* end = nullptr;
+  const std::optional<Clock::duration> timeout = ToTimeout(std::strtod(setting, &end));
+  if (timeout && *end == '\0') return *timeout;
+  throw Error{
+      TF_INVALID_ARGUMENT,
+      std::string(variable) + " must be a positive number of seconds, but is '" + setting + "'"};
+}
+
 std::optional<Clock::duration> ToTimeout(double seconds) {
   constexpr double kCentury = 100.0 * 365 * 24 * 3600;
   if (!(seconds > 0 && seconds < kCentury)) return std::nullopt;
   return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
 }
 
-Network::Network(void (*on_finalize)()) : peer_timeout_(PeerTimeout()) {
+Network::Network(void (*on_finalize)())
+    : peer_timeout_(TimeoutSetting("RUNNEL_MPI_PEER_TIMEOUT", std::chrono::seconds(30))) {
   int is_started = 0;
   int is_ended = 0;
   int threading = 0;

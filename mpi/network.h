@@ -100,4 +100,7 @@ class Network {
 // `seconds` from a user as a duration; nothing unless it is positive and within reason.
 std::optional<Clock::duration> ToTimeout(double seconds);
 
+// The seconds in an environment variable, if that is set. Throws if they are not positive.
+Clock::duration TimeoutSetting(const char* variable, Clock::duration otherwise);
+
 }  // namespace runnel::mpi
