@@ -3,6 +3,7 @@
 #include <charconv>
 #include <functional>
 
+#include "absl/strings/escaping.h"
 #include "core/base/float_mode.h"
 #include "core/op/signature.h"
 
@@ -43,8 +44,10 @@ class Scanner {
     const std::string_view word = Word();
     T value{};
     const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-    RN_REQUIRE(error == std::errc() && end == word.data() + word.size(), "'", word,
-               "' is not a number");
+    const std::string_view suffix(end, word.data() + word.size());
+    const bool is_whole_word =
+        suffix.empty() || (std::is_floating_point_v<T> && (suffix == "f" || suffix == "F"));
+    RN_REQUIRE(error == std::errc() && is_whole_word, "'", word, "' is not a number");
     return value;
   }
 
@@ -58,13 +61,21 @@ class Scanner {
   StatusOr<std::string> Quoted() {
     if (!AtQuote()) return Unexpected("a quoted string");
     const char quote = Next();
+    size_t length = 0;
+    while (length < rest_.size() && rest_[length] != quote) length += rest_[length] == '\\' ? 2 : 1;
+    if (length >= rest_.size()) return Unexpected("a closing quote");
     std::string text;
-    while (!rest_.empty()) {
-      const char c = Next();
-      if (c == quote) return text;
-      text += c == '\\' && !rest_.empty() ? Escape() : c;
-    }
-    return Unexpected("a closing quote");
+    std::string error;
+    RN_REQUIRE(absl::CUnescape({rest_.data(), length}, &text, &error), error);
+    rest_.remove_prefix(length + 1);
+    return text;
+  }
+
+  // The start of a nested message, in which the colon is optional.
+  Status ExpectMessage(std::string_view field) {
+    RN_RETURN_IF_ERROR(Expect(field));
+    Accept(":");
+    return Expect("{");
   }
 
   Status Unexpected(std::string_view wanted) {
@@ -81,19 +92,6 @@ class Scanner {
     const char c = rest_.front();
     rest_.remove_prefix(1);
     return c;
-  }
-
-  char Escape() {
-    unsigned code = 0;
-    const std::string_view digits = rest_.substr(0, 3);
-    const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), code, 8).ptr;
-    if (end != digits.data()) {
-      rest_.remove_prefix(end - digits.data());
-      return static_cast<char>(code);
-    }
-    const char c = Next();
-    const size_t named = std::string_view("nrt").find(c);
-    return named == std::string_view::npos ? c : "\n\r\t"[named];
   }
 
   std::string_view rest_;
@@ -156,7 +154,8 @@ StatusOr<PartialShape> ParseShape(Scanner& in) {
       if (unknown) shape = PartialShape();
       continue;
     }
-    for (const char* token : {"dim", "{", "size:"}) RN_RETURN_IF_ERROR(in.Expect(token));
+    RN_RETURN_IF_ERROR(in.ExpectMessage("dim"));
+    RN_RETURN_IF_ERROR(in.Expect("size:"));
     RN_ASSIGN_OR_RETURN(const int64_t size, in.Number<int64_t>());
     shape.dims().push_back(size);
     RN_RETURN_IF_ERROR(in.Expect("}"));
@@ -170,6 +169,7 @@ StatusOr<Tensor> ParseTensor(Scanner& in) {
   RN_ASSIGN_OR_RETURN(const DType type, in.Type());
   PartialShape shape = PartialShape::Scalar();
   if (in.Accept("tensor_shape")) {
+    in.Accept(":");
     RN_ASSIGN_OR_RETURN(shape, ParseShape(in));
   }
   std::vector<double> values;

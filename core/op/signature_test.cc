@@ -24,6 +24,18 @@ TEST(SignatureTest, InfersAttrsAndAddsDefaults) {
   EXPECT_EQ(FindArg(Concat().inputs, attrs, "axis").value_or(ArgRange()).start, 3);
 }
 
+TEST(SignatureTest, ReadsDefaultsAsTextProtosSpellThem) {
+  const StatusOr<Signature> signature = ParseSignature(
+      "Op", "", "", R"(s: string = '\x1f\a\101\''; f: float = 1.5f; d: shape = {dim: {size: 2}})");
+  ASSERT_TRUE(signature.ok()) << signature.status();
+  AttrMap attrs;
+  ASSERT_TRUE(CompleteAttrs(*signature, attrs).ok());
+  EXPECT_EQ(attrs["s"].AsString(), "\x1f\aA'");
+  EXPECT_EQ(attrs["f"].AsFloat(), 1.5F);
+  EXPECT_EQ(StrCat(attrs["d"].AsShape()), "[2]");
+  EXPECT_FALSE(ParseSignature("Op", "", "", R"(s: string = '\q')").ok());
+}
+
 TEST(SignatureTest, RefusesAttrsOutsideTheirLimits) {
   for (AttrMap attrs :
        {AttrMap{{"T", kFloat}}, AttrMap{{"N", 1}, {"T", kFloat}}, AttrMap{{"N", 2}, {"T", kString}},
