@@ -1,5 +1,6 @@
 #include "tools/runnel/model.h"
 
+#include "tensorflow/c/c_api_experimental.h"
 #include "tools/runnel/array.h"
 
 namespace runnel::command {
@@ -7,7 +8,12 @@ namespace runnel::command {
 void LoadPlugin(const std::string& path) {
   // Without a slash, the loader would look anywhere but here.
   const std::string file = path.find('/') == std::string::npos ? "./" + path : path;
-  TF_DeleteLibraryHandle(Call(TF_LoadLibrary, file.c_str()));
+  TF_DeletePluggableDeviceLibraryHandle(Call(TF_LoadPluggableDeviceLibrary, file.c_str()));
+  const Status status(TF_NewStatus());
+  TF_RegisterFilesystemPlugin(file.c_str(), status.get());
+  const TF_Code code = TF_GetCode(status.get());
+  const bool has_no_file_system = code == TF_NOT_FOUND;
+  if (code != TF_OK && !has_no_file_system) throw Failure(TF_Message(status.get()));
 }
 
 Model ReadModel(const Options& options) {

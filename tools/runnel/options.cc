@@ -70,7 +70,7 @@ constexpr Flag kFlags[] = {
      "the share of a GPU's memory to use at most"},
     {"confine", 0, nullptr, kLoading, &Options::confine,
      "deny the model all files outside a SavedModel's folder"},
-    {"plugin", 0, "LIBRARY", "", &Options::plugins, "load a library of custom ops first"},
+    {"plugin", 0, "LIBRARY", "", &Options::plugins, "load a plug-in of any kind first"},
     {"json", 0, nullptr, "", &Options::json, "print JSON"},
     {"help", 'h', nullptr, "", &Options::help, "print this help"},
 };

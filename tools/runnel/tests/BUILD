@@ -18,6 +18,7 @@ sh_test(
     srcs = ["command_test.sh"],
     data = glob(["*.pbtxt"]) + [
         "//examples:shapes_model_files",
+        "//examples/plugins",
         "//tools/runnel",
     ],
 )

@@ -75,3 +75,7 @@ expect 0 'tf_executor.island wraps "tf.Mul"' graph "$frozen" -f mlir
 expect 0 'prologue*main*from Conv2D BiasAdd Relu' graph "$saved" --compiled
 expect 0 '{"format": "dot", "listing": "digraph' graph "$saved" --compiled -f dot --json
 expect 2 'no MLIR form' graph "$saved" --compiled -f mlir
+
+expect 0 'EXAMPLE:0' profile tools/runnel/tests/relu.pbtxt -n 2 --plugin examples/plugins/libexample_device.so
+expect 0 'scaled/y' show "$frozen" --plugin examples/plugins/libmemory_file_system.so
+expect 1 'cannot load the plug-in' show "$frozen" --plugin missing.so
