@@ -160,7 +160,7 @@ class PluginDevice final : public Device {
   // Freed blocks are kept, since the stream may still use them. That is no obstacle to their next
   // user, whose work comes later in the same stream.
   StatusOr<void*> Allocate(size_t size) override {
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
     const auto fitting = free_blocks_.lower_bound(size);
     if (fitting != free_blocks_.end() && fitting->first / 2 <= size) {
       free_bytes_ -= fitting->first;
@@ -170,9 +170,9 @@ class PluginDevice final : public Device {
       return block.free_list_node.mapped();
     }
     if (free_bytes_ > std::max(kMinFreeBytes, total_bytes_ / 2))
-      RN_RETURN_IF_ERROR(ReleaseFreeBlocks());
+      RN_RETURN_IF_ERROR(ReleaseFreeBlocks(lock));
     if (void* data = NewBlock(size)) return data;
-    RN_RETURN_IF_ERROR(ReleaseFreeBlocks());
+    RN_RETURN_IF_ERROR(ReleaseFreeBlocks(lock));
     if (void* data = NewBlock(size)) return data;
     return ResourceExhausted("the ", type(), " device has no room for ", size, " more bytes, with ",
                              total_bytes_, " in use");
@@ -239,11 +239,21 @@ class PluginDevice final : public Device {
     return data;
   }
 
-  Status ReleaseFreeBlocks() {
-    RN_RETURN_IF_ERROR(Synchronize());
-    for (const auto& [size, data] : std::exchange(free_blocks_, {}))
+  // Waits without the lock, because work in the stream may free tensors.
+  Status ReleaseFreeBlocks(std::unique_lock<std::mutex>& lock) {
+    FreeBlocks released = std::exchange(free_blocks_, {});
+    const size_t bytes = std::exchange(free_bytes_, 0);
+    lock.unlock();
+    Status waited = CatchExceptions([&] { return Synchronize(); });
+    lock.lock();
+    if (!waited.ok()) {
+      free_blocks_.merge(released);
+      free_bytes_ += bytes;
+      return waited;
+    }
+    for (const auto& [size, data] : released)
       executor_.deallocate(device(), &blocks_.extract(data).mapped().memory);
-    total_bytes_ -= std::exchange(free_bytes_, 0);
+    total_bytes_ -= bytes;
     return OkStatus();
   }
 
