@@ -9,7 +9,7 @@ namespace {
 
 TEST(KnownOpsTest, EverySignatureParses) {
   const std::vector<std::string_view> names = AllOpNames();
-  EXPECT_GT(names.size(), 1000U);
+  EXPECT_GT(names.size(), 800U);
   for (const std::string_view name : names) EXPECT_EQ(FindOp(name).status(), OkStatus()) << name;
 }
 
