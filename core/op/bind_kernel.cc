@@ -70,8 +70,8 @@ StatusOr<std::unique_ptr<BoundKernel>> BindKernel(const Op& op, const KernelSetu
   std::ranges::replace_if(bound->output_types, IsRef, DType::kResource);
 
   const auto setup_with = [&](const AttrMap& attrs) {
-    return KernelSetup{attrs,        setup.node_name, setup.node_path, setup.resources,
-                       setup.device, &op,             setup.node,      setup.library};
+    return KernelSetup{attrs, setup.node_name, setup.node_path, setup.resources, setup.device,
+                       &op,   setup.node,      setup.library};
   };
   if (const auto widened = op.Has(kHalfThroughFloat) ? WidenedAttrs(setup.attrs) : std::nullopt) {
     RN_ASSIGN_OR_RETURN(auto wide, BindKernel(op, setup_with(*widened)));
