@@ -92,6 +92,7 @@ TEST(BufferPoolTest, DoesNotHoardOthersBuffers) {
   BufferPool pool;
   const BufferPool::Scope scope(&pool);
   const int mappings = mallinfo().hblks;
+  if (mappings == 0) GTEST_SKIP() << "a sanitizer has replaced malloc";
   foreign.Reset();
   EXPECT_EQ(mallinfo().hblks, mappings - 1);
 }

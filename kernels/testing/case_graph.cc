@@ -145,8 +145,14 @@ TF_Operation* CaseGraph::AddCall(const Term& call) {
     }
   }
   for (TF_Operation* control : control_inputs) TF_AddControlInput(description, control);
-  for (const Term& attr : call.items) {
-    if (!attr.label.empty()) SetAttr(description, attr, signature.attr_types[attr.label]);
+  try {
+    for (const Term& attr : call.items) {
+      if (!attr.label.empty()) SetAttr(description, attr, signature.attr_types[attr.label]);
+    }
+  } catch (...) {
+    const std::shared_ptr<TF_Status> ignored(TF_NewStatus(), TF_DeleteStatus);
+    TF_FinishOperation(description, ignored.get());  // Nothing else frees a description.
+    throw;
   }
   return Checked(TF_FinishOperation, description);
 }
