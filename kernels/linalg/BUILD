@@ -13,9 +13,9 @@ cc_library(
         "bidiagonal.h",
         "decompositions.h",
     ],
-    copts = ["-O1"],
     deps = [
         "//core/tensor",
+        "//kernels/simd/linalg",
         "//third_party:eigen",
     ],
 )

@@ -6,6 +6,8 @@
 #include <limits>
 #include <utility>
 
+#include "kernels/simd/linalg/loops.h"
+
 namespace runnel {
 namespace {
 
@@ -26,8 +28,7 @@ struct Rotation {
   void Apply(Bidiagonal::Columns columns, int64_t first, int64_t second) const {
     double* x = columns.data + first * columns.length;
     double* y = columns.data + second * columns.length;
-    const Rotation local = *this;  // The columns cannot alias this one.
-    for (int64_t i = 0; i < columns.length; ++i) local.Apply(x[i], y[i]);
+    simd::Loops<simd::LinalgLoops>().rotate(x, y, columns.length, cosine, sine);
   }
 
   double length;

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "kernels/linalg/bidiagonal.h"
+#include "kernels/simd/linalg/loops.h"
 
 namespace runnel {
 namespace {
@@ -74,6 +75,25 @@ double Normalize(Matrix<T>& matrix) {
   return scale;
 }
 
+// x^H y.
+template <typename T>
+T Dot(const T* x, const T* y, int64_t count) {
+  if constexpr (kIsComplex<T>) {
+    return Vector<T>::Map(x, count).dot(Vector<T>::Map(y, count));
+  } else {
+    return simd::Loops<simd::LinalgLoops>().dot(x, y, count);
+  }
+}
+
+template <typename T>
+void AddMultiple(T* sums, T factor, const T* terms, int64_t count) {
+  if constexpr (kIsComplex<T>) {
+    Vector<T>::Map(sums, count) += factor * Vector<T>::Map(terms, count);
+  } else {
+    simd::Loops<simd::LinalgLoops>().add_multiple(sums, factor, terms, count);
+  }
+}
+
 // A product of Householder reflections, of which number k leaves the first k axes alone.
 template <typename T>
 class Reflections {
@@ -83,53 +103,65 @@ class Reflections {
   // Appends the reflection that turns the `length` elements at `first`, `stride` apart, into a real
   // multiple of their first axis, and returns that multiple.
   double Append(const T* first, int64_t stride, int64_t length, bool conjugate) {
-    Vector<T> line(length);
+    Vector<T> normal(length);
     for (int64_t i = 0; i < length; ++i) {
-      line[i] = conjugate ? Eigen::numext::conj(first[i * stride]) : first[i * stride];
+      normal[i] = conjugate ? Eigen::numext::conj(first[i * stride]) : first[i * stride];
     }
-    Reflection& reflection = reflections_.emplace_back();
-    reflection.tail.resize(length - 1);
+    T factor;
     double multiple = 0;
-    line.makeHouseholder(reflection.tail, reflection.factor, multiple);
+    normal.makeHouseholderInPlace(factor, multiple);
+    normal[0] = 1;
+    reflections_.push_back({std::move(normal), factor});
     return multiple;
   }
 
   // Clears column k below the diagonal, and reflects the later columns too.
   void ClearColumn(Matrix<T>& matrix, int64_t k) {
     matrix(k, k) = Append(&matrix(k, k), 1, size_ - k, false);
-    Reflect(matrix, matrix.cols() - k - 1, reflections_.back(), reflections_.back().factor);
+    ReflectColumns(matrix, k + 1, reflections_.back().normal, reflections_.back().factor);
   }
 
   // Clears row k beyond the superdiagonal, and reflects the later rows too.
   void ClearRow(Matrix<T>& matrix, int64_t k) {
     matrix(k, k + 1) = Append(&matrix(k, k + 1), matrix.rows(), size_ - k - 1, true);
-    const Reflection& last = reflections_.back();
-    Vector<T> scratch(matrix.rows());
-    matrix.bottomRightCorner(matrix.rows() - k - 1, size_ - k - 1)
-        .applyHouseholderOnTheRight(last.tail, Eigen::numext::conj(last.factor), scratch.data());
+    const auto& [normal, factor] = reflections_.back();
+    const int64_t height = matrix.rows() - k - 1;
+    Vector<T> projections = Vector<T>::Zero(height);
+    for (int64_t j = 0; j < normal.size(); ++j) {
+      AddMultiple(projections.data(), normal[j], &matrix(k + 1, k + 1 + j), height);
+    }
+    for (int64_t j = 0; j < normal.size(); ++j) {
+      AddMultiple(&matrix(k + 1, k + 1 + j), -Eigen::numext::conj(factor * normal[j]),
+                  projections.data(), height);
+    }
   }
 
   // The first columns of the matrix that undoes the reflections.
   Matrix<T> Inverse(int64_t columns) const {
     Matrix<T> inverse = Matrix<T>::Identity(size_, columns);
     for (auto step = reflections_.rbegin(); step != reflections_.rend(); ++step) {
-      const int64_t untouched = size_ - step->tail.size() - 1;
-      Reflect(inverse, columns - untouched, *step, Eigen::numext::conj(step->factor));
+      const int64_t untouched = size_ - step->normal.size();
+      ReflectColumns(inverse, untouched, step->normal, Eigen::numext::conj(step->factor));
     }
     return inverse;
   }
 
  private:
+  // I - factor * normal * normal^H.
   struct Reflection {
-    Vector<T> tail;  // Of a normal whose first element is 1.
+    Vector<T> normal;
     T factor;
   };
 
-  static void Reflect(Matrix<T>& matrix, int64_t last_columns, const Reflection& reflection,
-                      T factor) {
-    Vector<T> scratch(last_columns);
-    matrix.bottomRightCorner(reflection.tail.size() + 1, last_columns)
-        .applyHouseholderOnTheLeft(reflection.tail, factor, scratch.data());
+  // Reflects the last elements of each column from `first_column` on.
+  static void ReflectColumns(Matrix<T>& matrix, int64_t first_column, const Vector<T>& normal,
+                             T factor) {
+    if (factor == T()) return;
+    const int64_t length = normal.size();
+    for (int64_t j = first_column; j < matrix.cols(); ++j) {
+      T* column = &matrix(matrix.rows() - length, j);
+      AddMultiple(column, -factor * Dot(normal.data(), column, length), normal.data(), length);
+    }
   }
 
   int64_t size_;
