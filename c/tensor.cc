@@ -17,15 +17,12 @@ bool IsAligned(const void* data) {
 
 // What is left of `available` bytes after a tensor of this type and shape; negative if there can be
 // no such tensor in them. Handles cannot be made from bytes.
-int64_t SpareBytes(DType type, const int64_t* dims, int num_dims, size_t available) {
-  if (!IsValid(type) || kHandleTypes.contains(type)) return -1;
-  if (num_dims < 0 || num_dims > kMaxRank || (dims == nullptr && num_dims > 0)) return -1;
-  auto needed = static_cast<int64_t>(ElementSize(type));
-  for (const int64_t dim : std::span(dims, num_dims)) {
-    if (dim < 0) return -1;
-    needed = SaturatingMul(needed, dim);
-  }
-  return available < INT64_MAX ? static_cast<int64_t>(available) - needed : -1;
+int64_t SpareBytes(DType type, const Shape& shape, size_t available) {
+  if (!IsValid(type) || kHandleTypes.contains(type) || available >= INT64_MAX) return -1;
+  const StatusOr<int64_t> count = CountElements(shape);
+  if (!count.ok()) return -1;
+  return static_cast<int64_t>(available) -
+         SaturatingMul(*count, static_cast<int64_t>(ElementSize(type)));
 }
 
 // Strings are the caller's to release, so the buffer holds plain bytes.
@@ -65,21 +62,21 @@ size_t TF_DataTypeSize(TF_DataType dt) { return IsPlain(FromC(dt)) ? ElementSize
 size_t TF_TensorDefaultAlignment() { return kBufferAlignment; }
 
 TF_Tensor* TF_AllocateTensor(TF_DataType dtype, const int64_t* dims, int num_dims, size_t len) {
-  const int64_t spare_bytes = SpareBytes(FromC(dtype), dims, num_dims, len);
-  if (spare_bytes < 0) return nullptr;
-  return GuardOrNull<TF_Tensor>(nullptr, [&] {
-    return Allocate(FromC(dtype), Shape(std::span(dims, num_dims)), len, spare_bytes);
+  return GuardOrNull<TF_Tensor>(nullptr, [&]() -> TF_Tensor* {
+    Shape shape(Array(dims, num_dims, "dims"));
+    const int64_t spare_bytes = SpareBytes(FromC(dtype), shape, len);
+    return spare_bytes >= 0 ? Allocate(FromC(dtype), std::move(shape), len, spare_bytes) : nullptr;
   });
 }
 
 TF_Tensor* TF_NewTensor(TF_DataType dtype, const int64_t* dims, int num_dims, void* data,
                         size_t len, void (*deallocator)(void* data, size_t len, void* arg),
                         void* deallocator_arg) {
-  const int64_t spare_bytes = SpareBytes(FromC(dtype), dims, num_dims, len);
   bool is_adopted = false;
   TF_Tensor* handle = GuardOrNull<TF_Tensor>(nullptr, [&]() -> TF_Tensor* {
+    Shape shape(Array(dims, num_dims, "dims"));
+    const int64_t spare_bytes = SpareBytes(FromC(dtype), shape, len);
     if (spare_bytes < 0 || (data == nullptr && len > 0)) return nullptr;
-    Shape shape(std::span(dims, num_dims));
     if (data == nullptr || (!IsAligned(data) && dtype != TF_STRING)) {
       TF_Tensor* copy = Allocate(FromC(dtype), std::move(shape), len, spare_bytes);
       if (len > 0) std::memcpy(copy->tensor.bytes(), data, len);
@@ -131,10 +128,9 @@ bool TF_TensorIsAligned(const TF_Tensor* tensor) {
 void TF_SetShape(TF_Tensor* tensor, const int64_t* dims, int num_dims) {
   Guard(nullptr, [&] {
     Tensor& value = Required(tensor, "tensor").tensor;
-    const int64_t spare_bytes =
-        SpareBytes(value.dtype(), dims, num_dims, TF_TensorByteSize(tensor));
+    Shape shape(Array(dims, num_dims, "dims"));
+    const int64_t spare_bytes = SpareBytes(value.dtype(), shape, TF_TensorByteSize(tensor));
     if (spare_bytes < 0) return;
-    Shape shape(std::span(dims, num_dims));
     if (value.bytes() == value.buffer()->data()) {  // Only then can there have been spare bytes.
       value.buffer()->AddReference();
       value = Tensor(value.dtype(), std::move(shape), value.buffer());
@@ -151,7 +147,7 @@ void TF_TensorBitcastFrom(const TF_Tensor* from, TF_DataType type, TF_Tensor* to
     const Tensor& source = Required(from, "from").tensor;
     const Shape shape(Array(new_dims, num_new_dims, "new_dims"));
     RN_REQUIRE(IsPlain(source.dtype()) && IsPlain(FromC(type)) &&
-                   SpareBytes(FromC(type), new_dims, num_new_dims, source.byte_size()) == 0,
+                   SpareBytes(FromC(type), shape, source.byte_size()) == 0,
                "the bytes of ", source, " cannot be read as ", FromC(type), shape);
     Required(to, "to") = {source.Reinterpreted(FromC(type), shape), 0, from->is_adopted};
     return OkStatus();

@@ -233,6 +233,19 @@ TEST(TensorTest, RefusesWhatItCannotHold) {
   EXPECT_EQ(TF_Dim(tensor, -1), -1);
 }
 
+// Kernels multiply some of a tensor's dimensions, and count on that not to overflow.
+TEST(TensorTest, RefusesAnEmptyShapeWhoseOtherDimensionsOverflow) {
+  SKIP_ON_REFERENCE();
+  constexpr int64_t kLong = int64_t{1} << 40;
+  const Tensor empty = Floats({0, kLong}, {});
+  for (const Dims& dims : {Dims{0, kLong, kLong}, Dims{kLong, kLong, 0}}) {
+    EXPECT_EQ(TF_AllocateTensor(TF_FLOAT, dims.data(), 3, 0), nullptr);
+    EXPECT_EQ(TF_NewTensor(TF_FLOAT, dims.data(), 3, nullptr, 0, nullptr, nullptr), nullptr);
+    TF_SetShape(empty, dims.data(), 3);
+    EXPECT_THAT(DimsOf(empty), ElementsAre(0, kLong));
+  }
+}
+
 TEST(TensorTest, BitcastSharesMemory) {
   const Status status;
   const Tensor from = Floats({2}, {0, 1});
