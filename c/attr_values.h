@@ -1,7 +1,10 @@
-// Attr values from C arguments, for graph operations and eager ops alike. Bad arguments throw to
-// the guard.
+// Attr values to and from C arguments, for graph operations, eager ops and plug-ins' kernels alike.
+// Bad arguments throw to the guard.
 #pragma once
 
+#include <algorithm>
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -10,6 +13,8 @@
 #include "tensorflow/c/tf_attrtype.h"
 
 namespace runnel::c {
+
+// ---- From the caller ----
 
 template <typename Element, typename CElement>
 AttrValue ListOf(const CElement* values, int count) {
@@ -43,6 +48,51 @@ inline StatusOr<Tensor> CopyForAttr(const TF_Tensor* value) {
   RN_REQUIRE(!kHandleTypes.contains(tensor.dtype()), "an attr cannot hold a tensor of type ",
              tensor.dtype());
   return tensor.Clone();
+}
+
+// ---- To the caller ----
+
+// An empty list is a list of every kind.
+inline bool IsOfKind(const AttrValue& value, AttrKind kind, bool is_list) {
+  return value.is_list() == is_list &&
+         (value.kind() == kind || (is_list && value.list_size() == 0));
+}
+
+// The bytes of all strings, or the dimensions of all shapes. -1 for other kinds, and for a single
+// shape of unknown rank.
+inline int64_t TotalSize(const AttrValue& value) {
+  if (value.kind() != AttrKind::kString && value.kind() != AttrKind::kShape) return -1;
+  if (!value.is_list())
+    return value.kind() == AttrKind::kShape ? value.AsShape().rank() : std::ssize(value.AsString());
+  int64_t total = 0;
+  for (const std::string& text : value.AsStrings()) total += std::ssize(text);
+  for (const PartialShape& shape : value.AsShapes()) total += shape.dims().rank();
+  return total;
+}
+
+// The part of the caller's array that `available` elements fill.
+template <typename T>
+std::span<T> Filled(T* values, int max_values, size_t available) {
+  const std::span<T> room = Array(values, max_values, "values");
+  return room.first(std::min(room.size(), available));
+}
+
+// Copies as many elements as there is room for.
+template <typename List, typename T>
+void CopyList(const List& list, T* values, int max_values) {
+  size_t i = 0;
+  for (T& value : Filled(values, max_values, list.size())) value = static_cast<T>(list[i++]);
+}
+
+// Hands out new objects: all that there is room for, or on failure none.
+template <typename T, typename List, typename Make>
+void CopyToNewObjects(const List& list, T** values, int max_values, void (*destroy)(T*),
+                      const Make& make) {
+  const std::span<T*> room = Filled(values, max_values, list.size());
+  std::vector<std::unique_ptr<T, void (*)(T*)>> objects;
+  objects.reserve(room.size());
+  for (size_t i = 0; i < room.size(); ++i) objects.emplace_back(make(list[i]), destroy);
+  for (size_t i = 0; i < room.size(); ++i) room[i] = objects[i].release();
 }
 
 inline TF_AttrType AttrTypeToC(AttrKind kind) {

@@ -1,7 +1,7 @@
 // Reading the attrs of a TF_Operation.
 #include <algorithm>
-#include <memory>
-#include <vector>
+#include <span>
+#include <utility>
 
 #include "c/attr_values.h"
 #include "c/graph.h"
@@ -36,9 +36,7 @@ void ReadAttr(TF_Operation* oper, const char* attr_name, Wanted wanted, TF_Statu
     if (value == nullptr)
       return wanted.if_missing("Operation '", node.name(), "' has no attr named '", attr_name,
                                "'.");
-    const bool is_empty_list = value->is_list() && value->list_size() == 0;
-    RN_REQUIRE(wanted.kind == AttrKind::kNone || (value->is_list() == wanted.is_list &&
-                                                  (is_empty_list || value->kind() == wanted.kind)),
+    RN_REQUIRE(wanted.kind == AttrKind::kNone || IsOfKind(*value, wanted.kind, wanted.is_list),
                "attr '", attr_name, "' of node '", node.name(), "' is ",
                AttrTypeName(value->kind(), value->is_list()), ", not ",
                AttrTypeName(wanted.kind, wanted.is_list));
@@ -47,46 +45,12 @@ void ReadAttr(TF_Operation* oper, const char* attr_name, Wanted wanted, TF_Statu
   });
 }
 
-// The part of the caller's array that `available` elements fill.
-template <typename T>
-std::span<T> Filled(T* values, int max_values, size_t available) {
-  const std::span<T> room = Array(values, max_values, "values");
-  return room.first(std::min(room.size(), available));
-}
-
-template <typename List, typename T>
-void CopyList(const List& list, T* values, int max_values) {
-  size_t i = 0;
-  for (T& value : Filled(values, max_values, list.size())) value = static_cast<T>(list[i++]);
-}
-
-// Hands out new objects: all that there is room for, or on failure none.
-template <typename T, typename List, typename Make>
-void CopyToNewObjects(const List& list, T** values, int max_values, void (*destroy)(T*),
-                      const Make& make) {
-  const std::span<T*> room = Filled(values, max_values, list.size());
-  std::vector<std::unique_ptr<T, void (*)(T*)>> objects;
-  objects.reserve(room.size());
-  for (size_t i = 0; i < room.size(); ++i) objects.emplace_back(make(list[i]), destroy);
-  for (size_t i = 0; i < room.size(); ++i) room[i] = objects[i].release();
-}
-
 // Takes `count` elements from the front of the caller's storage.
 template <typename T>
 T* TakeStorage(std::span<T>& storage, size_t count) {
   if (count > storage.size())
     throw StatusException(InvalidArgument("storage_size is too small for the attr's value"));
   return std::exchange(storage, storage.subspan(count)).data();
-}
-
-int64_t TotalSize(const AttrValue& value) {
-  if (value.kind() != AttrKind::kString && value.kind() != AttrKind::kShape) return -1;
-  if (!value.is_list())
-    return value.kind() == AttrKind::kShape ? value.AsShape().rank() : std::ssize(value.AsString());
-  int64_t total = 0;
-  for (const std::string& text : value.AsStrings()) total += std::ssize(text);
-  for (const PartialShape& shape : value.AsShapes()) total += shape.dims().rank();
-  return total;
 }
 
 // Null if there is no such attr.

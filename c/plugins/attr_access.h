@@ -1,8 +1,7 @@
 // Finds the attrs that plug-ins ask for by name.
 #pragma once
 
-#include "c/boundary.h"
-#include "core/op/attr.h"
+#include "c/attr_values.h"
 
 namespace runnel::c {
 
@@ -11,8 +10,7 @@ inline const AttrValue& RequiredAttr(const AttrMap& attrs, const char* name, Att
                                      bool is_list = false) {
   const AttrValue* value = attrs.Find(Text(name, "attr_name"));
   if (value == nullptr) throw StatusException(NotFound("the node has no attr '", name, "'"));
-  const bool is_empty_list = value->is_list() && value->list_size() == 0;
-  if (value->is_list() != is_list || (value->kind() != kind && !is_empty_list)) {
+  if (!IsOfKind(*value, kind, is_list)) {
     throw StatusException(InvalidArgument("the attr '", name, "' is of the kind ",
                                           AttrTypeName(value->kind(), value->is_list()), ", not ",
                                           AttrTypeName(kind, is_list)));

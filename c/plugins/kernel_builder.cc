@@ -1,8 +1,9 @@
 // TF_KernelBuilder, and what a kernel can ask while it is being created.
 #include <algorithm>
-#include <limits>
 #include <memory>
+#include <utility>
 
+#include "c/attr_values.h"
 #include "c/plugins/attr_access.h"
 #include "c/plugins/callbacks.h"
 #include "c/plugins/plugin_kernel.h"
@@ -61,25 +62,6 @@ int32_t Narrowed(int64_t number) {
   if (!std::in_range<int32_t>(number))
     throw StatusException(InvalidArgument("the attr's value ", number, " does not fit an int32"));
   return static_cast<int32_t>(number);
-}
-
-template <typename Element, typename CElement>
-void CopyList(const std::vector<Element>& list, CElement* values, int max_values) {
-  const size_t count = std::min(Array(values, max_values, "vals").size(), list.size());
-  for (size_t i = 0; i < count; ++i) values[i] = static_cast<CElement>(list[i]);
-}
-
-int64_t TotalSize(const AttrValue& value) {
-  int64_t total = 0;
-  if (value.kind() == AttrKind::kString) {
-    for (const std::string& text : value.AsStrings()) total += std::ssize(text);
-    return value.is_list() ? total : std::ssize(value.AsString());
-  }
-  if (value.kind() == AttrKind::kShape) {
-    for (const PartialShape& shape : value.AsShapes()) total += shape.dims().rank();
-    return value.is_list() ? total : value.AsShape().rank();
-  }
-  return value.is_list() && value.list_size() == 0 ? 0 : -1;
 }
 
 }  // namespace
@@ -168,7 +150,7 @@ void TF_OpKernelConstruction_GetAttrSize(TF_OpKernelConstruction* ctx, const cha
     const AttrValue* value = AttrsOf(ctx).Find(Text(attr_name, "attr_name"));
     RN_REQUIRE(value != nullptr, "the node has no attr '", attr_name, "'");
     if (value->is_list()) *list_size = Narrowed(value->list_size());
-    *total_size = Narrowed(TotalSize(*value));
+    *total_size = *list_size == 0 ? 0 : Narrowed(TotalSize(*value));
     return OkStatus();
   });
 }
@@ -280,11 +262,8 @@ void TF_OpKernelConstruction_GetAttrTensorList(TF_OpKernelConstruction* ctx, con
                                                TF_Tensor** vals, int max_values,
                                                TF_Status* status) {
   Guard(status, [&] {
-    const std::vector<Tensor>& list = List(ctx, attr_name, AttrKind::kTensor).AsTensors();
-    std::vector<std::unique_ptr<TF_Tensor>> copies(
-        std::min(Array(vals, max_values, "vals").size(), list.size()));
-    for (size_t i = 0; i < copies.size(); ++i) copies[i].reset(NewTensorHandle(list[i]));
-    for (size_t i = 0; i < copies.size(); ++i) vals[i] = copies[i].release();
+    CopyToNewObjects(List(ctx, attr_name, AttrKind::kTensor).AsTensors(), vals, max_values,
+                     TF_DeleteTensor, NewTensorHandle);
   });
 }
 
