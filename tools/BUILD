@@ -5,6 +5,7 @@ cc_binary(
     srcs = ["ops_page.cc"],
     deps = [
         "//core/op",
+        "//core/op:runnable_types",
         "//kernels",
     ],
 )

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/op/registry.h"
+#include "core/op/runnable_types.h"
 
 namespace runnel {
 namespace {
@@ -30,10 +31,7 @@ std::string TypeNames(DTypeSet types, bool use_groups) {
 std::string DTypesCell(const Op& op) {
   const AttrSpec* attr = MainTypeAttr(op.signature);
   if (attr == nullptr) return "";
-  DTypeSet types = op.entry->dtypes;
-  if (op.Has(kHalfThroughFloat) && types.contains(DType::kFloat)) types = types | kHalfTypes;
-  if (!attr->allowed_types.empty())
-    types = types.empty() ? attr->allowed_types : types & attr->allowed_types;
+  const DTypeSet types = RunnableTypes(op, *attr);
   return types.empty() ? "any" : TypeNames(types, /*use_groups=*/true);
 }
 

@@ -4,6 +4,7 @@
 #include "c/plugins/op_table.h"
 #include "c/tensor.h"
 #include "core/op/device_kernel.h"
+#include "core/op/runnable_types.h"
 #include "tensorflow/c/c_api_experimental.h"
 
 struct TF_AttrBuilder {
@@ -13,14 +14,6 @@ struct TF_AttrBuilder {
 
 namespace runnel::c {
 namespace {
-
-// The types that an implemented op can run with for one of its attrs. Empty means all.
-DTypeSet RunnableTypes(const Op& op, const AttrSpec& attr) {
-  DTypeSet types = &attr == MainTypeAttr(op.signature) ? op.entry->dtypes : DTypeSet();
-  if (types.empty()) return attr.allowed_types;
-  if (op.Has(kHalfThroughFloat) && types.contains(DType::kFloat)) types = types | kHalfTypes;
-  return attr.allowed_types.empty() ? types : types & attr.allowed_types;
-}
 
 std::vector<DType> Listed(DTypeSet set) {
   std::vector<DType> types;

@@ -7,6 +7,7 @@
 
 #include "c/plugins/plugin_kernel.h"
 #include "core/op/device_kernel.h"
+#include "core/op/runnable_types.h"
 
 namespace runnel::c {
 namespace {
@@ -45,13 +46,11 @@ Effect EffectOf(const Signature& signature, bool is_defined_by_plugin) {
   return is_pure ? Effect::kPure : Effect::kOtherState;
 }
 
-// For OpEntry::dtypes, where empty means all.
-DTypeSet RunnableTypes(const Signature& signature, const PluginEntry& entry) {
+// What the built-in kernel and the plug-ins' serve together, for OpEntry::dtypes.
+DTypeSet TypesOfAllKernels(const Signature& signature, const PluginEntry& entry) {
   const AttrSpec* main_type = MainTypeAttr(signature);
-  DTypeSet types = entry.dtypes;
+  DTypeSet types = KernelTypes(entry);
   if (main_type == nullptr || (entry.built_in != nullptr && types.empty())) return {};
-  if ((entry.traits & kHalfThroughFloat) != 0 && types.contains(DType::kFloat))
-    types = types | kHalfTypes;
   for (const KernelSpec* spec : entry.cpu_kernels) {
     const std::vector<DType>& allowed = spec->def.constraints[main_type->name].AsTypes();
     if (allowed.empty()) return {};
@@ -62,17 +61,14 @@ DTypeSet RunnableTypes(const Signature& signature, const PluginEntry& entry) {
 
 void UseCpuKernels(const Signature& signature, const Extension& extension, PluginEntry& entry) {
   entry.kernel = NewCpuKernel;
-  entry.dtypes = RunnableTypes(signature, entry);
+  entry.dtypes = TypesOfAllKernels(signature, entry);
   entry.traits &= ~kHalfThroughFloat;
   const auto is_asynchronous = [](const KernelSpec* spec) {
     return spec->compute_async != nullptr;
   };
-  const auto takes_over = [](const KernelSpec* spec) {
-    return spec->def.priority > 0 || !spec->def.label.empty();
-  };
   if (entry.built_in != nullptr) {
     // The compiler must not bypass the op, or fuse it into one of its own kernels.
-    if (std::ranges::none_of(entry.cpu_kernels, takes_over)) return;
+    if (std::ranges::none_of(entry.cpu_kernels, &KernelSpec::OutranksBuiltIn)) return;
     entry.traits &= ~(kPassesInput | kReadsOnlyShapes);
     if (entry.effect == Effect::kPure) entry.effect = Effect::kOtherState;
   } else if (std::ranges::any_of(entry.cpu_kernels, is_asynchronous)) {

@@ -24,6 +24,8 @@ struct OpDetails {
 // What a TF_KernelBuilder says. It has one of the two ways to compute.
 struct KernelSpec {
   bool IsForCpu() const;
+  // Whether it is preferred to the library's own kernel, for the nodes that it accepts.
+  bool OutranksBuiltIn() const { return def.priority > 0 || !def.label.empty(); }
   // Whether it serves a node with these complete attrs.
   bool Accepts(const AttrMap& attrs) const;
 

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "c/tensor.h"
+#include "core/compiler/device_name.h"
 #include "core/graph/export.h"
 #include "core/op/bind_kernel.h"
 #include "core/runtime/stored_config.h"
@@ -25,16 +26,20 @@ Tensor& At(std::vector<Tensor>& tensors, int index, const char* kind) {
 
 // ---- Creation ----
 
-Status DescribeDevice(Instance& instance) {
-  for (const DeviceGroup& group :
-       instance.device != nullptr ? AllDevices() : std::vector<DeviceGroup>()) {
-    const auto found = std::ranges::find(group.devices, instance.device);
-    if (found != group.devices.end())
-      instance.device_id = static_cast<int>(found - group.devices.begin());
+// Its number among the devices of its type.
+int IdOf(const Device& device) {
+  for (const DeviceGroup& group : AllDevices()) {
+    const auto found = std::ranges::find(group.devices, &device);
+    if (found != group.devices.end()) return static_cast<int>(found - group.devices.begin());
   }
+  return 0;
+}
+
+Status DescribeDevice(Instance& instance) {
+  const Device* device = instance.device;
+  instance.device_id = device != nullptr ? IdOf(*device) : 0;
   instance.device_name =
-      StrCat("/job:localhost/replica:0/task:0/device:",
-             instance.device != nullptr ? instance.device->type() : "CPU", ":", instance.device_id);
+      LocalDeviceName(device != nullptr ? device->type() : "CPU", instance.device_id);
   const DeviceKernel marks{.host_memory = instance.spec.def.host_memory_args};
   const Signature& signature = instance.op.signature;
   RN_ASSIGN_OR_RETURN(instance.input_places,
@@ -117,7 +122,7 @@ StatusOr<const KernelSpec*> ChooseCpuKernel(const PluginEntry& entry, const Attr
     is_tied = best != nullptr && preference(spec) == preference(best);
     best = spec;
   }
-  const bool takes_over = best != nullptr && (best->def.priority > 0 || !best->def.label.empty());
+  const bool takes_over = best != nullptr && best->OutranksBuiltIn();
   if (!takes_over && entry.built_in != nullptr && CheckHasKernel(*entry.built_in, attrs).ok())
     return nullptr;
   RN_REQUIRE(best != nullptr, "No OpKernel was registered for the op ", entry.op->name(),

@@ -11,7 +11,10 @@ cc_library(
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = ["device*"],
+        exclude = [
+            "device*",
+            "runnable_types.h",
+        ],
     ),
     deps = ["//core/tensor"],
 )
@@ -26,6 +29,12 @@ cc_library(
         "device.h",
         "device_kernel.h",
     ],
+    deps = [":op"],
+)
+
+cc_library(
+    name = "runnable_types",
+    hdrs = ["runnable_types.h"],
     deps = [":op"],
 )
 
