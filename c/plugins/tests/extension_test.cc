@@ -1,7 +1,9 @@
-// What runnel.h adds for plug-ins: ops that are functions, gradients, and cancellation.
+// What runnel.h adds for plug-ins: ops that are functions, gradients, cancellation, and confinement
+// to a part of a file system.
 #include <cmath>
 
 #include "c/plugins/tests/support.h"
+#include "tensorflow/c/env.h"
 #include "tensorflow/c/runnel.h"
 
 namespace runnel::client {
@@ -109,6 +111,78 @@ TEST_F(Extensions, AKernelMayOutliveARunThatTimedOut) {
   EXPECT_THAT(FloatsOf(InputOf(context, 0)), ElementsAre(3));
   SetOutput(context, Floats({}, {0}));
   TF_RunAsyncOpKernelDoneCallback(done);
+}
+
+class ConfinedFileSystem : public ::testing::Test {
+ protected:
+  static void SetUpTestSuite() {
+    const Status status;
+    TF_RegisterFilesystemPlugin(ExamplePath("memory_file_system").c_str(), status);
+    ASSERT_OK(status);
+    Graph graph;
+    Session session(graph);
+    for (const char* path : {"mem:///model/note", "mem:///model-private/note"}) {
+      const TF_Output text = graph.Const(Strings({}, {path}));
+      session.Run({}, {}, {graph.Op("WriteFile", {text, text}).oper});
+      ASSERT_OK(session.status);
+    }
+  }
+
+  Session ConfinedTo(const char* folder) {
+    const SessionOptions options;
+    RN_ConfineFileAccess(options, folder, status_);
+    EXPECT_OK(status_);
+    return Session(TF_NewSession(graph_, options, status_));
+  }
+
+  TF_Output Text(const char* text) { return graph_.Const(Strings({}, {text})); }
+
+  TF_Code Read(Session& session, const char* path) {
+    session.Run({}, {graph_.Op("ReadFile", {Text(path)})});
+    return TF_GetCode(session.status);
+  }
+
+  TF_Code Write(Session& session, const char* path) {
+    session.Run({}, {}, {graph_.Op("WriteFile", {Text(path), Text("words")}).oper});
+    return TF_GetCode(session.status);
+  }
+
+  Status status_;
+  Graph graph_;
+};
+
+TEST_F(ConfinedFileSystem, AdmitsOnlyPlainUrisWithinTheFolder) {
+  Session session = ConfinedTo("mem:///model/");
+  EXPECT_EQ(Read(session, "mem:///model/note"), TF_OK);
+  EXPECT_EQ(Write(session, "mem:///model/new/file"), TF_OK);
+  EXPECT_EQ(Read(session, "mem:///model/new/file"), TF_OK);
+  const std::string local = ::testing::TempDir() + "note";
+  for (const char* path : {"mem:///model-private/note", "mem:///model/../model-private/note",
+                           "mem:///model/%2e%2e/note", "mem:///model/..\\note",
+                           "mem://host/model/note", local.c_str()}) {
+    EXPECT_EQ(Read(session, path), TF_PERMISSION_DENIED) << path;
+    EXPECT_EQ(Write(session, path), TF_PERMISSION_DENIED) << path;
+  }
+  TF_FileStatistics stats{};
+  TF_FileStat("mem:///model-private/note", &stats, status_);
+  EXPECT_EQ(stats.length, std::ssize(std::string_view("mem:///model-private/note")));
+}
+
+TEST_F(ConfinedFileSystem, MatchesOnlyWithinTheFolder) {
+  Session session = ConfinedTo("mem:///model");
+  const std::vector<Tensor> found =
+      session.Run({}, {graph_.Op("MatchingFiles", {Text("mem:///model/no*")})});
+  EXPECT_THAT(StringsOf(found[0]), ElementsAre("mem:///model/note"));
+  session.Run({}, {graph_.Op("MatchingFiles", {Text("mem:///model*/note")})});
+  EXPECT_CODE(session.status, TF_PERMISSION_DENIED);
+}
+
+TEST_F(ConfinedFileSystem, IsOutsideEveryLocalFolder) {
+  const std::string local = ::testing::TempDir();
+  for (const char* folder : {local.c_str(), static_cast<const char*>(nullptr)}) {
+    Session session = ConfinedTo(folder);
+    EXPECT_EQ(Read(session, "mem:///model/note"), TF_PERMISSION_DENIED);
+  }
 }
 
 }  // namespace

@@ -207,6 +207,37 @@ TEST_F(Loading, RefusesWhatAnotherPluginHas) {
             TF_ALREADY_EXISTS);
 }
 
+// An allocation that finds no room waits for the stream, and must not hold the allocator meanwhile.
+TEST_F(Loading, LetsAStreamFreeTensorsWhileAnAllocationWaitsForIt) {
+  static TF_Tensor* used_by_stream = nullptr;
+  ASSERT_EQ(Load({.executor =
+                      [](SP_StreamExecutor& executor) {
+                        executor.block_host_until_done = [](const SP_Device* /*device*/,
+                                                            SP_Stream /*stream*/,
+                                                            TF_Status* /*status*/) {
+                          TF_DeleteTensor(std::exchange(used_by_stream, nullptr));
+                        };
+                      }}),
+            TF_OK);
+  const auto compute = [](void* /*state*/, TF_OpKernelContext* context) {
+    const Status status;
+    const auto allocate = [&](int64_t size) {
+      return TF_AllocateTemp(context, TF_UINT8, &size, 1, nullptr, status);
+    };
+    used_by_stream = allocate(64);
+    EXPECT_OK(status);
+    EXPECT_EQ(allocate(1'000'000'000), nullptr);
+    EXPECT_CODE(status, TF_RESOURCE_EXHAUSTED);
+    EXPECT_EQ(used_by_stream, nullptr);
+    SetOutput(context, InputOf(context, 0));
+  };
+  Register(DescribeOp("Greedy", {"x: float"}, {"y: float"}));
+  Register(TF_NewKernelBuilder("Greedy", device_type, nullptr, compute, nullptr));
+  const std::string device = std::string("/device:") + device_type + ":0";
+  EXPECT_THAT(FloatsOf(RunEagerly("Greedy", Floats({}, {5}), status_, device.c_str())),
+              ElementsAre(5));
+}
+
 TEST_F(Loading, ChecksFileSystemTables) {
   ExpectRefusal({.file_system = [](auto& ops) { ops.writable_file_ops_abi = 1; }}, "ABI 1");
   ExpectRefusal({.file_system = [](auto& ops) { ops.filesystem_ops->init = nullptr; }},
