@@ -28,7 +28,10 @@ cc_binary(
     testonly = True,
     srcs = ["collectives_test.cc"],
     copts = ["-O0"],
-    deps = ["//c/plugins/tests:support"],
+    deps = [
+        "//c/eager/tests:fixture",
+        "//c/plugins/tests:support",
+    ],
 )
 
 sh_test(

@@ -3,18 +3,22 @@
 #include <csignal>
 #include <numeric>
 
+#include "c/eager/tests/fixture.h"
 #include "c/plugins/tests/support.h"
+#include "tensorflow/c/runnel.h"
 
 namespace runnel::client {
 namespace {
 
+void LoadPlugin() {
+  const Status status;
+  TF_DeleteLibraryHandle(TF_LoadPluggableDeviceLibrary("mpi/libtensorflow_mpi.so", status));
+  ASSERT_OK(status);
+}
+
 class Collectives : public ::testing::Test {
  protected:
-  static void SetUpTestSuite() {
-    const Status status;
-    TF_DeleteLibraryHandle(TF_LoadPluggableDeviceLibrary("mpi/libtensorflow_mpi.so", status));
-    ASSERT_OK(status);
-  }
+  static void SetUpTestSuite() { LoadPlugin(); }
 
   Collectives() {
     const TF_Output world = graph_.Op("MpiWorld");
@@ -190,6 +194,50 @@ TEST_F(Collectives, HonourTheTimeoutOfARun) {
     EXPECT_CODE(session_.status, TF_DEADLINE_EXCEEDED);
   }
   Barrier();
+}
+
+class EagerCollectives : public Eager {
+ protected:
+  static void SetUpTestSuite() { LoadPlugin(); }
+
+  // `x`, then the group's size, a group key that no graph above uses, and the instance key.
+  Handles InputsFor(const Handle& x) { return {x, world_.at(1), Of(Int(1)), Of(Int(0))}; }
+
+  // Leaves its outcome in `status`.
+  Handles Sum(const Handle& x) {
+    const EagerOp op = Describe("CollectiveReduceV2", InputsFor(x));
+    TFE_OpSetAttrString(op, "merge_op", "Add", 3);
+    TFE_OpSetAttrString(op, "final_op", "Id", 2);
+    return Execute(op);
+  }
+
+  const Handles world_ = Execute(Describe("MpiWorld"));
+  const int rank_ = IntsOf(Resolve(world_.at(0))).at(0);
+  const Handle own_ = Of(Floats({1}, {static_cast<float>(rank_ + 1)}));
+};
+
+TEST_F(EagerCollectives, ReduceAndGather) {
+  EXPECT_THAT(Values(Sum(own_).at(0)), ElementsAre(6));
+  EXPECT_THAT(Values(Apply("CollectiveGatherV2", InputsFor(own_))), ElementsAre(1, 2, 3));
+}
+
+TEST_F(EagerCollectives, ReportAMismatchOnEveryRankAndGoOn) {
+  Sum(rank_ == 2 ? Scalar(1) : own_);
+  EXPECT_CODE(status, TF_INVALID_ARGUMENT);
+  EXPECT_THAT(TF_Message(status), HasSubstr("rank 2 asks for the sum of float[]"));
+  EXPECT_THAT(Values(Sum(own_).at(0)), ElementsAre(6));
+}
+
+TEST_F(EagerCollectives, HaveGradientsOnATape) {
+  const Owned<RN_Tape, RN_DeleteTape> tape(RN_NewTape(context, status));
+  RN_TapeWatch(tape, own_, status);
+  const Handle loss = Apply("Square", {Sum(own_).at(0)});
+  TFE_TensorHandle* y = loss;
+  TFE_TensorHandle* x = own_;
+  TFE_TensorHandle* dx = nullptr;
+  RN_TapeGradients(tape, &y, 1, &x, 1, nullptr, &dx, status);
+  ASSERT_OK(status);
+  EXPECT_THAT(Values(Handle(dx)), ElementsAre(3 * 2 * 6));  // Of all three ranks' losses.
 }
 
 // RUNNEL_MPI_TIMEOUT is short.

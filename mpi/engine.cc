@@ -337,8 +337,7 @@ void Engine::FailAll(const Error& error) {
     if (operation->collective == nullptr) continue;
     try {
       GiveUp(*operation, error);
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): the others will find this rank silent.
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the others find this rank silent.
     }
   }
 }

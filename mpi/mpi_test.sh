@@ -4,7 +4,7 @@ set -euo pipefail
 source mpi/loopback.sh
 unset XML_OUTPUT_FILE TEST_PREMATURE_EXIT_FILE # The ranks would share them.
 
-on_ranks 3 mpi/collectives_test --gtest_brief=1 --gtest_filter='Collectives.*'
+on_ranks 3 mpi/collectives_test --gtest_brief=1 --gtest_filter='Collectives.*:EagerCollectives.*'
 on_ranks 2 mpi/collectives_test --gtest_brief=1 --gtest_filter='Departure.ByExit'
 RUNNEL_MPI_TIMEOUT=0.2 on_ranks 2 mpi/collectives_test --gtest_brief=1 --gtest_filter='DefaultTimeout.*'
 

@@ -14,6 +14,7 @@ cc_library(
     visibility = [
         "//c:__subpackages__",
         "//kernels/gpu/simulated:__pkg__",
+        "//mpi:__pkg__",
     ],
     deps = ["//c/tests:client"],
 )
