@@ -62,6 +62,22 @@ static inline TF_Output Scalar(Builder* builder, float value) {
   return Constant(builder, TF_FLOAT, 0, NULL, &value, sizeof value);
 }
 
+// The handle of a variable of floats. Handles of the same name share their value.
+static inline TF_Output Variable(Builder* builder, const char* name, int rank,
+                                 const int64_t* dims) {
+  TF_OperationDescription* description = Start(builder, "VarHandleOp", 0, NULL);
+  TF_SetAttrType(description, "dtype", TF_FLOAT);
+  TF_SetAttrShape(description, "shape", dims, rank);
+  TF_SetAttrString(description, "shared_name", name, strlen(name));
+  return Finish(builder, description);
+}
+
+static inline TF_Output Read(Builder* builder, TF_Output variable) {
+  TF_OperationDescription* description = Start(builder, "ReadVariableOp", 1, &variable);
+  TF_SetAttrType(description, "dtype", TF_FLOAT);
+  return Finish(builder, description);
+}
+
 // Adds one step of gradient descent on `loss` for each variable's handle, and gives the operations.
 static inline void Descend(Builder* builder, TF_Output loss, float rate, int count,
                            TF_Output* variables, const TF_Operation** steps) {

@@ -2,20 +2,6 @@
 
 #include "graph_helpers.h"
 
-static TF_Output Variable(Builder* builder, const char* name) {
-  TF_OperationDescription* description = Start(builder, "VarHandleOp", 0, NULL);
-  TF_SetAttrType(description, "dtype", TF_FLOAT);
-  TF_SetAttrShape(description, "shape", NULL, 0);
-  TF_SetAttrString(description, "shared_name", name, strlen(name));
-  return Finish(builder, description);
-}
-
-static TF_Output Read(Builder* builder, TF_Output variable) {
-  TF_OperationDescription* description = Start(builder, "ReadVariableOp", 1, &variable);
-  TF_SetAttrType(description, "dtype", TF_FLOAT);
-  return Finish(builder, description);
-}
-
 int main(void) {
   Builder builder = {TF_NewGraph(), TF_NewStatus(), 0};
   Builder* b = &builder;
@@ -25,7 +11,7 @@ int main(void) {
   const TF_Output x = Constant(b, TF_FLOAT, 1, &count, xs, sizeof xs);
   const TF_Output y = Constant(b, TF_FLOAT, 1, &count, ys, sizeof ys);
 
-  TF_Output variables[] = {Variable(b, "slope"), Variable(b, "intercept")};
+  TF_Output variables[] = {Variable(b, "slope", 0, NULL), Variable(b, "intercept", 0, NULL)};
   const TF_Output values[] = {Read(b, variables[0]), Read(b, variables[1])};
   const TF_Output prediction = OP(b, "AddV2", OP(b, "Mul", values[0], x), values[1]);
   const TF_Output loss = OP(b, "L2Loss", OP(b, "Sub", prediction, y));

@@ -31,21 +31,6 @@ static TF_Output NoiseMatrix(Builder* b, int64_t rows, int64_t columns, uint32_t
   return matrix;
 }
 
-static TF_Output Variable(Builder* b, int layer, int64_t rows, int64_t columns) {
-  const char name = (char)('a' + layer);
-  TF_OperationDescription* description = Start(b, "VarHandleOp", 0, NULL);
-  TF_SetAttrType(description, "dtype", TF_FLOAT);
-  TF_SetAttrShape(description, "shape", (int64_t[]){rows, columns}, 2);
-  TF_SetAttrString(description, "shared_name", &name, 1);
-  return Finish(b, description);
-}
-
-static TF_Output Read(Builder* b, TF_Output variable) {
-  TF_OperationDescription* description = Start(b, "ReadVariableOp", 1, &variable);
-  TF_SetAttrType(description, "dtype", TF_FLOAT);
-  return Finish(b, description);
-}
-
 // The mean of `value` over all ranks. Each call needs a key of its own.
 static TF_Output Average(Builder* b, TF_Output value, int num_ranks, int instance_key) {
   const TF_Output inputs[] = {value, Int(b, num_ranks), Int(b, kGroupKey), Int(b, instance_key)};
@@ -90,11 +75,12 @@ static void Train(Builder* b, TF_Session* session, int steps, int batch, int wid
       OP(b, "Sin", OP(b, "MatMul", x, NoiseMatrix(b, kInputs, 1, 1u << 31, 0.3f)));
 
   const int sizes[kLayers + 1] = {kInputs, width, width, 1};
+  const char* const names[kLayers] = {"first", "hidden", "last"};
   TF_Output weights[kLayers];
   const TF_Operation* initializers[kLayers];
   TF_Output y = x;
   for (int i = 0; i < kLayers; ++i) {
-    weights[i] = Variable(b, i, sizes[i], sizes[i + 1]);
+    weights[i] = Variable(b, names[i], 2, (int64_t[]){sizes[i], sizes[i + 1]});
     const TF_Output start =
         NoiseMatrix(b, sizes[i], sizes[i + 1], (i + 1u) << 28, 1 / sqrtf((float)sizes[i]));
     initializers[i] = OP(b, "AssignVariableOp", weights[i], start).oper;
