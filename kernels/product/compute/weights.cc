@@ -66,13 +66,18 @@ void Weights::Supply(FloatProduct& product, int64_t group, int64_t groups) const
   if (!reused() && scales() == nullptr) return;
 
   const int64_t size = PackedSize(rows(), width);
-  const float* all = Get(panels_, groups * size, [&](float* to) {
+  const float* all = Get(groups == 1 ? panels_ : grouped_panels_, groups * size, [&](float* to) {
+    if (groups > 1) packed_groups_ = groups;
     for (int64_t index = 0; index < groups; ++index) {
       const float* factors = scales() == nullptr ? nullptr : scales() + index * width;
       MultiplyLoops().pack(group_matrix(index), factors, to + index * size);
     }
   });
-  product.packed_right = all + group * size;
+  if (groups == 1 || groups == packed_groups_) {
+    product.packed_right = all + group * size;
+  } else {
+    product.right = {Rows() + group * width, rows(), width, columns(), 1};
+  }
 }
 
 const float* Weights::WinogradPoints(const simd::WinogradTransforms& transforms) const {

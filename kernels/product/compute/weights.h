@@ -40,7 +40,7 @@ class Weights final : public Object {
   bool reused() const { return options_.reused; }
 
   // Makes one of `groups` equal ranges of columns the right operand of `product`, whose left
-  // operand is set. All calls on one object must give the same `groups`.
+  // operand is set. Of the numbers of groups above one, only the first to come is kept packed.
   void Supply(FloatProduct& product, int64_t group, int64_t groups) const;
 
   // Whether Supply, for one group, sets `packed_right` whatever the left operand is.
@@ -73,6 +73,8 @@ class Weights final : public Object {
   mutable Form rows_;
   mutable Form columns_;
   mutable Form panels_;
+  mutable Form grouped_panels_;
+  mutable int64_t packed_groups_ = 0;  // Set while grouped_panels_ is made.
   mutable Form two_by_two_;
   mutable Form four_by_four_;
   mutable Form row_points_;
