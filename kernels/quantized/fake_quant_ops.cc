@@ -115,16 +115,35 @@ Status FakeQuantBackward(KernelContext& context) {
   return OkStatus();
 }
 
+// In the order of Ranges.
+constexpr std::string_view kBackwardOps[] = {"FakeQuantWithMinMaxArgsGradient",
+                                             "FakeQuantWithMinMaxVarsGradient",
+                                             "FakeQuantWithMinMaxVarsPerChannelGradient"};
+
 template <Ranges kRanges>
 void FakeQuantGradient(GradientContext& context) {
-  constexpr std::string_view kBackwardOps[] = {"FakeQuantWithMinMaxArgsGradient",
-                                               "FakeQuantWithMinMaxVarsGradient",
-                                               "FakeQuantWithMinMaxVarsPerChannelGradient"};
   std::vector<Value> inputs = {context.gradient()};
   for (int i = 0; i < context.num_inputs(); ++i) inputs.push_back(context.input(i));
   const std::vector<Value> gradients = context.builder().ApplyAll(
       kBackwardOps[static_cast<int>(kRanges)], context.num_inputs(), inputs, context.attrs());
   for (int i = 0; i < context.num_inputs(); ++i) context.Set(i, gradients[i]);
+}
+
+// The backward op is linear in its gradients, each of which goes to one of its outputs. A nudged
+// range holds zero, so the sign of a clamped value tells which end clamped it.
+template <Ranges kRanges>
+void FakeQuantBackwardGradient(GradientContext& context) {
+  const Value values = context.input(1);
+  const Value zero = ScalarLike(values, 0);
+  std::vector<Value> inputs = {Apply("OnesLike", {values})};
+  for (int i = 1; i < context.num_inputs(); ++i) inputs.push_back(context.input(i));
+  const Value passed = Apply(kBackwardOps[static_cast<int>(kRanges)], inputs, context.attrs());
+  const Value at_ends = kRanges == kAttrs
+                            ? zero
+                            : Apply("SelectV2", {Apply("Less", {values, zero}), context.gradient(1),
+                                                 context.gradient(2)});
+  context.Set(0,
+              Apply("SelectV2", {Apply("Greater", {passed, zero}), context.gradient(0), at_ends}));
 }
 
 template <Ranges kRanges>
@@ -139,6 +158,7 @@ template <Ranges kRanges>
 constexpr OpEntry BackwardOp(OpEntry op) {
   op.shape = FakeQuantShape<kRanges>;
   op.kernel = KernelFrom<FakeQuantBackward<kRanges>>;
+  op.gradient = FakeQuantBackwardGradient<kRanges>;
   return op;
 }
 

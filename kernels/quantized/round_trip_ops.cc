@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/op/op.h"
+#include "kernels/array/index_values.h"
 #include "kernels/nn/input_shaped.h"
 #include "kernels/quantized/levels.h"
 
@@ -138,6 +139,28 @@ void ClippedGradient(GradientContext& context) {
   for (const int i : {0, 1, 2}) context.Set(i, gradients[i]);
 }
 
+// The backward op is linear in its gradients, each of which goes to one of its outputs.
+void BackwardGradient(GradientContext& context) {
+  Builder& builder = context.builder();
+  const Value input = context.input(1);
+  const int64_t axis = context.attrs()["axis"].AsInt();
+  Value gradient = Apply("QuantizeAndDequantizeV4Grad",
+                         {context.gradient(0), input, context.input(2), context.input(3)},
+                         context.attrs().Subset({"axis"}));
+  if (axis != -1) {
+    const Value later_axes = Iota(RankOf(input) - builder.Int(axis) - 1);
+    const Value column = Joined({builder.Ints({-1}), Apply("OnesLike", {later_axes})});
+    const auto along_axis = [&](Value vector) { return Apply("Reshape", {vector, column}); };
+    const auto where = [&](std::string_view relation, Value end, Value at_end) {
+      return Apply("SelectV2", {Apply(relation, {input, along_axis(end)}), along_axis(at_end),
+                                ScalarLike(input, 0)});
+    };
+    gradient = gradient + where("Less", context.input(2), context.gradient(1)) +
+               where("Greater", context.input(3), context.gradient(2));
+  }
+  context.Set(0, gradient);
+}
+
 constexpr OpEntry RoundTripOp(std::string_view name, std::string_view inputs,
                               std::string_view attrs, GradientRule gradient) {
   return {.name = name,
@@ -178,7 +201,8 @@ constexpr OpEntry kOps[] = {
      .attrs = "T: {bfloat16, half, float, double}; axis: int = -1",
      .traits = kHalfThroughFloat,
      .shape = BackwardShape,
-     .kernel = KernelFrom<Backward>},
+     .kernel = KernelFrom<Backward>,
+     .gradient = BackwardGradient},
 };
 RN_REGISTER_OPS(kOps);
 
