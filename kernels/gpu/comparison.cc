@@ -1,3 +1,4 @@
+// Makes random inputs, and compares a GPU's results with the CPU's.
 #include "kernels/gpu/comparison.h"
 
 #include <cmath>

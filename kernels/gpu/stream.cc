@@ -1,3 +1,4 @@
+// Passes the functors' launches on to their device.
 #include "kernels/gpu/stream.h"
 
 #include <utility>

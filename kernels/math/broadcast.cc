@@ -1,3 +1,4 @@
+// Merges the axes of a broadcast, cuts it into blocks, and spells out the operands that repeat.
 #include "kernels/math/broadcast.h"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The kernel and the gradient rule that all element-wise ops share.
 #include "kernels/math/elementwise.h"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The shorthand of gradient formulas, out of line to keep their code small.
 #include "kernels/math/formula.h"
 
 namespace runnel::math {

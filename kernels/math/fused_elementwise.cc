@@ -1,8 +1,10 @@
+// Turns the steps of a _FusedElementwise into a program on blocks of scratch memory, and runs it.
 #include "kernels/math/fused_elementwise.h"
 
 #include <algorithm>
 #include <vector>
 
+#include "core/base/arithmetic.h"
 #include "core/op/registry.h"
 #include "core/op/resource.h"
 
@@ -115,7 +117,7 @@ class FusedKernel final : public ElementMapKernel {
   }
 
   int64_t RegisterSize(int64_t count) const {
-    return (count * widest_element_ + kBufferAlignment - 1) / kBufferAlignment * kBufferAlignment;
+    return RoundUp(count * widest_element_, kBufferAlignment);
   }
 
   void PlaceRegisters(Scratch& scratch, int64_t count, const void** places) const {

@@ -1,3 +1,4 @@
+// Matches scalars, sums and operands in either order.
 #include "kernels/math/patterns.h"
 
 namespace runnel::math {

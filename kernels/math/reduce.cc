@@ -1,3 +1,4 @@
+// Reduces runs of axes in passes, each of which combines pieces of rows or of columns.
 #include "kernels/math/reduce.h"
 
 #include <algorithm>

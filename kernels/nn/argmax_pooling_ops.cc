@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "core/op/op.h"
+#include "kernels/math/scalar/combiners.h"
 #include "kernels/nn/input_shaped.h"
 #include "kernels/nn/pooling.h"
 #include "kernels/nn/window_types.h"
@@ -72,7 +73,7 @@ Status MaxPoolGradWithArgmax(KernelContext& context) {
     return Dispatch<kWindowTypes>(output.dtype(), [&]<typename T>() {
       for (size_t i = 0; i < indices.size(); ++i) {
         T& sum = output.data<T>()[indices[i]];
-        sum = WrappingAdd(sum, gradient.data<T>()[i]);
+        sum = scalar::Plus()(sum, gradient.data<T>()[i]);
       }
     });
   });

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "core/op/op.h"
+#include "kernels/math/scalar/combiners.h"
 #include "kernels/nn/input_shaped.h"
 #include "kernels/nn/sliding_windows.h"
 #include "kernels/nn/window_types.h"
@@ -58,7 +59,7 @@ void FindPeaks(const SlidingWindows& windows, int64_t pixel, const T* input, con
       const int64_t in = ((image * height.input + y) * width.input + x) * windows.channels;
       const int64_t tap = (i * width.size + j) * windows.channels;
       for (int64_t c = 0; c < windows.channels; ++c) {
-        const T sum = WrappingAdd(input[in + c], filter[tap + c]);
+        const T sum = scalar::Plus()(input[in + c], filter[tap + c]);
         if (sum > peaks[c].value) peaks[c] = {sum, in + c, tap + c};
       }
     }
@@ -84,7 +85,7 @@ Status Dilate(KernelContext& context, Result result, const SlidingWindows& windo
           if (result == kDilated) {
             out[pixel * channels + c] = peaks[c].value;
           } else if (source >= 0) {
-            out[source] = WrappingAdd(out[source], gradient.data<T>()[pixel * channels + c]);
+            out[source] = scalar::Plus()(out[source], gradient.data<T>()[pixel * channels + c]);
           }
         }
       }

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "core/base/function_ref.h"
+#include "kernels/math/scalar/combiners.h"
 #include "kernels/nn/window_types.h"
 #include "kernels/simd/nn/loops.h"
 
@@ -196,7 +197,7 @@ Status Pooling::MaxGradient(const Tensor& input, const Tensor& output_gradient,
       }
       ForEachWindow(run, [&](int64_t origin, int64_t source) {
         T& sum = to[FirstMaximum(run, in, origin)];
-        sum = WrappingAdd(sum, from[source]);
+        sum = scalar::Plus()(sum, from[source]);
       });
     });
   });

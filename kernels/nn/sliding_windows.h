@@ -39,7 +39,6 @@ struct SlidingWindows {
 
   // The number of elements in one image.
   int64_t input_size() const { return depth.input * height.input * width.input * channels; }
-  int64_t output_size() const { return depth.output * height.output * width.output * channels; }
   // The number of positions in a window. It saturates.
   int64_t taps() const { return Shape{depth.size, height.size, width.size}.num_elements(); }
 };

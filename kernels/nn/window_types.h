@@ -17,14 +17,4 @@ inline Tensor Widened(const Tensor& tensor) {
   return Converted(tensor, WindowType(tensor.dtype()));
 }
 
-// a + b, wrapping around for integers.
-template <typename T>
-T WrappingAdd(T a, T b) {
-  if constexpr (std::is_integral_v<T>) {
-    return static_cast<T>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
-  } else {
-    return a + b;
-  }
-}
-
 }  // namespace runnel

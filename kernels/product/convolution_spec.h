@@ -34,7 +34,6 @@ class ConvolutionSpec {
 
   int image_rank() const { return batch_rank_ + spatial_rank_ + 1; }
   int filter_rank() const { return spatial_rank_ + 2; }
-  int batch_rank() const { return batch_rank_; }
   int channel_axis() const { return channels_first_ ? batch_rank_ : image_rank() - 1; }
   int spatial_axis(int index) const { return batch_rank_ + (channels_first_ ? 1 : 0) + index; }
   bool channels_first() const { return channels_first_; }
