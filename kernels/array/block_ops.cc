@@ -14,11 +14,16 @@ struct Blocks {
   Margins margins;
 };
 
-// `block_shape` is absent in the ops for 4-D images, which have the attr block_size instead.
-Status ReadBlocks(const AttrMap& attrs, int count, const Tensor* block_shape, const Tensor* margins,
+// The ops for 4-D images have no input block_shape, but this attr for both of their axes.
+int64_t SquareBlockSize(const auto& context) {
+  return context.num_inputs() == 2 ? context.attrs()["block_size"].AsInt() : kUnknownDim;
+}
+
+// `block_shape` and `margins` are null where they are absent or not known.
+Status ReadBlocks(int64_t square_size, int count, const Tensor* block_shape, const Tensor* margins,
                   Blocks& blocks) {
   const Shape unknown = Shape::Filled(count, kUnknownDim);
-  blocks.sizes = attrs.Has("block_size") ? Shape::Filled(2, attrs["block_size"].AsInt()) : unknown;
+  blocks.sizes = Shape::Filled(count, square_size);
   if (block_shape != nullptr) {
     blocks.sizes = IntsAsShape(*block_shape);
     RN_REQUIRE(std::ranges::all_of(blocks.sizes, [](int64_t size) { return size > 0; }),
@@ -31,7 +36,7 @@ Status ReadBlocks(const AttrMap& attrs, int count, const Tensor* block_shape, co
 
 Status ReadBlocks(const KernelContext& context, Blocks& blocks) {
   const Tensor& margins = context.input(context.num_inputs() - 1);
-  return ReadBlocks(context.attrs(), static_cast<int>(margins.dim(0)),
+  return ReadBlocks(SquareBlockSize(context), static_cast<int>(margins.dim(0)),
                     context.num_inputs() > 2 ? &context.input(1) : nullptr, &margins, blocks);
 }
 
@@ -83,7 +88,7 @@ Status BatchOpShape(ShapeContext& context) {
     return OkStatus();
   }
   Blocks blocks;
-  RN_RETURN_IF_ERROR(ReadBlocks(context.attrs(), static_cast<int>(count),
+  RN_RETURN_IF_ERROR(ReadBlocks(SquareBlockSize(context), static_cast<int>(count),
                                 is_nd ? context.input_value(1) : nullptr,
                                 context.input_value(margins_input), blocks));
   RN_RETURN_IF_ERROR(kResize(blocks, shape.dims()));

@@ -34,6 +34,11 @@ StatusOr<JpegOptions> ReadJpegOptions(const AttrMap& attrs) {
                      .acceptable_fraction = attrs["acceptable_fraction"].AsFloat()};
 }
 
+// Whether the op gives a GIF file's frames along a leading axis.
+bool KeepsFrames(Format op, const AttrMap& attrs) {
+  return op == Format::kGif || (op == Format::kAny && attrs["expand_animations"].AsBool());
+}
+
 template <Format kOp>
 Status DecodeShape(ShapeContext& context) {
   RN_RETURN_IF_ERROR(CheckInputShape(context, 0, "contents", PartialShape::Scalar()));
@@ -41,7 +46,7 @@ Status DecodeShape(ShapeContext& context) {
   RN_REQUIRE(channels >= 0, "channels must not be negative, but is ", channels);
   if (kOp == Format::kGif) {
     context.set_output(0, {kUnknownDim, kUnknownDim, kUnknownDim, 3});
-  } else if (!context.attrs()["expand_animations"].AsBool()) {
+  } else if (!KeepsFrames(kOp, context.attrs())) {
     context.set_output(0, {kUnknownDim, kUnknownDim, channels == 0 ? kUnknownDim : channels});
   }
   return OkStatus();
@@ -63,7 +68,7 @@ StatusOr<Tensor> DecodeGifFor(Format op, const AttrMap& attrs, std::string_view 
                               int channels) {
   RN_REQUIRE(channels == 0 || channels == 3, "channels must be 0 or 3 for a GIF image, but is ",
              channels);
-  const bool keeps_frames = op == Format::kGif || attrs["expand_animations"].AsBool();
+  const bool keeps_frames = KeepsFrames(op, attrs);
   RN_ASSIGN_OR_RETURN(Tensor frames, DecodeGif(file, op == Format::kAny && !keeps_frames));
   if (keeps_frames) return frames;
   RN_REQUIRE(frames.dim(0) == 1, "the GIF image has ", frames.dim(0),

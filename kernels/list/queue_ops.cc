@@ -12,17 +12,18 @@
 namespace runnel {
 namespace {
 
-enum class Variety : uint8_t { kPlain, kPadding, kPriority };
+enum class Variety : uint8_t { kPlain, kPadding, kShuffling, kPriority };
 using enum Variety;
 
 template <Variety kVariety>
 StatusOr<Queue::Options> OptionsOf(const AttrMap& attrs) {
   constexpr bool kPads = kVariety == kPadding;
-  Queue::Options options = {.types = attrs["component_types"].AsTypes(),
-                            .shapes = attrs["shapes"].AsShapes(),
-                            .capacity = attrs["capacity"].AsInt(),
-                            .min_after_dequeue = attrs["min_after_dequeue"].AsInt(),
-                            .has_priorities = kVariety == kPriority};
+  Queue::Options options = {
+      .types = attrs["component_types"].AsTypes(),
+      .shapes = attrs["shapes"].AsShapes(),
+      .capacity = attrs["capacity"].AsInt(),
+      .min_after_dequeue = kVariety == kShuffling ? attrs["min_after_dequeue"].AsInt() : 0,
+      .has_priorities = kVariety == kPriority};
   if (options.has_priorities) {
     options.types.insert(options.types.begin(), DType::kInt64);
     if (!options.shapes.empty())
@@ -48,7 +49,7 @@ class QueueKernel final : public Kernel {
     const AttrMap& attrs = setup.attrs;
     RN_ASSIGN_OR_RETURN(const Queue::Options options, OptionsOf<kVariety>(attrs));
     const auto make = [&] {
-      if (!attrs.Has("seed")) return std::make_shared<Queue>(options, std::nullopt);
+      if (kVariety != kShuffling) return std::make_shared<Queue>(options, std::nullopt);
       return std::make_shared<Queue>(
           options, Philox::FromSeeds(attrs["seed"].AsInt(), attrs["seed2"].AsInt()));
     };
@@ -257,8 +258,8 @@ constexpr OpEntry kOps[] = {
     QueueOp("FIFOQueueV2", kResource, kOrderedAttrs),
     QueueOp<kPadding>("PaddingFIFOQueue", kReference, kOrderedAttrs),
     QueueOp<kPadding>("PaddingFIFOQueueV2", kResource, kOrderedAttrs),
-    QueueOp("RandomShuffleQueue", kReference, kShuffledAttrs),
-    QueueOp("RandomShuffleQueueV2", kResource, kShuffledAttrs),
+    QueueOp<kShuffling>("RandomShuffleQueue", kReference, kShuffledAttrs),
+    QueueOp<kShuffling>("RandomShuffleQueueV2", kResource, kShuffledAttrs),
     QueueOp<kPriority>("PriorityQueue", kReference, kPriorityAttrs),
     QueueOp<kPriority>("PriorityQueueV2", kResource, kPriorityAttrs),
     OpaqueHandleOp("QueueEnqueue", "handle: Ref(string); components: Tcomponents", kEnqueue),

@@ -12,7 +12,9 @@ namespace {
 
 using update_rules::Scalars;
 
-bool IsSparse(const AttrMap& attrs) { return attrs.Has("Tindices"); }
+bool IsSparse(const Optimizer& optimizer, int num_inputs) {
+  return num_inputs > optimizer.num_dense_inputs;
+}
 
 // One run's update, ready to be applied to any range of elements.
 struct Step {
@@ -79,8 +81,9 @@ void ApplySparse(const Step& step, const Tensor& indices) {
 }
 
 // Returns body(input) for the first scalar input for which that fails.
-Status ForEachScalar(const Optimizer& optimizer, bool is_sparse, int num_inputs,
+Status ForEachScalar(const Optimizer& optimizer, int num_inputs,
                      FunctionRef<Status(int input)> body) {
+  const bool is_sparse = IsSparse(optimizer, num_inputs);
   for (int i = optimizer.num_variables; i < num_inputs; ++i) {
     if (i == optimizer.gradient_input || (is_sparse && i == optimizer.gradient_input + 1)) continue;
     RN_RETURN_IF_ERROR(body(i));
@@ -94,7 +97,6 @@ class UpdateKernel final : public Kernel {
 
   Status Init(const KernelSetup& setup) override {
     type_ = setup.attrs["T"].AsType();
-    is_sparse_ = IsSparse(setup.attrs);
     flag_ = setup.attrs[optimizer_.flag_attr].AsBool();
     return OkStatus();
   }
@@ -102,14 +104,15 @@ class UpdateKernel final : public Kernel {
   Status Run(KernelContext& context) const override {
     Scalars<const Tensor*> scalars = {};
     int count = 0;
-    RN_RETURN_IF_ERROR(ForEachScalar(optimizer_, is_sparse_, context.num_inputs(), [&](int index) {
+    RN_RETURN_IF_ERROR(ForEachScalar(optimizer_, context.num_inputs(), [&](int index) {
       const Tensor& input = context.input(index);
       RN_REQUIRE(input.rank() == 0, "input ", index, " must be a scalar, but is ", input);
       scalars[count++] = &input;
       return OkStatus();
     }));
     if (optimizer_.check != nullptr) {
-      RN_RETURN_IF_ERROR(optimizer_.check(ValuesOf<double>(scalars), flag_, is_sparse_));
+      const bool is_sparse = IsSparse(optimizer_, context.num_inputs());
+      RN_RETURN_IF_ERROR(optimizer_.check(ValuesOf<double>(scalars), flag_, is_sparse));
     }
     return Update(context, scalars);
   }
@@ -143,15 +146,16 @@ class UpdateKernel final : public Kernel {
                  " has shape ", values[i]->shape(), ", but the variable has shape ",
                  values[0]->shape());
     }
-    const Tensor* indices = is_sparse_ ? &context.input(optimizer_.gradient_input + 1) : nullptr;
-    RN_RETURN_IF_ERROR(is_sparse_ ? CheckSparseGradient(*values[0], gradient, *indices)
-                                  : CheckDenseGradient(*values[0], gradient));
+    const bool is_sparse = IsSparse(optimizer_, context.num_inputs());
+    const Tensor* indices = is_sparse ? &context.input(optimizer_.gradient_input + 1) : nullptr;
+    RN_RETURN_IF_ERROR(is_sparse ? CheckSparseGradient(*values[0], gradient, *indices)
+                                 : CheckDenseGradient(*values[0], gradient));
 
     const std::span<Tensor* const> locked(values, count);
     const auto apply = [&]<typename T>(UpdateLoop loop, const Scalars<T>& numbers) {
       const Tensor wide = Converted(gradient, kDTypeOf<T>);
       const Step step = {loop, &numbers, locked, wide};
-      return is_sparse_ ? ApplySparse(step, *indices) : ApplyDense(step, context.threads());
+      return is_sparse ? ApplySparse(step, *indices) : ApplyDense(step, context.threads());
     };
     const Optimizer::Loops& loops = optimizer_.loops[flag_ ? 1 : 0];
     if (context.is_on_device()) {
@@ -168,19 +172,17 @@ class UpdateKernel final : public Kernel {
 
   const Optimizer& optimizer_;
   DType type_ = DType::kInvalid;
-  bool is_sparse_ = false;
   bool flag_ = false;
 };
 
 }  // namespace
 
 Status OptimizerShape(const Optimizer& optimizer, ShapeContext& context) {
-  const bool is_sparse = IsSparse(context.attrs());
-  RN_RETURN_IF_ERROR(ForEachScalar(optimizer, is_sparse, context.num_inputs(), [&](int index) {
+  RN_RETURN_IF_ERROR(ForEachScalar(optimizer, context.num_inputs(), [&](int index) {
     return context.InputOfRank(index, 0).status();
   }));
   PartialShape shape = context.input(optimizer.gradient_input);
-  if (is_sparse) {
+  if (IsSparse(optimizer, context.num_inputs())) {
     RN_RETURN_IF_ERROR(context.InputOfRank(optimizer.gradient_input + 1, 1).status());
     RN_ASSIGN_OR_RETURN(const PartialShape rows, RowShape(shape));
     shape = ConcatShapes({kUnknownDim}, rows);

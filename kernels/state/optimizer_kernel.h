@@ -31,6 +31,7 @@ struct Optimizer {
   // The variables come first. A sparse op's indices follow the gradient, and all else are scalars.
   int num_variables = 0;
   int gradient_input = 0;
+  int num_dense_inputs = 0;
   std::string_view flag_attr;
   Loops loops[2];
   Check check = nullptr;  // Null if any scalars will do.

@@ -89,6 +89,8 @@ constexpr Optimizer kOptimizer = {
     .num_variables = kNumVariables<Rule>,
     .gradient_input = kNumVariables<Rule> + static_cast<int>(std::ranges::count(
                                                 AroundGradient(Rule::kOperands).first, ';')),
+    .num_dense_inputs =
+        kNumVariables<Rule> + static_cast<int>(std::ranges::count(Rule::kOperands, ';')) + 1,
     .flag_attr = Rule::kFlag.substr(0, Rule::kFlag.find(':')),
     .loops = {LoopsOf<Rule, false>(), LoopsOf<Rule, !Rule::kFlag.empty()>()},
     .check = kCheck<Rule>};

@@ -18,6 +18,19 @@ std::vector<T> Map(const Items& items, Convert convert) {
   return converted;
 }
 
+// An attr that the op does not declare is written with a prefix, and is an int or a type.
+bool SetUndeclaredAttr(TF_OperationDescription* description, const Term& attr) {
+  constexpr std::string_view kPrefix = "undeclared_";
+  if (!attr.label.starts_with(kPrefix)) return false;
+  const std::string name = attr.label.substr(kPrefix.size());
+  if (attr.text.find_first_not_of("-0123456789") == std::string::npos) {
+    TF_SetAttrInt(description, name.c_str(), ToNumber(attr));
+  } else {
+    TF_SetAttrType(description, name.c_str(), ToDType(attr));
+  }
+  return true;
+}
+
 const int64_t* DimsOf(const StaticShape& shape) { return shape ? shape->data() : nullptr; }
 int RankOf(const StaticShape& shape) { return shape ? static_cast<int>(shape->size()) : -1; }
 
@@ -147,7 +160,8 @@ TF_Operation* CaseGraph::AddCall(const Term& call) {
   for (TF_Operation* control : control_inputs) TF_AddControlInput(description, control);
   try {
     for (const Term& attr : call.items) {
-      if (!attr.label.empty()) SetAttr(description, attr, signature.attr_types[attr.label]);
+      if (attr.label.empty() || SetUndeclaredAttr(description, attr)) continue;
+      SetAttr(description, attr, signature.attr_types[attr.label]);
     }
   } catch (...) {
     const std::shared_ptr<TF_Status> ignored(TF_NewStatus(), TF_DeleteStatus);
