@@ -76,13 +76,13 @@ Status TensorArray::WriteAll(const std::vector<Tensor>& values) {
   return OkStatus();
 }
 
-StatusOr<Handle> TensorArray::Gradient(const std::string& source, const Shape& leading_dims) {
+StatusOr<Tensor> TensorArray::Gradient(const std::string& source, const Shape& leading_dims) {
   RN_REQUIRE(!has_summed_, "a tensor array that has summed several writes has no gradient");
   options_.may_grow = false;
-  std::shared_ptr<TensorArray>& gradient = gradients_[source];
-  if (gradient != nullptr) return gradient;
+  Tensor& handle = gradients_[source];
+  if (handle.has_value()) return handle;
 
-  gradient = std::make_shared<TensorArray>(
+  auto gradient = std::make_shared<TensorArray>(
       Options{.type = options_.type,
               .element_shape = ConcatShapes(leading_dims, element_shape()),
               .identical_shapes = options_.identical_shapes,
@@ -94,7 +94,8 @@ StatusOr<Handle> TensorArray::Gradient(const std::string& source, const Shape& l
       gradient->At(i).shape = ConcatShapes(leading_dims, *shape).dims();
     }
   }
-  return gradient;
+  handle = Tensor::OfHandle(DType::kResource, std::move(gradient));
+  return handle;
 }
 
 void TensorArray::Close() {

@@ -46,9 +46,9 @@ class TensorArray final : public Object {
   Status Write(int64_t index, const Tensor& value);
   // Writes every item.
   Status WriteAll(const std::vector<Tensor>& values);
-  // The array in which the backward pass named `source` gathers this one's gradients. Their shapes
-  // begin with `leading_dims`.
-  StatusOr<Handle> Gradient(const std::string& source, const Shape& leading_dims);
+  // A handle to the array in which the backward pass named `source` gathers this one's gradients.
+  // Their shapes begin with `leading_dims`.
+  StatusOr<Tensor> Gradient(const std::string& source, const Shape& leading_dims);
   void Close();
 
  private:
@@ -65,7 +65,8 @@ class TensorArray final : public Object {
   int64_t size_;
   std::optional<int64_t> split_size_;
   std::vector<Item> items_;  // Only as far as they have been touched.
-  std::map<std::string, std::shared_ptr<TensorArray>> gradients_;
+  // Held through tensors, which destroy a chain of any length without deep recursion.
+  std::map<std::string, Tensor> gradients_;
   bool has_summed_ = false;
   bool closed_ = false;
 };

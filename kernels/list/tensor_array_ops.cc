@@ -73,9 +73,8 @@ Status Gradient(KernelContext& context, TensorArray& array) {
     RN_ASSIGN_OR_RETURN(leading, SpelledShape(context.input(2)));
     RN_REQUIRE(leading.IsFullyKnown(), "shape_to_prepend is not fully known: ", leading);
   }
-  RN_ASSIGN_OR_RETURN(Handle gradient,
+  RN_ASSIGN_OR_RETURN(context.output(0),
                       array.Gradient(context.attrs()["source"].AsString(), leading.dims()));
-  context.set_output(0, Tensor::OfHandle(DType::kResource, std::move(gradient)));
   if (context.num_outputs() > 1) context.AllocateZeros(1, {});
   return OkStatus();
 }

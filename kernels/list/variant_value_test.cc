@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "core/op/variable.h"
+#include "kernels/list/tensor_array.h"
 #include "kernels/list/tensor_list.h"
 
 namespace runnel {
@@ -38,6 +39,18 @@ TEST(VariantValueTest, ALongChainOfHandlesIsDestroyedToItsEnd) {
   }
   EXPECT_FALSE(watcher.expired());
   chain.Reset();
+  EXPECT_TRUE(watcher.expired());
+}
+
+TEST(TensorArrayTest, ALongChainOfGradientsIsDestroyedToItsEnd) {
+  auto first = std::make_shared<TensorArray>(TensorArray::Options{.type = DType::kFloat}, 0);
+  Tensor last = Tensor::OfHandle(DType::kResource, first);
+  for (int i = 0; i < 100'000; ++i)
+    last = ObjectIn<TensorArray>(last).value()->Gradient("source", {}).value();
+  const std::weak_ptr<Object> watcher = last.scalar<Handle>();
+  last.Reset();
+  EXPECT_FALSE(watcher.expired());
+  first.reset();
   EXPECT_TRUE(watcher.expired());
 }
 
