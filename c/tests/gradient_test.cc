@@ -245,6 +245,34 @@ TEST_F(GradientTest, PassesThroughATensorArrayThatALoopFills) {
   EXPECT_THAT(Run(2, 2, WithDerivatives(y)), ElementsAre(16, 32, 48));
 }
 
+TEST_F(GradientTest, PassesThroughAnOlderTensorArrayThatALoopFills) {
+  SKIP_ON_REFERENCE();
+  const TF_Output array =
+      WithFloatDType(graph_, "TensorArrayV2", {graph_.Op("AddV2", {n_, graph_.Const(Int(1))})});
+  const TF_Output start = graph_.Float(0);
+  // Each item is the square of the one after it.
+  const Outputs finals = CountDown(graph_, {n_, array, start, x_}, [](GraphView& g, Outputs& next) {
+    next[3] = g.Op("Square", {next[3]});
+    next[2] = g.Op("TensorArrayWriteV2", {next[1], next[0], next[3], next[2]});
+  });
+  const TF_Output y =
+      WithFloatDType(graph_, "TensorArrayReadV2", {array, graph_.Const(Int(0)), finals[2]});
+  EXPECT_THAT(Run(2, 2, WithDerivatives(y)), ElementsAre(16, 32, 48));
+}
+
+TEST_F(GradientTest, RefusesOlderTensorArraysThatStartFromOneConstant) {
+  SKIP_ON_REFERENCE();
+  const TF_Output start = graph_.Float(0);
+  Outputs items;
+  for (int i = 0; i < 2; ++i) {
+    const TF_Output array = WithFloatDType(graph_, "TensorArrayV2", {graph_.Const(Int(1))});
+    const TF_Output flow = graph_.Op("TensorArrayWriteV2", {array, n_, x_, start});
+    items.push_back(WithFloatDType(graph_, "TensorArrayReadV2", {array, n_, flow}));
+  }
+  TryGradients(graph_.Op("AddV2", items), {x_});
+  EXPECT_CODE(status_, TF_UNIMPLEMENTED);
+}
+
 TEST_F(GradientTest, RefusesATensorArrayWhoseFlowIsComputed) {
   SKIP_ON_REFERENCE();
   const TF_Output array = WithFloatDType(graph_, "TensorArrayV3", {graph_.Const(Int(1))});

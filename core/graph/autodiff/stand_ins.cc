@@ -61,6 +61,11 @@ Status StandIns::Restate(Node& node) {
     }
     return OkStatus();
   }
+  if (const Node* creator = flows_->ArrayStartedBy(node)) {
+    const Value list = NewListFor(builder_, *creator, builder_.Wrap(creator->input(0)));
+    stand_ins_[{&node, 0}] = GraphBuilder::Unwrap(list);
+    return builder_.status();
+  }
   const std::vector<Value> inputs = operands(InputsWithoutArray(node));
   const std::vector<Value> outputs =
       IsArrayOp(node) ? ApplyListOp(builder_, node, inputs)

@@ -2,6 +2,7 @@
 // The list takes the place of the array's `flow`, and nothing takes that of its handle.
 #pragma once
 
+#include <map>
 #include <set>
 #include <utility>
 #include <vector>
@@ -10,11 +11,14 @@
 
 namespace runnel {
 
-// Whether the node makes, reads or writes a tensor array.
+// Whether the node reads or writes a tensor array, or makes one together with its flow.
 bool IsArrayOp(const Node& node);
 
 // The node's inputs, less an array's handle.
 std::span<const Output> InputsWithoutArray(const Node& node);
+
+// The list that stands for a new array, which `creator` makes.
+Value NewListFor(Builder& builder, const Node& creator, Value size);
 
 // What stands for each output of an array op. `inputs` stand for InputsWithoutArray(node).
 std::vector<Value> ApplyListOp(Builder& builder, const Node& node,
@@ -25,9 +29,15 @@ class ArrayFlows {
  public:
   explicit ArrayFlows(const Graph& graph);
   bool Contains(Output output) const { return flows_.contains({output.node, output.index}); }
+  // Before V3, an array's first flow is a constant. If `node` is that of exactly one array, this
+  // gives the node that makes the array, and otherwise null.
+  const Node* ArrayStartedBy(const Node& node) const;
 
  private:
+  void NoteStart(const Node& user);
+
   std::set<std::pair<const Node*, int>> flows_;
+  std::map<const Node*, const Node*> creators_;
 };
 
 }  // namespace runnel
