@@ -66,23 +66,20 @@ Status DrawBoundingBoxes(KernelContext& context) {
   return OkStatus();
 }
 
+constexpr OpEntry DrawOp(std::string_view name, std::string_view inputs) {
+  return {.name = name,
+          .inputs = inputs,
+          .outputs = "output: T",
+          .attrs = "T: {float, half} = DT_FLOAT",
+          .traits = kHalfThroughFloat,
+          .shape = DrawShape,
+          .kernel = KernelFrom<DrawBoundingBoxes>,
+          .gradient = NoGradient};
+}
+
 constexpr OpEntry kOps[] = {
-    {.name = "DrawBoundingBoxes",
-     .inputs = "images: T; boxes: float",
-     .outputs = "output: T",
-     .attrs = "T: {float, half} = DT_FLOAT",
-     .traits = kHalfThroughFloat,
-     .shape = DrawShape,
-     .kernel = KernelFrom<DrawBoundingBoxes>,
-     .gradient = NoGradient},
-    {.name = "DrawBoundingBoxesV2",
-     .inputs = "images: T; boxes: float; colors: float",
-     .outputs = "output: T",
-     .attrs = "T: {float, half} = DT_FLOAT",
-     .traits = kHalfThroughFloat,
-     .shape = DrawShape,
-     .kernel = KernelFrom<DrawBoundingBoxes>,
-     .gradient = NoGradient},
+    DrawOp("DrawBoundingBoxes", "images: T; boxes: float"),
+    DrawOp("DrawBoundingBoxesV2", "images: T; boxes: float; colors: float"),
 };
 RN_REGISTER_OPS(kOps);
 

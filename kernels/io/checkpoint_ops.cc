@@ -161,66 +161,50 @@ Status MergeV2Checkpoints(KernelContext& context) {
   return OkStatus();
 }
 
+constexpr OpEntry CheckpointOp(ShapeRule shape, KernelFactory kernel, OpEntry signature) {
+  signature.traits = kStateful;
+  signature.effect = Effect::kOtherState;
+  signature.shape = shape;
+  signature.kernel = kernel;
+  signature.gradient = NoGradient;
+  return signature;
+}
+
+template <bool kSliced, auto kWrite>
+constexpr OpEntry SaveOp(std::string_view name, std::string_view inputs, std::string_view attrs) {
+  return CheckpointOp(SaveShape<kSliced>, KernelFrom<Save<kSliced, kWrite>>,
+                      {.name = name, .inputs = inputs, .attrs = attrs});
+}
+
+constexpr OpEntry RestoreOneOp(std::string_view name, std::string_view inputs) {
+  return CheckpointOp(RestoreShape<0>, KernelFrom<Restore>,
+                      {.name = name,
+                       .inputs = inputs,
+                       .outputs = "tensor: dt",
+                       .attrs = "dt: type; preferred_shard: int = -1"});
+}
+
 constexpr OpEntry kOps[] = {
-    {.name = "SaveV2",
-     .inputs = "prefix: string; tensor_names: string; shape_and_slices: string; tensors: dtypes",
-     .attrs = "dtypes: list(type) >= 1",
-     .traits = kStateful,
-     .effect = Effect::kOtherState,
-     .shape = SaveShape<true>,
-     .kernel = KernelFrom<Save<true, WriteBundle>>,
-     .gradient = NoGradient},
-    {.name = "SaveSlices",
-     .inputs = "filename: string; tensor_names: string; shapes_and_slices: string; data: T",
-     .attrs = "T: list(type) >= 1",
-     .traits = kStateful,
-     .effect = Effect::kOtherState,
-     .shape = SaveShape<true>,
-     .kernel = KernelFrom<Save<true, WriteSliceFile>>,
-     .gradient = NoGradient},
-    {.name = "Save",
-     .inputs = "filename: string; tensor_names: string; data: T",
-     .attrs = "T: list(type) >= 1",
-     .traits = kStateful,
-     .effect = Effect::kOtherState,
-     .shape = SaveShape<false>,
-     .kernel = KernelFrom<Save<false, WriteSliceFile>>,
-     .gradient = NoGradient},
-    {.name = "RestoreV2",
-     .inputs = "prefix: string; tensor_names: string; shape_and_slices: string",
-     .outputs = "tensors: dtypes",
-     .attrs = "dtypes: list(type) >= 1",
-     .traits = kStateful,
-     .effect = Effect::kOtherState,
-     .shape = RestoreShape<1>,
-     .kernel = KernelFrom<Restore>,
-     .gradient = NoGradient},
-    {.name = "RestoreSlice",
-     .inputs = "file_pattern: string; tensor_name: string; shape_and_slice: string",
-     .outputs = "tensor: dt",
-     .attrs = "dt: type; preferred_shard: int = -1",
-     .traits = kStateful,
-     .effect = Effect::kOtherState,
-     .shape = RestoreShape<0>,
-     .kernel = KernelFrom<Restore>,
-     .gradient = NoGradient},
-    {.name = "Restore",
-     .inputs = "file_pattern: string; tensor_name: string",
-     .outputs = "tensor: dt",
-     .attrs = "dt: type; preferred_shard: int = -1",
-     .traits = kStateful,
-     .effect = Effect::kOtherState,
-     .shape = RestoreShape<0>,
-     .kernel = KernelFrom<Restore>,
-     .gradient = NoGradient},
-    {.name = "MergeV2Checkpoints",
-     .inputs = "checkpoint_prefixes: string; destination_prefix: string",
-     .attrs = "delete_old_dirs: bool = true; allow_missing_files: bool = false",
-     .traits = kStateful,
-     .effect = Effect::kOtherState,
-     .shape = MergeShape,
-     .kernel = KernelFrom<MergeV2Checkpoints>,
-     .gradient = NoGradient},
+    SaveOp</*kSliced=*/true, WriteBundle>(
+        "SaveV2", "prefix: string; tensor_names: string; shape_and_slices: string; tensors: dtypes",
+        "dtypes: list(type) >= 1"),
+    SaveOp</*kSliced=*/true, WriteSliceFile>(
+        "SaveSlices", "filename: string; tensor_names: string; shapes_and_slices: string; data: T",
+        "T: list(type) >= 1"),
+    SaveOp</*kSliced=*/false, WriteSliceFile>(
+        "Save", "filename: string; tensor_names: string; data: T", "T: list(type) >= 1"),
+    CheckpointOp(RestoreShape<1>, KernelFrom<Restore>,
+                 {.name = "RestoreV2",
+                  .inputs = "prefix: string; tensor_names: string; shape_and_slices: string",
+                  .outputs = "tensors: dtypes",
+                  .attrs = "dtypes: list(type) >= 1"}),
+    RestoreOneOp("RestoreSlice",
+                 "file_pattern: string; tensor_name: string; shape_and_slice: string"),
+    RestoreOneOp("Restore", "file_pattern: string; tensor_name: string"),
+    CheckpointOp(MergeShape, KernelFrom<MergeV2Checkpoints>,
+                 {.name = "MergeV2Checkpoints",
+                  .inputs = "checkpoint_prefixes: string; destination_prefix: string",
+                  .attrs = "delete_old_dirs: bool = true; allow_missing_files: bool = false"}),
 };
 RN_REGISTER_OPS(kOps);
 

@@ -180,6 +180,27 @@ Status ParseSingleSequenceExample(KernelContext& context) {
   return ParseSection(context, kSingleLists, lists, names, next_output);
 }
 
+// What the signatures of the three ops for sequences have in common.
+#define RN_CONTEXT_OUTPUTS                            \
+  "context_sparse_indices: Ncontext_sparse * int64; " \
+  "context_sparse_values: context_sparse_types; "     \
+  "context_sparse_shapes: Ncontext_sparse * int64; "  \
+  "context_dense_values: Tcontext_dense; "
+#define RN_LIST_OUTPUTS                                         \
+  "feature_list_sparse_indices: Nfeature_list_sparse * int64; " \
+  "feature_list_sparse_values: feature_list_sparse_types; "     \
+  "feature_list_sparse_shapes: Nfeature_list_sparse * int64; "  \
+  "feature_list_dense_values: feature_list_dense_types"
+#define RN_SEQUENCE_ATTRS                                                   \
+  "Ncontext_sparse: int >= 0 = 0; Ncontext_dense: int >= 0 = 0; "           \
+  "Nfeature_list_sparse: int >= 0 = 0; Nfeature_list_dense: int >= 0 = 0; " \
+  "context_sparse_types: list({float, int64, string}) >= 0 = []; "          \
+  "Tcontext_dense: list({float, int64, string}) >= 0 = []; "                \
+  "feature_list_dense_types: list({float, int64, string}) >= 0 = []; "      \
+  "context_dense_shapes: list(shape) >= 0 = []; "                           \
+  "feature_list_sparse_types: list({float, int64, string}) >= 0 = []; "     \
+  "feature_list_dense_shapes: list(shape) >= 0 = []"
+
 constexpr OpEntry kOps[] = {
     {.name = "ParseExample",
      .inputs = "serialized: string; names: string; sparse_keys: Nsparse * string; "
@@ -217,27 +238,12 @@ constexpr OpEntry kOps[] = {
      .gradient = NoGradient},
     {.name = "ParseSequenceExample",
      .inputs = "serialized: string; debug_name: string; context_dense_defaults: Tcontext_dense",
-     .outputs = "context_sparse_indices: Ncontext_sparse * int64; "
-                "context_sparse_values: context_sparse_types; "
-                "context_sparse_shapes: Ncontext_sparse * int64; "
-                "context_dense_values: Tcontext_dense; "
-                "feature_list_sparse_indices: Nfeature_list_sparse * int64; "
-                "feature_list_sparse_values: feature_list_sparse_types; "
-                "feature_list_sparse_shapes: Nfeature_list_sparse * int64; "
-                "feature_list_dense_values: feature_list_dense_types; "
-                "feature_list_dense_lengths: Nfeature_list_dense * int64",
+     .outputs = RN_CONTEXT_OUTPUTS RN_LIST_OUTPUTS
+     "; feature_list_dense_lengths: Nfeature_list_dense * int64",
      .attrs = "feature_list_dense_missing_assumed_empty: list(string) >= 0; "
               "context_sparse_keys: list(string) >= 0; context_dense_keys: list(string) >= 0; "
               "feature_list_sparse_keys: list(string) >= 0; "
-              "feature_list_dense_keys: list(string) >= 0; Ncontext_sparse: int >= 0 = 0; "
-              "Ncontext_dense: int >= 0 = 0; Nfeature_list_sparse: int >= 0 = 0; "
-              "Nfeature_list_dense: int >= 0 = 0; "
-              "context_sparse_types: list({float, int64, string}) >= 0 = []; "
-              "Tcontext_dense: list({float, int64, string}) >= 0 = []; "
-              "feature_list_dense_types: list({float, int64, string}) >= 0 = []; "
-              "context_dense_shapes: list(shape) >= 0 = []; "
-              "feature_list_sparse_types: list({float, int64, string}) >= 0 = []; "
-              "feature_list_dense_shapes: list(shape) >= 0 = []",
+              "feature_list_dense_keys: list(string) >= 0; " RN_SEQUENCE_ATTRS,
      .shape = ParsedShapes<1, kContext, kLists>,
      .kernel = KernelFrom<ParseSequenceExample>,
      .gradient = NoGradient},
@@ -248,20 +254,13 @@ constexpr OpEntry kOps[] = {
                "feature_list_ragged_keys: string; "
                "feature_list_dense_missing_assumed_empty: bool; "
                "context_dense_defaults: Tcontext_dense",
-     .outputs = "context_sparse_indices: Ncontext_sparse * int64; "
-                "context_sparse_values: context_sparse_types; "
-                "context_sparse_shapes: Ncontext_sparse * int64; "
-                "context_dense_values: Tcontext_dense; "
-                "context_ragged_values: context_ragged_value_types; "
-                "context_ragged_row_splits: context_ragged_split_types; "
-                "feature_list_sparse_indices: Nfeature_list_sparse * int64; "
-                "feature_list_sparse_values: feature_list_sparse_types; "
-                "feature_list_sparse_shapes: Nfeature_list_sparse * int64; "
-                "feature_list_dense_values: feature_list_dense_types; "
-                "feature_list_dense_lengths: Nfeature_list_dense * int64; "
-                "feature_list_ragged_values: feature_list_ragged_value_types; "
-                "feature_list_ragged_outer_splits: feature_list_ragged_split_types; "
-                "feature_list_ragged_inner_splits: feature_list_ragged_split_types",
+     .outputs = RN_CONTEXT_OUTPUTS
+     "context_ragged_values: context_ragged_value_types; "
+     "context_ragged_row_splits: context_ragged_split_types; " RN_LIST_OUTPUTS
+     "; feature_list_dense_lengths: Nfeature_list_dense * int64; "
+     "feature_list_ragged_values: feature_list_ragged_value_types; "
+     "feature_list_ragged_outer_splits: feature_list_ragged_split_types; "
+     "feature_list_ragged_inner_splits: feature_list_ragged_split_types",
      .attrs = "Ncontext_sparse: int >= 0 = 0; "
               "Tcontext_dense: list({float, int64, string}) >= 0 = []; "
               "context_sparse_types: list({float, int64, string}) >= 0 = []; "
@@ -284,27 +283,17 @@ constexpr OpEntry kOps[] = {
                "feature_list_sparse_keys: Nfeature_list_sparse * string; "
                "feature_list_dense_keys: Nfeature_list_dense * string; "
                "context_dense_defaults: Tcontext_dense; debug_name: string",
-     .outputs = "context_sparse_indices: Ncontext_sparse * int64; "
-                "context_sparse_values: context_sparse_types; "
-                "context_sparse_shapes: Ncontext_sparse * int64; "
-                "context_dense_values: Tcontext_dense; "
-                "feature_list_sparse_indices: Nfeature_list_sparse * int64; "
-                "feature_list_sparse_values: feature_list_sparse_types; "
-                "feature_list_sparse_shapes: Nfeature_list_sparse * int64; "
-                "feature_list_dense_values: feature_list_dense_types",
-     .attrs = "Ncontext_sparse: int >= 0 = 0; Ncontext_dense: int >= 0 = 0; "
-              "Nfeature_list_sparse: int >= 0 = 0; Nfeature_list_dense: int >= 0 = 0; "
-              "context_sparse_types: list({float, int64, string}) >= 0 = []; "
-              "Tcontext_dense: list({float, int64, string}) >= 0 = []; "
-              "feature_list_dense_types: list({float, int64, string}) >= 0 = []; "
-              "context_dense_shapes: list(shape) >= 0 = []; "
-              "feature_list_sparse_types: list({float, int64, string}) >= 0 = []; "
-              "feature_list_dense_shapes: list(shape) >= 0 = []",
+     .outputs = RN_CONTEXT_OUTPUTS RN_LIST_OUTPUTS,
+     .attrs = RN_SEQUENCE_ATTRS,
      .shape = ParsedShapes<0, kContext, kSingleLists>,
      .kernel = KernelFrom<ParseSingleSequenceExample>,
      .gradient = NoGradient},
 };
 RN_REGISTER_OPS(kOps);
+
+#undef RN_CONTEXT_OUTPUTS
+#undef RN_LIST_OUTPUTS
+#undef RN_SEQUENCE_ATTRS
 
 }  // namespace
 }  // namespace runnel

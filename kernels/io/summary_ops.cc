@@ -38,28 +38,23 @@ Status MergeSummaryOp(KernelContext& context) {
   return OkStatus();
 }
 
+constexpr OpEntry SummaryOp(std::string_view name, std::string_view inputs, std::string_view attrs,
+                            KernelFactory kernel) {
+  return {.name = name,
+          .inputs = inputs,
+          .outputs = "summary: string",
+          .attrs = attrs,
+          .shape = ScalarShape,
+          .kernel = kernel,
+          .gradient = NoGradient};
+}
+
 constexpr OpEntry kOps[] = {
-    {.name = "ScalarSummary",
-     .inputs = "tags: string; values: T",
-     .outputs = "summary: string",
-     .attrs = "T: realnumbertype",
-     .shape = ScalarShape,
-     .kernel = KernelFrom<ScalarSummaryOp>,
-     .gradient = NoGradient},
-    {.name = "HistogramSummary",
-     .inputs = "tag: string; values: T",
-     .outputs = "summary: string",
-     .attrs = "T: realnumbertype = DT_FLOAT",
-     .shape = ScalarShape,
-     .kernel = KernelFrom<HistogramSummaryOp>,
-     .gradient = NoGradient},
-    {.name = "MergeSummary",
-     .inputs = "inputs: N * string",
-     .outputs = "summary: string",
-     .attrs = "N: int >= 1",
-     .shape = ScalarShape,
-     .kernel = KernelFrom<MergeSummaryOp>,
-     .gradient = NoGradient},
+    SummaryOp("ScalarSummary", "tags: string; values: T", "T: realnumbertype",
+              KernelFrom<ScalarSummaryOp>),
+    SummaryOp("HistogramSummary", "tag: string; values: T", "T: realnumbertype = DT_FLOAT",
+              KernelFrom<HistogramSummaryOp>),
+    SummaryOp("MergeSummary", "inputs: N * string", "N: int >= 1", KernelFrom<MergeSummaryOp>),
 };
 RN_REGISTER_OPS(kOps);
 
