@@ -3,6 +3,7 @@
 
 #include "core/op/op.h"
 #include "kernels/array/gather.h"
+#include "kernels/array/index_values.h"
 #include "kernels/array/strided_copy.h"
 #include "kernels/sparse/sparse_tensor.h"
 
@@ -40,18 +41,13 @@ Status SparseToDense(KernelContext& context) {
   return OkStatus();
 }
 
-Value SumOfAll(Value value) {
-  Builder& builder = *value.builder;
-  return Apply("Sum", {Apply("Reshape", {value, builder.Ints({-1})}), builder.Int(0)});
-}
-
 void ToDenseGradient(GradientContext& context) {
   Builder& builder = context.builder();
   const Value matrix = Apply("Pack", {builder.Int(-1), Apply("Size", {context.input(1)})});
   const Value at_entries =
       Apply("GatherNd", {context.gradient(), Apply("Reshape", {context.input(0), matrix})});
   context.Set(2, SumLike(at_entries, context.input(2)));
-  if (context.wants(3)) context.Set(3, SumOfAll(context.gradient()) - SumOfAll(at_entries));
+  if (context.wants(3)) context.Set(3, TotalOf(context.gradient()) - TotalOf(at_entries));
 }
 
 Status ReshapeShape(ShapeContext& context) {
@@ -113,8 +109,7 @@ Status SparseReorder(KernelContext& context) {
 
 void ReorderGradient(GradientContext& context) {
   Builder& builder = context.builder();
-  const Value entries =
-      Apply("Range", {builder.Int(0), Apply("Size", {context.input(1)}), builder.Int(1)});
+  const Value entries = Iota(Apply("Size", {context.input(1)}));
   const Value order =
       builder.ApplyAll("SparseReorder", 2, {context.input(0), entries, context.input(2)})[1];
   context.Set(1, Apply("GatherV2",
@@ -192,8 +187,7 @@ std::vector<Value> FillEmptyRowsGrad(Builder& builder, std::span<const Value> in
   const Value gradient = inputs[1];
   const Value zero = builder.Int(0, DType::kInt64);
   const Value count = Apply("Size", {gradient}, {{"out_type", DType::kInt64}});
-  const Value all = Apply("Range", {zero, count, builder.Int(1, DType::kInt64)});
-  const Value filled = Apply("ListDiff", {all, places});
+  const Value filled = Apply("ListDiff", {Iota(count), places});
   return {Apply("GatherV2", {gradient, places, zero}),
           Apply("Sum", {Apply("GatherV2", {gradient, filled, zero}), zero})};
 }
@@ -220,7 +214,7 @@ std::vector<Value> RaggedFill(Builder& builder, std::span<const Value> inputs, c
   std::vector<Value> filled = builder.ApplyAll(
       "SparseFillEmptyRows", 4,
       {with_last_axis(inputs[0]), inputs[1], with_last_axis(inputs[2]), inputs[3]});
-  filled[0] = Apply("Reshape", {filled[0], builder.Ints({-1})});
+  filled[0] = Flattened(filled[0]);
   return filled;
 }
 

@@ -1,5 +1,6 @@
 // SparseTensorDenseMatMul: the product of a sparse and a dense matrix.
 #include "core/op/op.h"
+#include "kernels/array/index_values.h"
 #include "kernels/array/strided_copy.h"
 #include "kernels/sparse/sparse_tensor.h"
 
@@ -72,8 +73,7 @@ void MatMulGradient(GradientContext& context) {
   }
   if (context.wants(kValues)) {
     const auto rows_of = [&](Value matrix, int axis_of_a) {
-      const Value rows =
-          Apply("GatherV2", {context.input(kIndices), builder.Int(axis_of_a), builder.Int(1)});
+      const Value rows = Column(context.input(kIndices), axis_of_a);
       return Apply("GatherV2", {matrix, rows, builder.Int(0)});
     };
     const Value terms =

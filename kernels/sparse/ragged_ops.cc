@@ -6,6 +6,7 @@
 
 #include "core/op/op.h"
 #include "kernels/array/gather.h"
+#include "kernels/array/index_values.h"
 #include "kernels/sparse/row_splits.h"
 #include "kernels/sparse/sparse_tensor.h"
 
@@ -140,11 +141,10 @@ Status RaggedGather(KernelContext& context) {
 void GatherGradient(GradientContext& context) {
   Builder& builder = context.builder();
   const int values_index = context.num_inputs() - 2;
-  const Value zero = builder.Int(0);
-  const Value rows = Apply("GatherV2", {ShapeVector(context.input(values_index)), zero, zero});
+  const Value rows = DimOf(context.input(values_index), builder.Int(0));
   std::vector<Value> inputs(context.num_inputs());
   for (int i = 0; i < context.num_inputs(); ++i) inputs[i] = context.input(i);
-  inputs[values_index] = Apply("Range", {zero, rows, builder.Int(1)});
+  inputs[values_index] = Iota(rows);
   const Value sources =
       builder
           .ApplyAll("RaggedGather", context.num_outputs(), inputs,

@@ -4,6 +4,7 @@
 
 #include "core/op/op.h"
 #include "kernels/array/gather.h"
+#include "kernels/array/index_values.h"
 
 namespace runnel {
 namespace {
@@ -157,8 +158,7 @@ void SegmentGradient(GradientContext& context) {
   constexpr std::string_view kNames[] = {"Sum", "Mean", "SqrtN"};
   const std::string op = StrCat("SparseSegment", kNames[static_cast<int>(kCombiner)],
                                 kIsBackward ? "WithNumSegments" : "Grad");
-  const Value zero = context.builder().Int(0);
-  const Value rows = Apply("GatherV2", {ShapeVector(context.input(kData)), zero, zero});
+  const Value rows = DimOf(context.input(kData), context.builder().Int(0));
   Value gradient = context.gradient();
   if (context.num_outputs() > 1) {  // It has only the rows that the indices name.
     gradient =
