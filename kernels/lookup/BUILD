@@ -5,6 +5,7 @@ kernel_family(
     deps = [
         "//kernels/list",
         "//kernels/list:variant_value",
+        "//kernels/string:hash_functions",
         "//third_party:absl",
     ],
 )

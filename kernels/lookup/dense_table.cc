@@ -2,29 +2,15 @@
 #include "kernels/lookup/dense_table.h"
 
 #include <bit>
-#include <cstring>
+
+#include "kernels/string/hash_functions.h"
 
 namespace runnel {
 namespace {
 
-// Austin Appleby's MurmurHash64A, with TensorFlow's seed.
-uint64_t HashString(std::string_view text) {
-  constexpr uint64_t kSeed = 0xDECAFCAFFE;
-  constexpr uint64_t kFactor = 0xc6a4a7935bd1e995;
-  const auto fold = [](uint64_t bits) { return bits ^ (bits >> 47); };
-  uint64_t hash = kSeed ^ (text.size() * kFactor);
-  for (size_t start = 0; start < text.size(); start += 8) {
-    const std::string_view piece = text.substr(start, 8);
-    uint64_t word = 0;
-    std::memcpy(&word, piece.data(), piece.size());
-    hash = (hash ^ (piece.size() == 8 ? fold(word * kFactor) * kFactor : word)) * kFactor;
-  }
-  return fold(fold(hash) * kFactor);
-}
-
 uint64_t BucketHash(const Tensor& keys, int64_t row, int64_t width) {
   const auto hash_of = [&](int64_t index) -> uint64_t {
-    return keys.dtype() == DType::kString ? HashString(keys.data<TString>()[index])
+    return keys.dtype() == DType::kString ? MurmurHash(keys.data<TString>()[index])
                                           : IntAt(keys, index);
   };
   if (width == 1) return hash_of(row);

@@ -154,8 +154,9 @@ uint64_t SipHash(uint64_t key0, uint64_t key1, std::string_view bytes) {
   return v0 ^ v1 ^ v2 ^ v3;
 }
 
-uint64_t MurmurHash(uint64_t seed, std::string_view bytes) {
-  uint64_t hash = seed ^ bytes.size() * kMurmur;
+uint64_t MurmurHash(std::string_view bytes) {
+  constexpr uint64_t kSeed = 0xDECAFCAFFE;
+  uint64_t hash = kSeed ^ bytes.size() * kMurmur;
   for (; bytes.size() >= 8; bytes.remove_prefix(8)) hash = MurmurStep(hash, Word(bytes.data()));
   if (!bytes.empty()) hash = (hash ^ Word(bytes.data(), bytes.size())) * kMurmur;
   return MurmurFinish(hash);

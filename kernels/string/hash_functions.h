@@ -15,7 +15,7 @@ uint64_t CombineFingerprints(uint64_t first, uint64_t second);
 // SipHash-2-4.
 uint64_t SipHash(uint64_t key0, uint64_t key1, std::string_view bytes);
 
-// MurmurHash64A.
-uint64_t MurmurHash(uint64_t seed, std::string_view bytes);
+// MurmurHash64A, with TensorFlow's seed.
+uint64_t MurmurHash(std::string_view bytes);
 
 }  // namespace runnel

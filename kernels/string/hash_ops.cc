@@ -8,8 +8,6 @@
 namespace runnel {
 namespace {
 
-uint64_t OriginalHash(std::string_view bytes) { return MurmurHash(0xDECAFCAFFE, bytes); }
-
 template <uint64_t (*kHash)(std::string_view)>
 class HashBucket final : public Kernel {
  public:
@@ -65,7 +63,7 @@ Status Fingerprint(KernelContext& context) {
 
 constexpr OpEntry kOps[] = {
     StringMapOp("StringToHashBucket", "output: int64", "num_buckets: int >= 1",
-                KernelOf<HashBucket<OriginalHash>>, "string_tensor: string"),
+                KernelOf<HashBucket<MurmurHash>>, "string_tensor: string"),
     StringMapOp("StringToHashBucketFast", "output: int64", "num_buckets: int >= 1",
                 KernelOf<HashBucket<Fingerprint64>>),
     StringMapOp("StringToHashBucketStrong", "output: int64",
