@@ -11,8 +11,8 @@ kernel_family(
 )
 
 cc_test(
-    name = "tensor_map_test",
-    srcs = ["tensor_map_test.cc"],
+    name = "row_map_test",
+    srcs = ["row_map_test.cc"],
     deps = [
         ":lookup",
         "//third_party:gtest_main",

@@ -68,7 +68,7 @@ Status DenseTable::Import(const Tensor& keys, const Tensor& values) {
   RN_REQUIRE(keys.shape() == key_buckets && values.shape() == value_buckets,
              "expected matrices of buckets, of the shapes ", key_buckets, " and ", value_buckets,
              ", but was given ", keys, " and ", values);
-  TensorMap map(key(), value());
+  RowMap map(key(), value());
   for (int64_t row = 0; row < count; ++row) {
     if (!IsReserved(keys, row)) map.Put(keys, values, row);
   }

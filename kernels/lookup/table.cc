@@ -53,7 +53,7 @@ StatusOr<Tensor> LookupTable::Find(const Tensor& keys, const Tensor& defaults) c
   const int64_t width = value_.shape.num_elements();
   const std::shared_lock lock(mutex_);
   for (int64_t row = 0; row < count; ++row) {
-    if (const int64_t entry = map_.Find(keys, row); entry != TensorMap::kAbsent) {
+    if (const int64_t entry = map_.Find(keys, row); entry != RowMap::kAbsent) {
       map_.CopyValue(entry, values, row);
     } else {
       CopyElements(defaults, one_default ? 0 : row * width, values, row * width, width);
@@ -79,13 +79,13 @@ Status LookupTable::Remove(const Tensor& keys) {
 
 Status LookupTable::Import(const Tensor& keys, const Tensor& values) {
   RN_ASSIGN_OR_RETURN(const int64_t count, CheckEntries(keys, values));
-  TensorMap map(key_, value_);
+  RowMap map(key_, value_);
   for (int64_t row = 0; row < count; ++row) map.Put(keys, values, row);
   Replace(std::move(map));
   return OkStatus();
 }
 
-void LookupTable::Replace(TensorMap map) {
+void LookupTable::Replace(RowMap map) {
   const std::scoped_lock lock(mutex_);
   std::swap(map_, map);
 }
@@ -104,10 +104,10 @@ Status FixedTable::Remove(const Tensor& /*keys*/) { return RefuseChange(); }
 Status FixedTable::Import(const Tensor& keys, const Tensor& values) {
   RN_ASSIGN_OR_RETURN(const int64_t count, CheckEntries(keys, values));
   RN_REQUIRE(count > 0, "a table cannot be initialized with no keys");
-  TensorMap map(key(), value());
+  RowMap map(key(), value());
   for (int64_t row = 0; row < count; ++row) {
     const int64_t earlier = map.Find(keys, row);
-    if (earlier != TensorMap::kAbsent && !map.HasValue(earlier, values, row)) {
+    if (earlier != RowMap::kAbsent && !map.HasValue(earlier, values, row)) {
       return FailedPrecondition("the key ", SummarizeElements(keys.View(row, {}), 1),
                                 " occurs twice, with different values");
     }

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "kernels/lookup/tensor_map.h"
+#include "kernels/lookup/row_map.h"
 
 namespace runnel {
 
@@ -45,13 +45,13 @@ class LookupTable : public Object {
   // Checks both, and returns the number of entries.
   StatusOr<int64_t> CheckEntries(const Tensor& keys, const Tensor& values) const;
   virtual Status CheckReadable() const { return OkStatus(); }
-  void Replace(TensorMap map);
+  void Replace(RowMap map);
 
  private:
   const RowType key_;
   const RowType value_;
   mutable std::shared_mutex mutex_;
-  TensorMap map_;
+  RowMap map_;
 };
 
 // A table of scalars that is filled once. Importing as many entries again does nothing.

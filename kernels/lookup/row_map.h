@@ -18,11 +18,11 @@ struct RowType {
 
 // Arguments name a row by a tensor and a row number, and are not checked. Entries are numbered from
 // zero without gaps. Keys are strings or integers. Not thread-safe.
-class TensorMap {
+class RowMap {
  public:
   static constexpr int64_t kAbsent = -1;
 
-  TensorMap(const RowType& key, const RowType& value);
+  RowMap(const RowType& key, const RowType& value);
 
   int64_t size() const { return size_; }
   // The entry's number, or kAbsent.

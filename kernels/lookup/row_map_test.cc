@@ -1,5 +1,5 @@
-// Holds TensorMap against std::map.
-#include "kernels/lookup/tensor_map.h"
+// Holds RowMap against std::map.
+#include "kernels/lookup/row_map.h"
 
 #include <gtest/gtest.h>
 
@@ -9,11 +9,11 @@
 namespace runnel {
 namespace {
 
-TEST(TensorMapTest, AgreesWithAnOrderedMapThroughRandomChanges) {
+TEST(RowMapTest, AgreesWithAnOrderedMapThroughRandomChanges) {
   constexpr int kNumKeys = 60;
   std::seed_seq seed = {7};
   std::mt19937 random(seed);
-  TensorMap map({.type = DType::kString}, {.type = DType::kInt32});
+  RowMap map({.type = DType::kString}, {.type = DType::kInt32});
   std::map<int, int> expected;
   const auto key_of = [](int number) { return Tensor::String(StrCat("key ", number)); };
 
@@ -29,8 +29,8 @@ TEST(TensorMapTest, AgreesWithAnOrderedMapThroughRandomChanges) {
     ASSERT_EQ(map.size(), std::ssize(expected));
     for (int other = 0; other < kNumKeys; ++other) {
       const int64_t entry = map.Find(key_of(other), 0);
-      ASSERT_EQ(entry != TensorMap::kAbsent, expected.contains(other));
-      if (entry == TensorMap::kAbsent) continue;
+      ASSERT_EQ(entry != RowMap::kAbsent, expected.contains(other));
+      if (entry == RowMap::kAbsent) continue;
       ASSERT_TRUE(map.HasValue(entry, Tensor::Scalar(expected[other]), 0));
     }
   }

@@ -1,5 +1,5 @@
 // Open addressing over rows of tensors.
-#include "kernels/lookup/tensor_map.h"
+#include "kernels/lookup/row_map.h"
 
 #include <algorithm>
 #include <cstring>
@@ -38,14 +38,14 @@ bool SameRow(const Tensor& a, int64_t a_row, const Tensor& b, int64_t b_row, int
                             b.flat<TString>().subspan(b_row * width, width));
 }
 
-TensorMap::TensorMap(const RowType& key, const RowType& value)
+RowMap::RowMap(const RowType& key, const RowType& value)
     : key_width_(key.shape.num_elements()),
       value_width_(value.shape.num_elements()),
       keys_(EmptyRows(key)),
       values_(EmptyRows(value)),
       slots_(1) {}
 
-uint64_t TensorMap::Hash(const Tensor& keys, int64_t row) const {
+uint64_t RowMap::Hash(const Tensor& keys, int64_t row) const {
   constexpr std::hash<std::string_view> kHash;
   if (keys.dtype() != DType::kString) return kHash(BytesOfRow(keys, row, key_width_));
   uint64_t hash = 0;
@@ -55,7 +55,7 @@ uint64_t TensorMap::Hash(const Tensor& keys, int64_t row) const {
   return hash;
 }
 
-size_t TensorMap::Probe(const Tensor& keys, int64_t row) const {
+size_t RowMap::Probe(const Tensor& keys, int64_t row) const {
   const uint64_t hash = Hash(keys, row);
   const size_t mask = slots_.size() - 1;
   for (size_t index = hash & mask;; index = (index + 1) & mask) {
@@ -65,12 +65,12 @@ size_t TensorMap::Probe(const Tensor& keys, int64_t row) const {
   }
 }
 
-bool TensorMap::HasValue(int64_t entry, const Tensor& values, int64_t row) const {
+bool RowMap::HasValue(int64_t entry, const Tensor& values, int64_t row) const {
   return SameRow(values_, entry, values, row, value_width_);
 }
 
 // Nothing changes until all memory has been found.
-void TensorMap::Grow() {
+void RowMap::Grow() {
   const int64_t capacity = std::max<int64_t>(2 * size_, 1);
   Tensor keys = CopyOfRows(keys_, size_, capacity);
   Tensor values = CopyOfRows(values_, size_, capacity);
@@ -87,7 +87,7 @@ void TensorMap::Grow() {
   slots_ = std::move(slots);
 }
 
-void TensorMap::Put(const Tensor& keys, const Tensor& values, int64_t row) {
+void RowMap::Put(const Tensor& keys, const Tensor& values, int64_t row) {
   if (size_ == keys_.dim(0)) Grow();
   Slot& slot = slots_[Probe(keys, row)];
   if (slot.entry == kAbsent) {
@@ -97,7 +97,7 @@ void TensorMap::Put(const Tensor& keys, const Tensor& values, int64_t row) {
   CopyElements(values, row * value_width_, values_, slot.entry * value_width_, value_width_);
 }
 
-void TensorMap::Erase(const Tensor& keys, int64_t row) {
+void RowMap::Erase(const Tensor& keys, int64_t row) {
   size_t gap = Probe(keys, row);
   const int64_t entry = slots_[gap].entry;
   if (entry == kAbsent) return;
@@ -119,7 +119,7 @@ void TensorMap::Erase(const Tensor& keys, int64_t row) {
   CopyValue(last, values_, entry);
 }
 
-Tensor TensorMap::Keys() const { return CopyOfRows(keys_, size_, size_); }
-Tensor TensorMap::Values() const { return CopyOfRows(values_, size_, size_); }
+Tensor RowMap::Keys() const { return CopyOfRows(keys_, size_, size_); }
+Tensor RowMap::Values() const { return CopyOfRows(values_, size_, size_); }
 
 }  // namespace runnel
