@@ -52,3 +52,16 @@ cc_test(
         "//third_party:gtest_main",
     ],
 )
+
+cc_test(
+    name = "rewrites_test",
+    size = "small",
+    srcs = ["rewrites_test.cc"],
+    deps = [
+        ":array",
+        "//core/graph/autodiff",
+        "//core/runtime:session",
+        "//kernels/control",
+        "//third_party:gtest_main",
+    ],
+)
