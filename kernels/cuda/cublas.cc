@@ -30,11 +30,10 @@ using gpu::Activation;
   X(cublasLtMatrixLayoutSetAttribute)
 
 struct Functions {
-  Functions(){RN_CUBLAS_FUNCTIONS(RN_FIND_FUNCTION)}
+  Functions() { RN_CUBLAS_FUNCTIONS(RN_FIND_FUNCTION); }
 
-  RN_CUBLAS_FUNCTIONS(RN_DECLARE_FUNCTION) SharedLibrary library {
-    StrCat("libcublasLt.so.", CUBLAS_VER_MAJOR)
-  };
+  SharedLibrary library{StrCat("libcublasLt.so.", CUBLAS_VER_MAJOR)};
+  RN_CUBLAS_FUNCTIONS(RN_DECLARE_FUNCTION)
 };
 
 const Functions& Api() {

@@ -51,11 +51,10 @@
 namespace runnel::cuda {
 
 struct CudnnFunctions {
-  CudnnFunctions(){RN_CUDNN_FUNCTIONS(RN_FIND_FUNCTION)}
+  CudnnFunctions() { RN_CUDNN_FUNCTIONS(RN_FIND_FUNCTION); }
 
-  RN_CUDNN_FUNCTIONS(RN_DECLARE_FUNCTION) SharedLibrary library {
-    StrCat("libcudnn.so.", CUDNN_MAJOR)
-  };
+  SharedLibrary library{StrCat("libcudnn.so.", CUDNN_MAJOR)};
+  RN_CUDNN_FUNCTIONS(RN_DECLARE_FUNCTION)
 };
 
 // The functions may be called only if the library's status is OK.
