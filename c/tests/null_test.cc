@@ -81,6 +81,12 @@ constexpr Parameter kParameter = std::is_same_v<T, TF_Status*>    ? Parameter::k
                                  : std::is_integral_v<T>          ? Parameter::kNumber
                                                                   : Parameter::kOther;
 
+// Keeps what a function made within reach, so that a leak check reports only what is really lost.
+void Keep(const void* result) {
+  static auto& kept = *new std::vector<const void*>;
+  kept.push_back(result);
+}
+
 struct Export {
   template <typename Result, typename... Arguments>
   Export(const char* function_name, Result (*function)(Arguments...))
@@ -98,7 +104,12 @@ struct Export {
   template <typename Function, typename... Arguments>
   static void Invoke(void (*address)(), const Call& call) {
     [&]<size_t... kPositions>(std::index_sequence<kPositions...>) {
-      reinterpret_cast<Function>(address)(Argument<Arguments>(call, kPositions)...);
+      const auto function = reinterpret_cast<Function>(address);
+      if constexpr (std::is_pointer_v<std::invoke_result_t<Function, Arguments...>>) {
+        Keep(function(Argument<Arguments>(call, kPositions)...));
+      } else {
+        function(Argument<Arguments>(call, kPositions)...);
+      }
     }(std::index_sequence_for<Arguments...>());
   }
 

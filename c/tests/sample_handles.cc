@@ -1,6 +1,5 @@
 #include "c/tests/sample_handles.h"
 
-#include <cstdlib>
 #include <map>
 #include <string>
 
@@ -205,6 +204,6 @@ void WithPluginContexts(const std::function<void()>& body) {
   plugin = {};
 }
 
-void* SampleMemory() { return std::calloc(kSampleLength, sizeof(void*)); }
+void* SampleMemory() { return new void*[kSampleLength](); }
 
 }  // namespace runnel::client
