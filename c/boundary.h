@@ -34,7 +34,17 @@ void Guard(TF_Status* status, const Body& body) noexcept {
   if (status != nullptr) status->value = std::move(outcome);
 }
 
-// The same for a `body` that returns a T or a StatusOr<T>. Returns that, or else `on_failure`.
+// For a call that has no status: `owner`, unless it is null, keeps the first error of such calls
+// for a later one to report.
+template <typename Owner, typename Body>
+void GuardAndRemember(Owner* owner, const Body& body) noexcept {
+  if (owner == nullptr) return;
+  TF_Status status;
+  Guard(&status, body);
+  owner->first_error.Update(status.value);
+}
+
+// Like Guard, for a `body` that returns a T or a StatusOr<T>. Returns that, or else `on_failure`.
 template <typename T, typename Body>
 T GuardOr(T on_failure, TF_Status* status, const Body& body) noexcept {
   T result = on_failure;

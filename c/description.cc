@@ -30,15 +30,6 @@ struct TF_OperationDescription {
 namespace runnel::c {
 namespace {
 
-// Guards a call that has no status of its own.
-template <typename Body>
-void Describe(TF_OperationDescription* desc, const Body& body) noexcept {
-  if (desc == nullptr) return;
-  TF_Status status;
-  Guard(&status, body);
-  desc->first_error.Update(status.value);
-}
-
 void StoreAttr(TF_OperationDescription* desc, const char* attr_name, AttrValue value) {
   AttrMap& attrs = Required(desc, "desc").spec.attrs;
   const std::string_view name = Text(attr_name, "attr_name");
@@ -54,7 +45,7 @@ void StoreAttr(TF_OperationDescription* desc, const char* attr_name, AttrValue v
 
 void SetAttr(TF_OperationDescription* desc, const char* attr_name,
              FunctionRef<AttrValue()> make_value) noexcept {
-  Describe(desc, [&] { StoreAttr(desc, attr_name, make_value()); });
+  GuardAndRemember(desc, [&] { StoreAttr(desc, attr_name, make_value()); });
 }
 
 // For the setters that have a status: a value that cannot be made leaves the description alone.
@@ -116,7 +107,7 @@ TF_OperationDescription* TF_NewOperation(TF_Graph* graph, const char* op_type,
                                          const char* oper_name) {
   auto* desc = GuardOrNull<TF_OperationDescription>(
       nullptr, [&] { return new TF_OperationDescription{.graph = &Required(graph, "graph")}; });
-  Describe(desc, [&] {
+  GuardAndRemember(desc, [&] {
     desc->spec.name = Text(oper_name, "oper_name");
     desc->op_name = Text(op_type, "op_type");
   });
@@ -146,18 +137,18 @@ TF_Operation* TF_FinishOperationLocked(TF_OperationDescription* desc, TF_Status*
 }
 
 void TF_SetDevice(TF_OperationDescription* desc, const char* device) {
-  Describe(desc, [&] { desc->spec.device = Text(device, "device"); });
+  GuardAndRemember(desc, [&] { desc->spec.device = Text(device, "device"); });
 }
 
 void TF_AddInput(TF_OperationDescription* desc, TF_Output input) {
-  Describe(desc, [&] {
+  GuardAndRemember(desc, [&] {
     desc->spec.inputs.push_back(FromC(input));
     desc->arguments.push_back({1, false});
   });
 }
 
 void TF_AddInputList(TF_OperationDescription* desc, const TF_Output* inputs, int num_inputs) {
-  Describe(desc, [&] {
+  GuardAndRemember(desc, [&] {
     for (const TF_Output input : Array(inputs, num_inputs, "inputs"))
       desc->spec.inputs.push_back(FromC(input));
     desc->arguments.push_back({static_cast<size_t>(num_inputs), true});
@@ -165,12 +156,12 @@ void TF_AddInputList(TF_OperationDescription* desc, const TF_Output* inputs, int
 }
 
 void TF_AddControlInput(TF_OperationDescription* desc, TF_Operation* input) {
-  Describe(desc, [&] { desc->spec.control_inputs.push_back(FromC(input)); });
+  GuardAndRemember(desc, [&] { desc->spec.control_inputs.push_back(FromC(input)); });
 }
 
 void TF_ColocateWith(TF_OperationDescription* desc, TF_Operation* op) {
-  Describe(desc,
-           [&] { desc->colocation.insert(StrCat(kColocationPrefix, RequiredNode(op).name())); });
+  GuardAndRemember(
+      desc, [&] { desc->colocation.insert(StrCat(kColocationPrefix, RequiredNode(op).name())); });
 }
 
 void TF_SetAttrString(TF_OperationDescription* desc, const char* attr_name, const void* value,

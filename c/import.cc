@@ -26,10 +26,7 @@ namespace {
 
 template <typename Body>
 void SetOption(TF_ImportGraphDefOptions* opts, const Body& body) noexcept {
-  if (opts == nullptr) return;
-  TF_Status status;
-  Guard(&status, [&] { body(opts->value); });
-  opts->first_error.Update(status.value);
+  GuardAndRemember(opts, [&] { body(opts->value); });
 }
 
 StatusOr<ImportResults> Import(TF_Graph* graph, const TF_Buffer* graph_def,

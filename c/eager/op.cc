@@ -39,9 +39,7 @@ void TrySetAttr(TFE_Op* op, const char* attr_name, TF_Status* status,
 
 // For the setters that have no status: executing the op reports their errors.
 void SetAttr(TFE_Op* op, const char* attr_name, FunctionRef<AttrValue()> make_value) noexcept {
-  TF_Status status;
-  TrySetAttr(op, attr_name, &status, make_value);
-  if (op != nullptr) op->first_error.Update(status.value);
+  GuardAndRemember(op, [&] { SetUnlessImplied(*op, Text(attr_name, "attr_name"), make_value()); });
 }
 
 FunctionValue AsFunction(const TFE_Op* op) {
@@ -298,13 +296,9 @@ const TFE_OpAttrs* TFE_OpGetAttrs(const TFE_Op* op) {
 }
 
 void TFE_OpAddAttrs(TFE_Op* op, const TFE_OpAttrs* attrs) {
-  TF_Status status;
-  Guard(&status, [&] {
-    for (const auto& [name, value] : AttrsSoFar(OwnerOf(attrs))) {
-      SetUnlessImplied(Required(op, "op"), name, value);
-    }
+  GuardAndRemember(op, [&] {
+    for (const auto& [name, value] : AttrsSoFar(OwnerOf(attrs))) SetUnlessImplied(*op, name, value);
   });
-  if (op != nullptr) op->first_error.Update(status.value);
 }
 
 void TFE_OpAttrsSerialize(const TFE_OpAttrs* attrs, TF_Buffer* buf, TF_Status* status) {

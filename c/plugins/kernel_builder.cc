@@ -29,10 +29,7 @@ TF_KernelBuilder* NewBuilder(const char* op_name, const char* device_name, Kerne
 
 // Calls change(def), and keeps its error for the registration.
 void Edit(TF_KernelBuilder* builder, FunctionRef<void(KernelDef&)> change) {
-  if (builder == nullptr) return;
-  TF_Status status;
-  Guard(&status, [&] { change(builder->spec.def); });
-  builder->first_error.Update(status.value);
+  GuardAndRemember(builder, [&] { change(builder->spec.def); });
 }
 
 StatusOr<Registration> Finish(TF_KernelBuilder& builder, const char* serialized_kernel_def) {

@@ -23,10 +23,7 @@ namespace {
 // Calls change(builder), and keeps its error for the registration.
 template <typename Change>
 void Edit(TF_OpDefinitionBuilder* builder, const Change& change) {
-  if (builder == nullptr) return;
-  TF_Status status;
-  Guard(&status, [&] { change(*builder); });
-  builder->first_error.Update(status.value);
+  GuardAndRemember(builder, [&] { change(*builder); });
 }
 
 void AddSpec(std::string& list, const char* spec) { list += StrCat(Text(spec, "a spec"), ";"); }
