@@ -15,6 +15,11 @@ uint64_t NewContextId() {
   return std::chrono::system_clock::now().time_since_epoch().count() + count++;
 }
 
+std::shared_ptr<void>& ThreadKey() {
+  static thread_local std::shared_ptr<void> key;
+  return key;
+}
+
 std::vector<DeviceRef> RefsTo(const DeviceSet& devices) {
   std::vector<DeviceRef> refs;
   for (const auto& [name, type, id, device] : devices.accelerators()) {
@@ -56,11 +61,26 @@ TFE_Context::TFE_Context(const TFE_ContextOptions& given, const runnel::SessionO
       may_be_async(given.is_async),
       config(given.session.config) {}
 
+const TFE_Context::ThreadSettings* TFE_Context::FindThreadSettings() const {
+  const auto found = threads.find(runnel::c::ThreadKey());
+  return found != threads.end() ? &found->second : nullptr;
+}
+
+TFE_Context::ThreadSettings& TFE_Context::MutableThreadSettings() {
+  // The error of a thread that has ended still waits for TFE_ContextAsyncWait.
+  std::erase_if(threads, [](const auto& entry) {
+    const auto& [key, settings] = entry;
+    return key.expired() && (settings.executor == nullptr || settings.executor->error().ok());
+  });
+  std::shared_ptr<void>& key = runnel::c::ThreadKey();
+  if (key == nullptr) key = std::make_shared<char>();
+  return threads[key];
+}
+
 std::shared_ptr<runnel::c::Executor> TFE_Context::CurrentExecutor() {
   const std::scoped_lock lock(mutex);
-  const auto settings = threads.find(std::this_thread::get_id());
-  return settings != threads.end() && settings->second.executor ? settings->second.executor
-                                                                : default_executor;
+  const ThreadSettings* settings = FindThreadSettings();
+  return settings != nullptr && settings->executor ? settings->executor : default_executor;
 }
 
 runnel::StatusOr<runnel::c::DeviceRef> TFE_Context::FindDevice(std::string_view name) {
@@ -159,16 +179,15 @@ void TFE_ContextSetThreadLocalDevicePlacementPolicy(TFE_Context* ctx,
                                                     TFE_ContextDevicePlacementPolicy policy) {
   Guard(nullptr, [&] {
     const std::scoped_lock lock(Required(ctx, "ctx").mutex);
-    ctx->threads[std::this_thread::get_id()].policy = policy;
+    ctx->MutableThreadSettings().policy = policy;
   });
 }
 
 TFE_ContextDevicePlacementPolicy TFE_ContextGetDevicePlacementPolicy(TFE_Context* ctx) {
   return GuardOr(TFE_DEVICE_PLACEMENT_SILENT, nullptr, [&] {
     const std::scoped_lock lock(Required(ctx, "ctx").mutex);
-    const auto settings = ctx->threads.find(std::this_thread::get_id());
-    return settings != ctx->threads.end() ? settings->second.policy.value_or(ctx->policy)
-                                          : ctx->policy;
+    const TFE_Context::ThreadSettings* settings = ctx->FindThreadSettings();
+    return settings != nullptr ? settings->policy.value_or(ctx->policy) : ctx->policy;
   });
 }
 

@@ -9,7 +9,6 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "c/eager/handle.h"
@@ -60,6 +59,9 @@ struct TFE_Context {
 
   TFE_Context(const TFE_ContextOptions& given, const runnel::SessionOptions& session);
 
+  // The calling thread's settings, or null if it has made none. Hold `mutex` for these two.
+  const ThreadSettings* FindThreadSettings() const;
+  ThreadSettings& MutableThreadSettings();
   // The executor of the calling thread.
   std::shared_ptr<runnel::c::Executor> CurrentExecutor();
   // The first device that fits a whole or partial name. INVALID_ARGUMENT if there is none.
@@ -79,7 +81,8 @@ struct TFE_Context {
 
   std::mutex mutex;  // Guards the rest.
   runnel::ConfigProto config;
-  std::map<std::thread::id, ThreadSettings> threads;
+  // A key expires when its thread ends. A thread's id would pass to a later thread instead.
+  std::map<std::weak_ptr<void>, ThreadSettings, std::owner_less<>> threads;
   std::map<std::string, runnel::c::DeviceRef, std::less<>> custom_devices;
   runnel::RunMetadata metadata;
 };

@@ -1,6 +1,5 @@
 // TFE_Execute: places an op, runs it, and hands out its results.
 #include <chrono>
-#include <cstdio>
 
 #include "c/eager/custom_device.h"
 #include "c/eager/op.h"
@@ -77,7 +76,7 @@ Status Run(const TFE_Op& op, const eager::PreparedOp& prepared, const DeviceRef&
   TFE_Context& context = *op.context;
   const std::string& name = op.op->name();
   if (context.logs_placement.load(std::memory_order_relaxed)) {
-    std::fprintf(stderr, "Executing op %s in device %s\n", name.c_str(), NameOf(device));
+    Log(LogLevel::kInfo, "Executing op ", name, " in device ", NameOf(device));
   }
   const Cancellation cancellation(op.cancellation ? &op.cancellation->should_stop : nullptr, 0);
   RN_RETURN_IF_ERROR(cancellation.Check());
@@ -147,8 +146,6 @@ Status Execute(TFE_Op& op, DeviceRef device, std::span<TFE_TensorHandle*> retval
   }
   num_retvals = static_cast<int>(outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) retvals[i] = outputs[i].release();
-  op.inputs.clear();
-  op.next_argument = 0;
   return OkStatus();
 }
 
@@ -163,9 +160,12 @@ extern "C" void TFE_Execute(TFE_Op* op, TFE_TensorHandle** retvals, int* num_ret
     DeviceRef device;
     if (!op->device.empty() || std::ranges::any_of(op->inputs, is_custom)) {
       RN_ASSIGN_OR_RETURN(device, Place(*op));
-      if (IsCustom(device)) return ExecuteOnCustomDevice(*device, *op, retvals, num_retvals);
     }
-    return Execute(*op, std::move(device), room, *num_retvals);
+    RN_RETURN_IF_ERROR(IsCustom(device) ? ExecuteOnCustomDevice(*device, *op, retvals, num_retvals)
+                                        : Execute(*op, std::move(device), room, *num_retvals));
+    op->inputs.clear();
+    op->next_argument = 0;
+    return OkStatus();
   });
 }
 

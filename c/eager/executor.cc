@@ -33,7 +33,7 @@ void TFE_ExecutorClearError(TFE_Executor* executor) {
 void TFE_ContextSetExecutorForThread(TFE_Context* ctx, TFE_Executor* executor) {
   Guard(nullptr, [&] {
     const std::scoped_lock lock(Required(ctx, "ctx").mutex);
-    ctx->threads[std::this_thread::get_id()].executor = Required(executor, "executor").executor;
+    ctx->MutableThreadSettings().executor = Required(executor, "executor").executor;
     if (executor->executor->is_async()) ctx->may_be_async = true;
   });
 }

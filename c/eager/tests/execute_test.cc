@@ -272,6 +272,16 @@ TEST_F(Eager, PlacementPoliciesBelongToThreads) {
   }).join();
 }
 
+TEST_F(Eager, ANewThreadInheritsNoPolicyFromOneThatEnded) {
+  SKIP_ON_REFERENCE();
+  for (int i = 0; i < 4; ++i) {
+    std::thread([&] {
+      EXPECT_EQ(TFE_ContextGetDevicePlacementPolicy(context), TFE_DEVICE_PLACEMENT_SILENT);
+      TFE_ContextSetThreadLocalDevicePlacementPolicy(context, TFE_DEVICE_PLACEMENT_EXPLICIT);
+    }).join();
+  }
+}
+
 TEST_F(Eager, ThreadsShareAContext) {
   const Handle variable = NewVariable("v", Scalar(0));
   const Handle one = Scalar(1);

@@ -244,9 +244,14 @@ TEST_F(Eager, CustomDevicesReceiveTheirOps) {
               sum.get());
     Execute(Describe("MatMul", {x, x}));
     EXPECT_CODE(status, TF_INVALID_ARGUMENT);
+    const EagerOp executed = Describe("Abs", {x});
+    Execute(executed);
+    if (!IsReference()) {
+      EXPECT_EQ(TFE_OpGetFlatInputCount(executed, status), 0);
+    }
   }
   Restart("");
-  EXPECT_EQ(log, "AddV2 Neg MatMul deleted ");
+  EXPECT_EQ(log, "AddV2 Neg MatMul Abs deleted ");
   TFE_RegisterCustomDevice(context, LoggingDevice::kCallbacks, kCpu0, &log, status);
   EXPECT_CODE(status, TF_ALREADY_EXISTS);
   TFE_RegisterCustomDevice(context, LoggingDevice::kCallbacks, "/device:LOG:0", &log, status);
