@@ -8,8 +8,6 @@
 namespace runnel {
 namespace {
 
-DType RunTimeType(DType type) { return IsRef(type) ? DType::kResource : type; }
-
 bool IsCallOp(std::string_view op) {
   return op == "PartitionedCall" || op == "StatefulPartitionedCall";
 }
@@ -171,7 +169,9 @@ void Lowering::LowerNode(const Node& node) {
       for (int i = 0; i < node.num_inputs(); ++i) {
         RN_ASSIGN_OR_RETURN(call.inputs.emplace_back(), Input(node, i, call.guard));
       }
-      return flow_op == FlowOp::kNone ? LowerApplication(call) : Values(2, call.inputs[0]);
+      if (flow_op == FlowOp::kNone) return LowerApplication(call);
+      // Switch, Enter, Exit and NextIteration pass their data on; only its token changes.
+      return Values(node.num_outputs(), call.inputs[0]);
     }();
     SetOutputs(node, outputs.ok() ? *outputs : LowerFailure(node, call.guard, outputs.status()),
                call.guard);
@@ -224,10 +224,7 @@ StatusOr<Lowering::Values> Lowering::LowerApplication(const Application& call) {
 StatusOr<Lowering::Values> Lowering::LowerOp(const Application& call) {
   const Node& node = call.node;
   const Op& op = node.op();
-  if (op.entry == nullptr) {
-    return NotFound("No OpKernel was registered for the op ", op.name(),
-                    ": it is known, but not implemented");
-  }
+  if (op.entry == nullptr) return CheckHasKernel(op, node.attrs());
   if (op.name() == "Const") {
     const Tensor& value = node.attrs()["value"].AsTensor();
     RN_REQUIRE(value.dtype() == node.output_types()[0], "its value is ", value,

@@ -13,9 +13,7 @@ ir::Node* AppendMerge(ir::Module& module, ir::Block& block, const ir::Origin& or
   return merge;
 }
 
-DType RunTimeOutputType(const Node& node) {
-  return IsRef(node.output_types()[0]) ? DType::kResource : node.output_types()[0];
-}
+DType RunTimeOutputType(const Node& node) { return RunTimeType(node.output_types()[0]); }
 
 }  // namespace
 

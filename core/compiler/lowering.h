@@ -10,6 +10,9 @@
 
 namespace runnel {
 
+// A reference travels as a handle to its variable.
+inline DType RunTimeType(DType type) { return IsRef(type) ? DType::kResource : type; }
+
 // What travels along one edge of the graph.
 struct Edge {
   ir::Value* value = nullptr;

@@ -33,6 +33,11 @@ bool IsSmallAndOnHost(std::span<const Tensor> inputs) {
       inputs, [](const Tensor& input) { return input.memory() == nullptr && input.rank() <= 1; });
 }
 
+// If not, the op is compiled into a program.
+bool HasKernel(const Op& op, const Assignment& assignment) {
+  return assignment.kernel != nullptr || (op.entry != nullptr && op.entry->kernel != nullptr);
+}
+
 // Constants seldom repeat, and the cache would keep them alive.
 bool HoldsTensors(const AttrMap& attrs) {
   return std::ranges::any_of(
@@ -162,8 +167,7 @@ StatusOr<DeviceName> Context::Place(PreparedOp& prepared) const {
   // The caller knows how many names the CPU has.
   if (!prepared.is_soft) RN_RETURN_IF_ERROR(devices_.Check(op, prepared.attrs, request, INT32_MAX));
   prepared.assignment = devices_.Assign(op, prepared.attrs, request, prepared.is_small_and_on_host);
-  if (prepared.assignment.kernel != nullptr ||
-      (op.entry != nullptr && op.entry->kernel != nullptr)) {
+  if (HasKernel(op, prepared.assignment)) {
     prepared.input_memory = FootprintOf(op, prepared.attrs, prepared.assignment).inputs;
   } else if (const auto candidates = devices_.Candidates(request); !candidates.empty()) {
     prepared.assignment.accelerator = candidates[0];
@@ -207,7 +211,7 @@ StatusOr<std::shared_ptr<PreparedOp>> Context::Bind(const std::shared_ptr<const 
   prepared->is_small_and_on_host = IsSmallAndOnHost(inputs);
   RN_ASSIGN_OR_RETURN(const DeviceName device, Place(*prepared));
   const Assignment& assignment = prepared->assignment;
-  if (assignment.kernel != nullptr || (op.entry != nullptr && op.entry->kernel != nullptr)) {
+  if (HasKernel(op, assignment)) {
     auto kernel = BindAssigned(
         op, assignment, {prepared->attrs, op.name(), state_key, resources_, assignment.device()});
     RN_RETURN_IF_ERROR(WithContext(kernel.status(), op.name()));
