@@ -1,5 +1,4 @@
 // Calls, branches and loops, and what the compiler may and may not do to them.
-#include <deque>
 #include <thread>
 
 #include "c/tests/functions.h"
@@ -203,20 +202,44 @@ TEST_F(ControlFlowTest, ACycleThroughAnEnterIsRefused) {
   EXPECT_CODE(session.status, TF_INVALID_ARGUMENT);
 }
 
+// The text of a function from the float `x` to the float `result`.
+std::string FunctionText(const std::string& name, const std::string& nodes,
+                         const std::string& result) {
+  return "function { signature { name: '" + name + R"(' input_arg { name: 'x' type: DT_FLOAT }
+                                                        output_arg { name: 'y' type: DT_FLOAT } })" +
+         nodes + "ret { key: 'y' value: '" + result + "' } }";
+}
+
+// f0 adds one, and each further function calls the one before twice. f0 is padded, so that it takes
+// few calls to spend the budget for inlining.
+std::string DoublingLibraryText(int num_functions) {
+  const auto node = [](const std::string& name, const std::string& op, const std::string& inputs) {
+    return "node_def { name: '" + name + "' op: '" + op + "' input: [" + inputs +
+           "] attr { key: 'T' value { type: DT_FLOAT } } }";
+  };
+  std::string nodes = node("one", "OnesLike", "'x'") + node("sum", "AddV2", "'x', 'one:y:0'");
+  std::string result = "sum:z:0";
+  for (int i = 0; i < 1000; ++i) {
+    const std::string name = "pad" + std::to_string(i);
+    nodes += node(name, "Identity", "'" + result + "'");
+    result = name + ":output:0";
+  }
+  std::string functions = FunctionText("f0", nodes, result);
+  for (int i = 1; i < num_functions; ++i) {
+    const std::string inner = "f" + std::to_string(i - 1);
+    functions += FunctionText("f" + std::to_string(i),
+                              node("a", inner, "'x'") + node("b", inner, "'a:y:0'"), "b:y:0");
+  }
+  return "library { " + functions + " }";
+}
+
 TEST_F(ControlFlowTest, InliningHasABudget) {
   SKIP_ON_REFERENCE();
-  std::deque<std::string> names = {
-      graph_.Define("f0", {TF_FLOAT}, [](G&, const Outputs& in) { return in; })};
-  while (names.size() < 40) {
-    const char* inner = names.back().c_str();
-    graph_.Define(names.emplace_back("f" + std::to_string(names.size())).c_str(), {TF_FLOAT},
-                  [&](G& g, const Outputs& in) {
-                    return g.Call(inner, g.Call(inner, in, {TF_FLOAT}), {TF_FLOAT});
-                  });
-  }
-  const Outputs y = graph_.If(n_, "f39", "f0", {x_}, {TF_FLOAT});
+  ASSERT_EQ(graph_.Import(DoublingLibraryText(40)), TF_OK);
+  // Inlining all of f39 would never end. It spends the budget, so f5 runs as calls.
+  const Outputs y = graph_.If(n_, "f39", "f5", {x_}, {TF_FLOAT});
   Session session(graph_);
-  EXPECT_THAT(RunFloats(session, {{n_, Int(0)}, {x_, Float(3)}}, y), ElementsAre(3));
+  EXPECT_THAT(RunFloats(session, {{n_, Int(0)}, {x_, Float(3)}}, y), ElementsAre(3 + 32));
 }
 
 TEST_F(ControlFlowTest, APartialRunRepeatsNothingBehindAMerge) {
