@@ -31,7 +31,10 @@ cc_test(
 
 cc_test(
     name = "extensions_test",
-    srcs = ["extensions_test.cc"],
+    srcs = [
+        "extensions_test.cc",
+        "tape_differences_test.cc",
+    ],
     copts = UNOPTIMIZED,
     deps = [":fixture"],
 )
