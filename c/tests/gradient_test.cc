@@ -282,6 +282,17 @@ TEST_F(GradientTest, RefusesATensorArrayWhoseFlowIsComputed) {
   EXPECT_CODE(status_, TF_UNIMPLEMENTED);
 }
 
+TEST_F(GradientTest, RefusesALoopThatPassesOnTheHandleOfItsOwnTensorArray) {
+  SKIP_ON_REFERENCE();
+  const TF_Output array = WithFloatDType(graph_, "TensorArrayV3", {n_});
+  const Outputs finals = CountDown(graph_, {n_, x_, array}, [](GraphView& g, Outputs& next) {
+    next[1] = g.Op("Square", {next[1]});
+    next[2] = g.Op("Identity", {WithFloatDType(g, "TensorArrayV3", {next[0]})});
+  });
+  TryGradients(finals[1], {x_});
+  EXPECT_CODE(status_, TF_UNIMPLEMENTED);
+}
+
 TEST_F(GradientTest, RefusesBranchesInALoopFromNewWhile) {
   SKIP_ON_REFERENCE();
   const Outputs finals = CountDown(graph_, {n_, x_}, [](GraphView& g, Outputs& next) {

@@ -108,8 +108,15 @@ class LoopCode {
     for (const int position : order) {
       const Node& node = *nodes_[position];
       NodeSpec spec{.name = node.name(), .op = &node.op(), .attrs = node.attrs()};
-      for (const Output& input : InputsWithoutArray(node))
+      for (const Output& input : InputsWithoutArray(node)) {
         spec.inputs.push_back(IsBackEdge(input) ? Output() : copy_of(input));
+        if (spec.inputs.back().node == nullptr && !IsBackEdge(input)) {
+          return Unimplemented(
+              "a loop of Enter and Exit nodes has no gradient if it passes on the handle of a "
+              "tensor array that it makes; see node '",
+              node.name(), "'");
+        }
+      }
       if (IsArrayOp(node)) {
         lists[&node] = ApplyListOp(builder, node, builder.Wrap(spec.inputs));
         RN_RETURN_IF_ERROR(builder.status());
