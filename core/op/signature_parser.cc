@@ -147,20 +147,22 @@ StatusOr<bool> ParseBool(Scanner& in) {
 // "{ dim { size: 2 } }" or "{ unknown_rank: true }".
 StatusOr<PartialShape> ParseShape(Scanner& in) {
   RN_RETURN_IF_ERROR(in.Expect("{"));
-  PartialShape shape = PartialShape::Scalar();
+  Shape dims;
+  bool has_unknown_rank = false;
   while (!in.Accept("}")) {
     if (in.Accept("unknown_rank:")) {
-      RN_ASSIGN_OR_RETURN(const bool unknown, ParseBool(in));
-      if (unknown) shape = PartialShape();
+      RN_ASSIGN_OR_RETURN(has_unknown_rank, ParseBool(in));
       continue;
     }
     RN_RETURN_IF_ERROR(in.ExpectMessage("dim"));
     RN_RETURN_IF_ERROR(in.Expect("size:"));
     RN_ASSIGN_OR_RETURN(const int64_t size, in.Number<int64_t>());
-    shape.dims().push_back(size);
+    dims.push_back(size);
     RN_RETURN_IF_ERROR(in.Expect("}"));
   }
-  return shape;
+  RN_REQUIRE(!has_unknown_rank || dims.empty(), "a shape of unknown rank has ", dims.size(),
+             " dimensions");
+  return has_unknown_rank ? PartialShape() : PartialShape(std::move(dims));
 }
 
 // "{ dtype: DT_FLOAT tensor_shape {} float_val: 1 }", for real types.
