@@ -4,6 +4,7 @@
 
 #include "core/graph/node_order.h"
 #include "core/graph/reached_ops.h"
+#include "core/graph/unbound_attrs.h"
 
 namespace runnel {
 namespace {
@@ -75,6 +76,7 @@ class Pruner {
     std::ranges::for_each(subgraph_.targets, await);
     for (size_t visited = 0; visited < nodes_.size(); ++visited) {
       const Node* node = nodes_[visited];
+      RN_RETURN_IF_ERROR(CheckAttrsAreBound(*node));
       for (const Output& input : node->inputs()) {
         RN_REQUIRE(input.node != nullptr, "node '", node->name(),
                    "' has an input that is not connected");

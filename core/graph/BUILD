@@ -10,11 +10,13 @@ cc_library(
         "node_order.cc",
     ],
     hdrs = [
+        "control_flow.h",
         "function.h",
         "function_body.h",
         "graph.h",
         "name_index.h",
         "node_order.h",
+        "unbound_attrs.h",
     ],
     deps = ["//core/op"],
 )
@@ -29,10 +31,7 @@ cc_library(
 cc_library(
     name = "names",
     srcs = ["node_names.cc"],
-    hdrs = [
-        "control_flow.h",
-        "node_names.h",
-    ],
+    hdrs = ["node_names.h"],
     deps = [":graph"],
 )
 

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/graph/shape_refiner.h"
+#include "core/graph/unbound_attrs.h"
 #include "core/op/bind_kernel.h"
 
 namespace runnel {
@@ -172,7 +173,7 @@ bool ConstantEvaluator::NeedsInputs(Node& node) {
   // A placeholder with a default is meant to be fed.
   if (op.effect != Effect::kPure || op.entry == nullptr || op.entry->kernel == nullptr ||
       op.name() == "PlaceholderWithDefault" || node.num_inputs() == 0 ||
-      Known({&node, 0}).is_complete()) {
+      Known({&node, 0}).is_complete() || !CheckAttrsAreBound(node).ok()) {
     return false;
   }
   for (int i = 0; i < node.num_outputs(); ++i) {

@@ -4,10 +4,35 @@
 #include <charconv>
 #include <unordered_set>
 
+#include "core/graph/control_flow.h"
 #include "core/graph/node_order.h"
 
 namespace runnel {
 namespace {
+
+// A function can wrap its attrs in further ones and pass them on, so they could double or deepen
+// with each call. Comparing, hashing and destroying attrs walks all of that.
+constexpr int kMaxFunctionsInAttrs = 1024;
+
+// Counts the functions in `attrs`, at any depth, that have attrs of their own.
+Status CheckFunctionsInAttrs(const AttrMap& attrs) {
+  int count = 0;
+  std::vector<const AttrMap*> pending = {&attrs};
+  const auto add = [&](const FunctionValue& function) {
+    if (!function.attrs.empty()) pending.push_back(&function.attrs);
+  };
+  while (!pending.empty()) {
+    RN_REQUIRE(count++ <= kMaxFunctionsInAttrs, "its attrs hold more than ", kMaxFunctionsInAttrs,
+               " functions that have attrs themselves");
+    const AttrMap& next = *pending.back();
+    pending.pop_back();
+    for (const auto& [unused, value] : next) {
+      add(value.AsFunction());
+      std::ranges::for_each(value.AsFunctions(), add);
+    }
+  }
+  return OkStatus();
+}
 
 AttrMap Substitute(const AttrMap& attrs, const AttrMap& bindings);
 
@@ -38,10 +63,6 @@ std::string_view SourceName(std::string_view input) {
   return input.substr(0, input.find(':'));
 }
 
-bool IsBackEdgeSource(const NodeDef& def) {
-  return def.op == "NextIteration" || def.op == "RefNextIteration";
-}
-
 class Instantiation {
  public:
   Instantiation(const FunctionLibrary& library, AttrMap attrs, FunctionBody& body)
@@ -51,6 +72,7 @@ class Instantiation {
     RN_RETURN_IF_ERROR(CompleteAttrs(op.signature, attrs_));
     RN_RETURN_IF_ERROR(AddArguments(op.signature));
     if (body_.function == nullptr) return AddSingleOp(op);
+    RN_RETURN_IF_ERROR(CheckFunctionsInAttrs(attrs_));
     RN_RETURN_IF_ERROR(AddNodes(body_.function->def.nodes));
     return FindResults(body_.function->def);
   }
@@ -97,11 +119,11 @@ class Instantiation {
     for (int i = 0; i < count; ++i) positions.emplace(defs[i].name, i);
     std::vector<Dependency> dependencies;
     for (int i = 0; i < count; ++i) {
-      const bool is_merge = defs[i].op == "Merge" || defs[i].op == "RefMerge";
+      const bool is_merge = IsMerge(defs[i].op);
       for (const std::string& input : defs[i].inputs) {
         const auto source = positions.find(SourceName(input));
         if (source == positions.end()) continue;
-        if (is_merge && IsBackEdgeSource(defs[source->second]) && !input.starts_with('^')) {
+        if (is_merge && IsNextIteration(defs[source->second].op) && !input.starts_with('^')) {
           back_edge_sources_.insert(input);
         } else {
           dependencies.emplace_back(source->second, i);
@@ -114,6 +136,8 @@ class Instantiation {
     for (const BackEdge& edge : back_edges_) {
       std::vector<Output> source;
       RN_RETURN_IF_ERROR(Resolve(edge.source, source));
+      RN_REQUIRE(source.size() == 1, "the back edge '", edge.source,
+                 "' must be one tensor, but is ", source.size());
       RN_RETURN_IF_ERROR(body_.graph.SetInput(edge.consumer, edge.input_index, source[0]));
     }
     return OkStatus();

@@ -7,6 +7,7 @@
 #include "core/graph/constant_evaluator.h"
 #include "core/graph/control_flow.h"
 #include "core/graph/function_body.h"
+#include "core/graph/unbound_attrs.h"
 
 namespace runnel {
 namespace {
@@ -22,12 +23,6 @@ constexpr std::string_view kShapeHintsAttr = "_output_shapes";
 // A loop's back edge says nothing of shapes, and may not be connected yet.
 bool IsBackEdge(Output input) {
   return input.node == nullptr || IsNextIteration(input.node->op_name());
-}
-
-bool HasPlaceholderAttr(const Node& node) {
-  return std::ranges::any_of(node.attrs(), [](const AttrMap::Entry& attr) {
-    return attr.second.kind() == AttrKind::kPlaceholder;
-  });
 }
 
 // The function whose body would tell more of the node's outputs, if there is one.
@@ -170,7 +165,7 @@ void ShapeRefiner::InferInputsOf(const Node& node) {
 Status ShapeRefiner::Infer(const Node& node) {
   Context context(*this, node);
   Status verdict;
-  if (!HasPlaceholderAttr(node)) {
+  if (CheckAttrsAreBound(node).ok()) {
     if (const auto callee = CalleeToInspect(node, library_)) {
       InferCall(*callee, context);
     } else if (const OpEntry* entry = node.op().entry;

@@ -124,6 +124,10 @@ StatusOr<std::vector<DType>> ExpandTypes(std::span<const ArgSpec> args, const At
                    arg.type_attr.empty() ? arg.type : attrs[arg.type_attr].AsType());
     } else {
       const std::vector<DType>& listed = attrs[arg.type_list_attr].AsTypes();
+      // A function from a file may name an attr of another kind here, or give a length as well.
+      RN_REQUIRE(std::ssize(listed) == arg.Length(attrs), "'", arg.name, "' has length ",
+                 arg.Length(attrs), ", but the attr '", arg.type_list_attr, "' lists ",
+                 listed.size(), " types");
       types.insert(types.end(), listed.begin(), listed.end());
     }
     for (DType& type : std::span(types).subspan(start)) {

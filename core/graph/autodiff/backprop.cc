@@ -7,6 +7,7 @@
 
 #include "core/graph/autodiff/call_gradients.h"
 #include "core/graph/autodiff/stand_ins.h"
+#include "core/graph/unbound_attrs.h"
 
 namespace runnel {
 namespace {
@@ -96,6 +97,7 @@ class Backprop {
     if (std::ranges::none_of(site.seeds, [](Value seed) { return static_cast<bool>(seed); }))
       return OkStatus();
 
+    RN_RETURN_IF_ERROR(CheckAttrsAreBound(node));
     RN_ASSIGN_OR_RETURN(const std::vector<Value> gradients, CallsFunctions(builder_.library(), node)
                                                                 ? CallGradients(site)
                                                                 : ApplyRule(site));
