@@ -5,7 +5,6 @@ cc_binary(
     srcs = ["ops_page.cc"],
     deps = [
         "//core/op",
-        "//core/op:runnable_types",
         "//kernels",
     ],
 )

@@ -97,7 +97,7 @@ template <typename Callback>
 auto CallClient(const Callback& callback) {
   TF_Status status;
   auto result = callback(&status);
-  if (!status.value.ok()) throw StatusException(status.value);
+  ThrowIfError(status.value);
   return result;
 }
 

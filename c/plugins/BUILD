@@ -12,7 +12,6 @@ cc_library(
         "//core/graph:import",
         "//core/graph:shape_refiner",
         "//core/op:device",
-        "//core/op:runnable_types",
         "//core/runtime:stored_config",
         "//kernels/list",
     ],

@@ -64,6 +64,10 @@ class StatusException : public std::exception {
   Status status_;
 };
 
+inline void ThrowIfError(const Status& status) {
+  if (!status.ok()) throw StatusException(status);
+}
+
 // The status for the exception being handled. Call only from a catch block. Never throws.
 Status CurrentExceptionStatus() noexcept;
 

@@ -12,7 +12,7 @@ namespace {
 
 template <typename T>
 T OrThrow(StatusOr<T> result) {
-  if (!result.ok()) throw StatusException(result.status());
+  ThrowIfError(result.status());
   return *std::move(result);
 }
 

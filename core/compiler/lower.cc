@@ -97,7 +97,7 @@ ir::Node* Lowering::Append(ir::Kind kind, const Node& node, ir::Value* guard) {
 ir::Value* Lowering::Read(const Edge& edge, ir::Value* guard, const Node& reader) {
   if (!edge.is_reference()) return edge.value;
   const StatusOr<const Op*> op = FindOp("ReadVariableOp");
-  if (!op.ok()) throw StatusException(op.status());
+  ThrowIfError(op.status());
   ir::Node* read = Append(ir::Kind::kOp, reader, guard);
   read->op = *op;
   read->attrs = site_.module.Keep({{"dtype", edge.referent}});

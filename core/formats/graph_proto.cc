@@ -180,12 +180,6 @@ std::string SerializeFunctionDef(const FunctionDef& function) {
   return SERIALIZE_PROTO(arena, FunctionDef, proto);
 }
 
-StatusOr<VersionDef> ParseVersionDef(std::string_view bytes) {
-  Arena arena;
-  RN_ASSIGN_OR_RETURN(const auto* proto, PARSE_PROTO(arena, VersionDef, bytes));
-  return ReadVersions(proto);
-}
-
 std::string SerializeVersionDef(const VersionDef& versions) {
   Arena arena;
   auto* proto = runnel_pb_VersionDef_new(arena);

@@ -39,7 +39,6 @@ std::string SerializeNodeDef(const NodeDef& node);
 StatusOr<FunctionDef> ParseFunctionDef(std::string_view bytes);
 std::string SerializeFunctionDef(const FunctionDef& function);
 
-StatusOr<VersionDef> ParseVersionDef(std::string_view bytes);
 std::string SerializeVersionDef(const VersionDef& versions);
 
 StatusOr<GraphDef> ParseGraphDef(std::string_view bytes);

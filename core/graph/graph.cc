@@ -159,8 +159,6 @@ void Graph::SetDevice(Node* node, std::string device) {
   ++num_mutations_;
 }
 
-void Graph::SetOpaque(Node* node, std::string opaque) { node->spec_.opaque = std::move(opaque); }
-
 Node* Graph::FindNode(std::string_view name) const {
   const int id = ids_.Find(name);
   return id >= 0 ? node(id) : nullptr;

@@ -115,7 +115,6 @@ class Graph {
   // outputs must keep their types, though there may be more.
   Status Amend(Node* node, AttrMap attrs, std::span<const Output> more_inputs = {});
   void SetDevice(Node* node, std::string device);
-  void SetOpaque(Node* node, std::string opaque);
 
   int num_nodes() const { return static_cast<int>(nodes_.size()); }
   Node* node(int id) const { return &nodes_[id]; }

@@ -109,7 +109,7 @@ MemoryFileSystem& TheFileSystem() {
   static MemoryFileSystem* const file_system = [] {
     auto created = std::make_unique<MemoryFileSystem>();
     const Status status = RegisterFileSystem(kScheme, created.get());
-    if (!status.ok()) throw StatusException(status);
+    ThrowIfError(status);
     return created.release();
   }();
   return *file_system;

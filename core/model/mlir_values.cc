@@ -124,7 +124,7 @@ std::string TensorAttribute(const Tensor& tensor) {
     return StrCat("dense<", DenseElements(tensor), "> : ", type);
   // The dialect keeps what MLIR has no literal for as the text of a TensorProto.
   const StatusOr<std::string> proto = BinaryToText("TensorProto", SerializeTensorProto(tensor));
-  if (!proto.ok()) throw StatusException(proto.status());
+  ThrowIfError(proto.status());
   return StrCat("#tf_type<tensor_proto : \"0x", Hex("tftensor$" + *proto), "\"> : ", type);
 }
 

@@ -11,10 +11,7 @@ cc_library(
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = [
-            "device*",
-            "runnable_types.h",
-        ],
+        exclude = ["device*"],
     ),
     deps = ["//core/tensor"],
 )
@@ -29,12 +26,6 @@ cc_library(
         "device.h",
         "device_kernel.h",
     ],
-    deps = [":op"],
-)
-
-cc_library(
-    name = "runnable_types",
-    hdrs = ["runnable_types.h"],
     deps = [":op"],
 )
 

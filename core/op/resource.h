@@ -59,4 +59,19 @@ StatusOr<T*> ObjectIn(const Tensor& handle) {
   return WrongObject(handle, T::kKind);
 }
 
+// Makes output 0 the variant T of input 0, for changing. It is copied only if something
+// else can see it, which keeps loops linear.
+template <typename T>
+StatusOr<T*> ForwardObject(KernelContext& context) {
+  Tensor& handle = context.output(0) = context.TakeInput(0);
+  RN_ASSIGN_OR_RETURN(T * object, ObjectIn<T>(handle));
+  if (handle.rank() == 0 && handle.is_exclusive() && handle.scalar<Handle>().use_count() == 1) {
+    return object;
+  }
+  auto copy = std::make_shared<T>(*object);
+  object = copy.get();
+  handle = Tensor::OfHandle(DType::kVariant, std::move(copy));
+  return object;
+}
+
 }  // namespace runnel

@@ -100,7 +100,7 @@ Buffer* Buffer::AllocateIn(DeviceMemory& memory, size_t size) {
   std::unique_ptr<Buffer> buffer(new Buffer);
   if (size > 0) {
     const StatusOr<void*> data = memory.Allocate(size);
-    if (!data.ok()) throw StatusException(data.status());
+    ThrowIfError(data.status());
     buffer->data_ = *data;
   }
   buffer->size_ = size;

@@ -9,10 +9,6 @@ namespace {
 
 constexpr DTypeSet kConvertibleTypes = kNumberTypes | DTypeSet{DType::kBool};
 
-void ThrowIfError(const Status& status) {
-  if (!status.ok()) throw StatusException(status);
-}
-
 template <typename To, typename From>
 To Convert(From value) {
   if constexpr (std::is_same_v<To, bool>) {

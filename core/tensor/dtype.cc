@@ -52,6 +52,23 @@ std::optional<DType> BaseTypeFromName(std::string_view name) {
 
 }  // namespace
 
+DType StorageType(DType type) {
+  switch (type) {
+    case DType::kQInt8:
+      return DType::kInt8;
+    case DType::kQUInt8:
+      return DType::kUInt8;
+    case DType::kQInt16:
+      return DType::kInt16;
+    case DType::kQUInt16:
+      return DType::kUInt16;
+    case DType::kQInt32:
+      return DType::kInt32;
+    default:
+      return type;
+  }
+}
+
 void AppendText(std::string& out, DType type) {
   if (type != DType::kInvalid && !IsValid(BaseType(type))) {
     out += StrCat("unknown type ", static_cast<int>(type));

@@ -109,6 +109,9 @@ constexpr bool IsPlain(DType type) {
   return type != DType::kString && !kHandleTypes.contains(type);
 }
 
+// The integer type that has the same elements as a quantized one. Any other type is its own.
+DType StorageType(DType type);
+
 // Bytes that one element takes in a Tensor; 0 for an invalid type.
 constexpr size_t ElementSize(DType type) {
   constexpr uint8_t kSizes[kNumDTypes] = {0, 4, 8,  4, 1,  2,  1, 24, 8, 8, 1, 1, 1, 4, 2, 2,

@@ -33,10 +33,6 @@ int64_t CountOrThrow(const Shape& shape) {
   throw StatusException(InvalidArgument("cannot view ", tensor, " as ", type, shape));
 }
 
-void ThrowIfError(const Status& status) {
-  if (!status.ok()) throw StatusException(status);
-}
-
 // A string whose two lowest bits are clear holds its text inline, so its bytes are all there is.
 void CopyStrings(const TString* from, int64_t count, TString* to) {
   const auto is_inline = [](const TString& text) {

@@ -166,7 +166,7 @@ StatusOr<cudaStream_t> CudaDevice::CurrentStream() {
 
 void* CudaDevice::stream() {
   const StatusOr<cudaStream_t> current = CurrentStream();
-  if (!current.ok()) throw StatusException(current.status());
+  ThrowIfError(current.status());
   return *current;
 }
 

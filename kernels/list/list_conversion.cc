@@ -164,7 +164,7 @@ Status ScatterIntoShape(ShapeContext& context) {
 }
 
 Status ScatterInto(KernelContext& context) {
-  RN_ASSIGN_OR_RETURN(TensorList * list, ForwardList(context));
+  RN_ASSIGN_OR_RETURN(TensorList * list, ForwardObject<TensorList>(context));
   RN_RETURN_IF_ERROR(list->CheckType(context.input(1).dtype()));
   return ScatterRows(context.input(1), context.input(2), *list);
 }

@@ -57,7 +57,7 @@ Status ResizeShape(ShapeContext& context) {
 Status Resize(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(const int64_t size, ScalarInput(context, 1, "size"));
   RN_REQUIRE(size >= 0, "size must not be negative, but is ", size);
-  RN_ASSIGN_OR_RETURN(TensorList * list, ForwardList(context));
+  RN_ASSIGN_OR_RETURN(TensorList * list, ForwardObject<TensorList>(context));
   list->Resize(size);
   return OkStatus();
 }
@@ -78,7 +78,7 @@ Status StoreShape(ShapeContext& context) {
 }
 
 Status PushBack(KernelContext& context) {
-  RN_ASSIGN_OR_RETURN(TensorList * list, ForwardList(context));
+  RN_ASSIGN_OR_RETURN(TensorList * list, ForwardObject<TensorList>(context));
   return list->PushBack(context.TakeInput(1));
 }
 
@@ -109,7 +109,7 @@ Status PopBackShape(ShapeContext& context) {
 }
 
 Status PopBack(KernelContext& context) {
-  RN_ASSIGN_OR_RETURN(TensorList * list, ForwardList(context));
+  RN_ASSIGN_OR_RETURN(TensorList * list, ForwardObject<TensorList>(context));
   RN_RETURN_IF_ERROR(list->CheckType(context.output_type(1)));
   RN_REQUIRE(list->size() > 0, "cannot pop from an empty list");
   context.set_output(1, list->PopBack().MovedTo(context.output_memory(1)));
@@ -164,7 +164,7 @@ class SetItemKernel final : public Kernel {
 
   Status Run(KernelContext& context) const override {
     RN_ASSIGN_OR_RETURN(const int64_t index, IndexInput(context));
-    RN_ASSIGN_OR_RETURN(TensorList * list, ForwardList(context));
+    RN_ASSIGN_OR_RETURN(TensorList * list, ForwardObject<TensorList>(context));
     if (!may_grow_ || index < 0) RN_RETURN_IF_ERROR(list->CheckIndex(index));
     RN_RETURN_IF_ERROR(list->CheckItem(context.input(2)));
     return list->Set(index, context.TakeInput(2));

@@ -89,18 +89,6 @@ StatusOr<const TensorList*> InputList(const KernelContext& context, DType type) 
   return list;
 }
 
-StatusOr<TensorList*> ForwardList(KernelContext& context) {
-  Tensor& handle = context.output(0) = context.TakeInput(0);
-  RN_ASSIGN_OR_RETURN(TensorList * list, ObjectIn<TensorList>(handle));
-  if (handle.rank() == 0 && handle.is_exclusive() && handle.scalar<Handle>().use_count() == 1) {
-    return list;
-  }
-  auto copy = std::make_shared<TensorList>(*list);
-  list = copy.get();
-  handle = Tensor::OfHandle(DType::kVariant, std::move(copy));
-  return list;
-}
-
 TensorList& NewList(KernelContext& context, PartialShape element_shape, int64_t max_size) {
   auto list = std::make_shared<TensorList>(context.attrs()["element_dtype"].AsType(),
                                            std::move(element_shape), max_size);

@@ -56,9 +56,6 @@ class TensorList final : public VariantValue {
 
 // The list that is input 0, which must hold `type`.
 StatusOr<const TensorList*> InputList(const KernelContext& context, DType type);
-// Makes output 0 a list equal to input 0, for the caller to change. It is the very same list if
-// nothing else can see that, which keeps loops linear.
-StatusOr<TensorList*> ForwardList(KernelContext& context);
 // Makes output 0 an empty list of the attr "element_dtype".
 TensorList& NewList(KernelContext& context, PartialShape element_shape,
                     int64_t max_size = TensorList::kUnlimited);

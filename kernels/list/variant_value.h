@@ -7,10 +7,11 @@
 
 namespace runnel {
 
-// A tensor list or an optional. It never changes while more than one handle points to it.
+// A tensor list, optional, map or ragged tensor. It never changes while more than one handle points
+// to it.
 class VariantValue : public Object {
  public:
-  static constexpr std::string_view kKind = "tensor list or optional";
+  static constexpr std::string_view kKind = "tensor list, optional, map or ragged tensor";
   // Adding and zeroing recurse through values that hold each other.
   static constexpr int kMaxNesting = 100;
 

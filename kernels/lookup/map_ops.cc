@@ -69,19 +69,6 @@ class MapValue final : public VariantValue {
   std::map<std::string, Entry> entries_;
 };
 
-// Makes output 0 the map of input 0, which is copied unless nothing else can see it.
-StatusOr<MapValue*> MapToChange(KernelContext& context) {
-  Tensor handle = context.TakeInput(0);
-  RN_ASSIGN_OR_RETURN(MapValue * map, ObjectIn<MapValue>(handle));
-  if (handle.rank() != 0 || !handle.is_exclusive() || handle.scalar<Handle>().use_count() > 1) {
-    auto copy = std::make_shared<MapValue>(*map);
-    map = copy.get();
-    handle = Tensor::OfHandle(DType::kVariant, std::move(copy));
-  }
-  context.set_output(0, std::move(handle));
-  return map;
-}
-
 Status Empty(KernelContext& context) {
   context.set_output(0, Tensor::OfHandle(DType::kVariant, std::make_shared<MapValue>()));
   return OkStatus();
@@ -97,13 +84,13 @@ Status Insert(KernelContext& context) {
   // The same value may be the map too, so it is held before that is taken.
   const Tensor key = context.input(1);
   const Tensor value = context.input(2);
-  RN_ASSIGN_OR_RETURN(MapValue * map, MapToChange(context));
+  RN_ASSIGN_OR_RETURN(MapValue * map, ForwardObject<MapValue>(context));
   return map->Put(key, value);
 }
 
 Status Erase(KernelContext& context) {
   const Tensor key = context.input(1);
-  RN_ASSIGN_OR_RETURN(MapValue * map, MapToChange(context));
+  RN_ASSIGN_OR_RETURN(MapValue * map, ForwardObject<MapValue>(context));
   return map->Erase(key);
 }
 

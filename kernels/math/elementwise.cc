@@ -16,13 +16,6 @@ bool CallLoop(const ElementFunction& function, const void* const* blocks, void* 
 
 }  // namespace
 
-DType StorageType(DType type) {
-  if (kQuantizedTypes.contains(type)) {
-    Dispatch<kQuantizedTypes>(type, [&]<typename T>() { type = kDTypeOf<T>; }).IgnoreError();
-  }
-  return type;
-}
-
 HandleData CommonHandleData(const ShapeContext& context, int first) {
   HandleData common = context.input_handle(first);
   for (int input = first + 1; input < context.num_inputs(); ++input) {

@@ -4,7 +4,8 @@
 //     static constexpr DTypeSet kTypes = kInexactTypes;
 //     template <typename T>
 //     T operator()(T x) const { return std::sqrt(x); }
-//     static Value GradientOfX(const Backward& b) { return Call("SqrtGrad", b.result, b.gradient);
+//     static Value GradientOfX(const Backward& b) {
+//       return Call("SqrtGrad", b.result, b.gradient);
 //     }
 //   };
 //   constexpr OpEntry kOps[] = {Unary<Sqrt>("Sqrt", kInexactAttr)};
@@ -46,9 +47,6 @@ inline constexpr std::string_view kSignedAttr =
     "T: {bfloat16, half, float, double, int8, int16, int32, int64, complex64, complex128}";
 inline constexpr std::string_view kArithmeticAttr = "T: {realnumbertype, complex64, complex128}";
 inline constexpr std::string_view kRealAttr = "T: realnumbertype";
-
-// The integer type that holds a quantized type's elements. Any other type is its own.
-DType StorageType(DType type);
 
 // What is known to be held by every input from `first` on, if they are lists or handles.
 HandleData CommonHandleData(const ShapeContext& context, int first);

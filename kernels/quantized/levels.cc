@@ -5,23 +5,6 @@
 
 namespace runnel {
 
-DType StorageType(DType type) {
-  switch (type) {
-    case DType::kQInt8:
-      return DType::kInt8;
-    case DType::kQUInt8:
-      return DType::kUInt8;
-    case DType::kQInt16:
-      return DType::kInt16;
-    case DType::kQUInt16:
-      return DType::kUInt16;
-    case DType::kQInt32:
-      return DType::kInt32;
-    default:
-      return type;
-  }
-}
-
 Tensor LevelsOf(const Tensor& quantized) {
   return Converted(quantized.Reinterpreted(StorageType(quantized.dtype()), quantized.shape()),
                    DType::kInt32);

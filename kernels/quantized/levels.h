@@ -9,9 +9,6 @@
 
 namespace runnel {
 
-// The integer type that has the same elements as a quantized one. Any other type is its own.
-DType StorageType(DType type);
-
 // The levels of a quantized tensor as int32, and back.
 Tensor LevelsOf(const Tensor& quantized);
 Tensor FromLevels(const Tensor& levels, DType type);

@@ -30,7 +30,7 @@ std::vector<Value> GraphBuilder::Call(const FunctionValue& function,
   const StatusOr<const Op*> op = library_.FindOpOrFunction(function.name);
   const StatusOr<std::vector<DType>> types =
       op.ok() ? ExpandTypes((*op)->signature.outputs, function.attrs) : op.status();
-  if (!types.ok()) throw StatusException(types.status());
+  ThrowIfError(types.status());
   return ApplyAll(IsStateful(function) ? "StatefulPartitionedCall" : "PartitionedCall",
                   static_cast<int>(types->size()), arguments, {{"f", function}, {"Tout", *types}});
 }
