@@ -2,6 +2,12 @@
 
 namespace runnel {
 
+ResourceManager::~ResourceManager() {
+  for (const std::weak_ptr<Object>& watched : watched_) {
+    if (const Handle holder = watched.lock()) holder->DropHandles();
+  }
+}
+
 Handle ResourceManager::GetOrCreateObject(std::string_view kind, std::string_view key,
                                           FunctionRef<Handle()> make) {
   const std::scoped_lock lock(mutex_);
@@ -14,6 +20,15 @@ void ResourceManager::ForgetKeysWith(std::string_view part) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(objects_,
                 [&](const auto& entry) { return entry.first.find(part) != std::string::npos; });
+}
+
+void ResourceManager::WatchForCycles(const Handle& holder) {
+  const std::scoped_lock lock(mutex_);
+  if (watched_.size() >= next_sweep_) {
+    std::erase_if(watched_, [](const std::weak_ptr<Object>& watched) { return watched.expired(); });
+    next_sweep_ = 2 * watched_.size() + 1;
+  }
+  watched_.insert(holder);
 }
 
 std::string ResourceKey(const KernelSetup& setup) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,8 @@ inline constexpr std::string_view kAnonymousResourceName = "cd2c89b7-88b7-44c8-a
 // stays here for good, and "destroying" one only empties it. Thread-safe.
 class ResourceManager {
  public:
+  ~ResourceManager();
+
   // The T under `key`, made by `make` (which returns a std::shared_ptr<T>) if there is none. Each
   // T::kKind has its own keys. `make` must not use this manager.
   template <typename T, typename Make>
@@ -31,11 +34,17 @@ class ResourceManager {
   // Lets go of the objects whose keys hold `part`, which nothing will ask for again.
   void ForgetKeysWith(std::string_view part);
 
+  // Call before storing handles in `holder`, named or not. They may lead back to it, and counts of
+  // references would never free such a cycle. So it drops them when this manager ends.
+  void WatchForCycles(const Handle& holder);
+
  private:
   Handle GetOrCreateObject(std::string_view kind, std::string_view key, FunctionRef<Handle()> make);
 
   std::mutex mutex_;
   std::map<std::string, Handle> objects_;
+  std::set<std::weak_ptr<Object>, std::owner_less<>> watched_;
+  size_t next_sweep_ = 0;  // The size at which the expired ones leave `watched_`.
 };
 
 // The key that a node's attrs `container` and `shared_name` give. Without a shared name it is the

@@ -28,6 +28,10 @@ void Variable::Assign(const Tensor& value) {
   ++version_;
 }
 
+void Variable::DropHandles() {
+  if (kHandleTypes.contains(Peek().dtype())) Assign({});
+}
+
 Status Variable::CheckHolds(DType type) const {
   if (!value_.has_value()) {
     return FailedPrecondition("Attempting to use uninitialized value ", name_,

@@ -21,6 +21,7 @@ class Variable final : public Object {
   explicit Variable(std::string name, PartialShape declared_shape = {})
       : name_(std::move(name)), declared_shape_(std::move(declared_shape)) {}
   std::string_view kind() const override { return kKind; }
+  void DropHandles() override;
   const std::string& name() const { return name_; }
   // What an assignment that validates shapes expects while there is no value yet.
   const PartialShape& declared_shape() const { return declared_shape_; }

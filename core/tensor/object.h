@@ -12,6 +12,8 @@ class Object {
   virtual ~Object() = default;
   // A noun for messages: "variable", "tensor list".
   virtual std::string_view kind() const = 0;
+  // An object that can come to hold handles lets go of them. Thread-safe, and allocates nothing.
+  virtual void DropHandles() {}
 };
 
 // The element of a resource or variant tensor. May be null.

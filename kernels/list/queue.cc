@@ -90,6 +90,11 @@ StatusOr<std::vector<Queue::Tuple>> Queue::Dequeue(int64_t count, int64_t min_co
   return status;
 }
 
+void Queue::DropHandles() {
+  const std::scoped_lock lock(mutex_);
+  tuples_.clear();
+}
+
 void Queue::Close(bool cancel_enqueues) {
   const std::scoped_lock lock(mutex_);
   closed_ = true;

@@ -37,6 +37,7 @@ class Queue final : public Object {
       : options_(std::move(options)), shuffler_(shuffler) {}
 
   std::string_view kind() const override { return kKind; }
+  void DropHandles() override;
   const Options& options() const { return options_; }
   int64_t size() const;
   bool is_closed() const;

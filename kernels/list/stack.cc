@@ -18,6 +18,7 @@ class Stack final : public Object {
   // A negative `max_size` sets no limit.
   Stack(DType type, int64_t max_size) : type_(type), max_size_(max_size) {}
   std::string_view kind() const override { return kKind; }
+  void DropHandles() override { Close(); }
 
   Status Push(const Tensor& item) {
     const std::scoped_lock lock(mutex_);

@@ -98,6 +98,11 @@ StatusOr<Tensor> TensorArray::Gradient(const std::string& source, const Shape& l
   return handle;
 }
 
+void TensorArray::DropHandles() {
+  const std::scoped_lock lock(mutex_);
+  Close();
+}
+
 void TensorArray::Close() {
   items_.clear();
   closed_ = true;

@@ -32,6 +32,7 @@ class TensorArray final : public Object {
   TensorArray(Options options, int64_t size) : options_(std::move(options)), size_(size) {}
 
   std::string_view kind() const override { return kKind; }
+  void DropHandles() override;  // Takes the mutex itself.
   std::mutex& mutex() { return mutex_; }
   const PartialShape& element_shape() const { return options_.element_shape; }
   int64_t size() const { return size_; }

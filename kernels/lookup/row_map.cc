@@ -45,6 +45,11 @@ RowMap::RowMap(const RowType& key, const RowType& value)
       values_(EmptyRows(value)),
       slots_(1) {}
 
+void RowMap::DropHandles() {
+  if (!kHandleTypes.contains(values_.dtype())) return;
+  for (Handle& handle : values_.flat<Handle>()) handle.reset();
+}
+
 uint64_t RowMap::Hash(const Tensor& keys, int64_t row) const {
   constexpr std::hash<std::string_view> kHash;
   if (keys.dtype() != DType::kString) return kHash(BytesOfRow(keys, row, key_width_));

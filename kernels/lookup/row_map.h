@@ -36,6 +36,9 @@ class RowMap {
   void Put(const Tensor& keys, const Tensor& values, int64_t row);
   void Erase(const Tensor& keys, int64_t row);
 
+  // Makes the values null if they are handles.
+  void DropHandles();
+
   // Copies, with a row for each entry.
   Tensor Keys() const;
   Tensor Values() const;

@@ -85,6 +85,11 @@ Status LookupTable::Import(const Tensor& keys, const Tensor& values) {
   return OkStatus();
 }
 
+void LookupTable::DropHandles() {
+  const std::scoped_lock lock(mutex_);
+  map_.DropHandles();
+}
+
 void LookupTable::Replace(RowMap map) {
   const std::scoped_lock lock(mutex_);
   std::swap(map_, map);

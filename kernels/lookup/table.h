@@ -26,6 +26,7 @@ class LookupTable : public Object {
       : key_(std::move(key)), value_(std::move(value)), map_(key_, value_) {}
 
   std::string_view kind() const override { return kKind; }
+  void DropHandles() override;
   const RowType& key() const { return key_; }
   const RowType& value() const { return value_; }
   Status CheckTypes(DType key_type, DType value_type) const;

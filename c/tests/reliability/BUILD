@@ -55,6 +55,7 @@ cc_test(
     srcs = [
         "allocation_fault_test.cc",
         "checkpoint_fault_test.cc",
+        "cycle_test.cc",
         "fault_sweep.cc",
         "fault_sweep.h",
         "faults.h",
