@@ -71,7 +71,7 @@ void TF_SetAttr(TF_Graph* graph, TF_Operation* op, const char* attr_name,
     RN_ASSIGN_OR_RETURN(AttrValue value,
                         ParseAttrValue(Bytes(attr_value_proto, "attr_value_proto")));
     if (AnnouncesWhileInputs(*node, Text(attr_name, "attr_name"), value)) return OkStatus();
-    AttrMap attrs = node->attrs();
+    AttrMap attrs = node->stored_attrs();
     attrs.Set(attr_name, std::move(value));
     return locked->Amend(node, std::move(attrs));
   });
@@ -79,7 +79,7 @@ void TF_SetAttr(TF_Graph* graph, TF_Operation* op, const char* attr_name,
 
 void TF_ClearAttr(TF_Graph* graph, TF_Operation* op, const char* attr_name, TF_Status* status) {
   Mutate(graph, op, status, [&](const LockedGraph& locked, Node* node) {
-    AttrMap attrs = node->attrs();
+    AttrMap attrs = node->stored_attrs();
     attrs.Erase(Text(attr_name, "attr_name"));
     return locked->Amend(node, std::move(attrs));
   });
@@ -102,7 +102,7 @@ void TF_AddWhileInputHack(TF_Graph* graph, TF_Output new_src, TF_Operation* dst,
       return Internal("node '", node->name(), "' is ", node->op_name(), ", not While");
     const Output source = FromC(new_src);
     RN_RETURN_IF_ERROR(locked->CheckOutput(source));
-    AttrMap attrs = node->attrs();
+    AttrMap attrs = node->stored_attrs();
     std::vector<DType> types = attrs["T"].AsTypes();
     types.push_back(BaseType(source.type()));
     attrs.Set("T", std::move(types));

@@ -32,7 +32,7 @@ void ReadAttr(TF_Operation* oper, const char* attr_name, Wanted wanted, TF_Statu
               FunctionRef<void(const AttrValue&)> read) noexcept {
   Guard(status, [&] {
     const Node& node = RequiredNode(oper);
-    const AttrValue* value = node.attrs().Find(Text(attr_name, "attr_name"));
+    const AttrValue* value = node.stored_attrs().Find(Text(attr_name, "attr_name"));
     if (value == nullptr)
       return wanted.if_missing("Operation '", node.name(), "' has no attr named '", attr_name,
                                "'.");
@@ -56,7 +56,7 @@ T* TakeStorage(std::span<T>& storage, size_t count) {
 // Null if there is no such attr.
 const std::string* AttrName(TF_Operation* oper, int position) {
   return position >= 0 && position < TF_OperationGetNumAttrs(oper)
-             ? &FromC(oper)->attrs().begin()[position].first
+             ? &FromC(oper)->stored_attrs().begin()[position].first
              : nullptr;
 }
 
@@ -211,7 +211,7 @@ void TF_OperationGetAttrValueProto(TF_Operation* oper, const char* attr_name,
 }
 
 int TF_OperationGetNumAttrs(TF_Operation* oper) {
-  return oper != nullptr ? static_cast<int>(FromC(oper)->attrs().size()) : 0;
+  return oper != nullptr ? static_cast<int>(FromC(oper)->stored_attrs().size()) : 0;
 }
 
 int TF_OperationGetAttrNameLength(TF_Operation* oper, int i) {
@@ -224,7 +224,7 @@ void TF_OperationGetAttrName(TF_Operation* oper, int i, char* output, TF_Status*
     const Node& node = RequiredNode(oper);
     const std::string* name = AttrName(oper, i);
     if (name == nullptr)
-      return OutOfRange("node '", node.name(), "' has ", node.attrs().size(),
+      return OutOfRange("node '", node.name(), "' has ", node.stored_attrs().size(),
                         " attrs, and none at position ", i);
     name->copy(&Required(output, "output"), name->size());
     return OkStatus();

@@ -67,6 +67,7 @@ class GivenShapes final : public ShapeContext {
       }
     }
     RN_RETURN_IF_ERROR(CompleteAttrs(signature, attrs_));
+    if (auto declared = WithoutUndeclaredAttrs(*op.op, attrs_)) attrs_ = *declared;
     RN_ASSIGN_OR_RETURN(const std::vector<DType> expected, ExpandTypes(signature.inputs, attrs_));
     for (size_t i = 0; i < std::min(expected.size(), inputs_.size()); ++i) {
       if (inputs_[i].value == nullptr) input_types_[i] = expected[i];

@@ -201,6 +201,7 @@ StatusOr<std::shared_ptr<PreparedOp>> Context::Bind(const std::shared_ptr<const 
   }
   RN_RETURN_IF_ERROR(InferAttrs(signature, prepared->input_types, prepared->attrs));
   RN_RETURN_IF_ERROR(CompleteAttrs(signature, prepared->attrs));
+  if (auto declared = WithoutUndeclaredAttrs(op, prepared->attrs)) prepared->attrs = *declared;
   RN_RETURN_IF_ERROR(CheckInputTypes(signature, prepared->attrs, prepared->input_types));
   RN_ASSIGN_OR_RETURN(prepared->output_types, ExpandTypes(signature.outputs, prepared->attrs));
   RN_REQUIRE(std::ranges::none_of(prepared->output_types, IsRef), op.name(),

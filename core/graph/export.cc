@@ -11,7 +11,7 @@ NodeDef ExportNode(const Node& node) {
   NodeDef def{.name = node.name(),
               .op = node.op_name(),
               .device = node.device(),
-              .attrs = node.attrs(),
+              .attrs = node.stored_attrs(),
               .opaque = node.opaque()};
   for (const Output& input : node.inputs())
     def.inputs.push_back(FormatTensorName(input.node->name(), input.index));

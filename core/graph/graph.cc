@@ -28,6 +28,7 @@ Status Graph::CheckSpec(Node& node) const {
   NodeSpec& spec = node.spec_;
   const Signature& signature = spec.op->signature;
   RN_RETURN_IF_ERROR(CompleteAttrs(signature, spec.attrs));
+  node.declared_attrs_ = WithoutUndeclaredAttrs(*spec.op, spec.attrs);
   RN_ASSIGN_OR_RETURN(node.input_types_, ExpandTypes(signature.inputs, spec.attrs));
   RN_ASSIGN_OR_RETURN(node.output_types_, ExpandTypes(signature.outputs, spec.attrs));
   RN_REQUIRE(num_outputs_ + node.num_outputs() <= kMaxGraphOutputs, "with its ", node.num_outputs(),
@@ -148,6 +149,7 @@ Status Graph::Amend(Node* node, AttrMap attrs, std::span<const Output> more_inpu
   num_outputs_ += amended.num_outputs() - node->num_outputs();
   node->spec_.inputs = std::move(amended.spec_.inputs);
   node->spec_.attrs = std::move(amended.spec_.attrs);
+  node->declared_attrs_ = std::move(amended.declared_attrs_);
   node->input_types_ = std::move(amended.input_types_);
   node->output_types_ = std::move(amended.output_types_);
   ++num_mutations_;

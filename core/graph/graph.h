@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -62,7 +63,10 @@ class Node {
   const std::string& name() const { return spec_.name; }
   const Op& op() const { return *spec_.op; }
   const std::string& op_name() const { return spec_.op->name(); }
-  const AttrMap& attrs() const { return spec_.attrs; }
+  // What the op sees.
+  const AttrMap& attrs() const { return declared_attrs_ ? *declared_attrs_ : spec_.attrs; }
+  // What clients read and export: also the attrs that the op does not declare.
+  const AttrMap& stored_attrs() const { return spec_.attrs; }
   const std::string& device() const { return spec_.device; }
   const std::string& opaque() const { return spec_.opaque; }
 
@@ -83,6 +87,7 @@ class Node {
   const Graph* graph_ = nullptr;
   int id_ = 0;
   NodeSpec spec_;
+  std::optional<AttrMap> declared_attrs_;  // Only if they differ.
   std::vector<DType> input_types_;
   std::vector<DType> output_types_;
   std::vector<Consumer> consumers_;

@@ -147,7 +147,7 @@ class Converter {
     NodeDef def{.name = node_names_[&node],
                 .op = node.op_name(),
                 .device = node.device(),
-                .attrs = node.attrs(),
+                .attrs = node.stored_attrs(),
                 .opaque = node.opaque()};
     for (const Output& input : node.inputs()) {
       RN_ASSIGN_OR_RETURN(def.inputs.emplace_back(), Reference(input));
@@ -166,7 +166,7 @@ class Converter {
   }
 
   Status DeclareAttrs(const Node& node) {
-    for (const auto& [name, value] : node.attrs()) {
+    for (const auto& [name, value] : node.stored_attrs()) {
       if (value.kind() != AttrKind::kPlaceholder ||
           def_.signature.FindAttr(value.AsString()) != nullptr)
         continue;

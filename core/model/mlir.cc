@@ -205,7 +205,7 @@ class FunctionWriter {
   Attributes AttributesOf(const Node& node) const {
     Attributes attributes;
     const auto symbol_of = [&](const FunctionValue& function) { return symbols_.Of(function); };
-    for (const auto& [name, value] : node.attrs()) {
+    for (const auto& [name, value] : node.stored_attrs()) {
       if (!name.empty() && name != "_output_shapes")
         attributes[name] = MlirAttribute(value, symbol_of);
     }

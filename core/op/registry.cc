@@ -90,7 +90,8 @@ StatusOr<const Op*> Parse(std::string_view name, Declaration& declaration) {
   const OpEntry entry = declaration.entry != nullptr
                             ? *declaration.entry
                             : EntryOfKnownOp(name, declaration.known_fields);
-  auto op = std::make_unique<Op>(Op{.entry = declaration.entry, .effect = entry.effect});
+  auto op = std::make_unique<Op>(
+      Op{.entry = declaration.entry, .effect = entry.effect, .is_built_in = true});
   RN_ASSIGN_OR_RETURN(op->signature,
                       ParseSignature(name, entry.inputs, entry.outputs, entry.attrs));
   op->signature.is_stateful = (entry.traits & kStateful) != 0;
@@ -103,6 +104,17 @@ StatusOr<const Op*> Parse(std::string_view name, Declaration& declaration) {
 }
 
 }  // namespace
+
+std::optional<AttrMap> WithoutUndeclaredAttrs(const Op& op, const AttrMap& attrs) {
+  if (!op.is_built_in || attrs.size() == op.signature.attrs.size()) return std::nullopt;
+  const auto stays = [&](const AttrMap::Entry& attr) {
+    return attr.first.starts_with('_') || op.signature.FindAttr(attr.first) != nullptr;
+  };
+  if (std::ranges::all_of(attrs, stays)) return std::nullopt;
+  std::vector<AttrMap::Entry> kept;
+  std::ranges::copy_if(attrs, std::back_inserter(kept), stays);
+  return AttrMap(std::move(kept));
+}
 
 StatusOr<const Op*> FindOp(std::string_view name) {
   for (const auto ops : {ImplementedOps, KnownOps}) {

@@ -1,6 +1,7 @@
 // Finds ops by name.
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -15,10 +16,16 @@ struct Op {
   // Null for a function, and for an op that is known by its signature only.
   const OpEntry* entry = nullptr;
   Effect effect = Effect::kOtherState;
+  bool is_built_in = false;  // Neither a function nor defined by a plug-in.
 
   const std::string& name() const { return signature.name; }
   bool Has(uint32_t trait) const { return entry != nullptr && (entry->traits & trait) != 0; }
 };
+
+// Complete attrs without those that a built-in op does not declare, or nothing if there are none
+// such. Names with a leading underscore stay. Ops share rules and kernels, which rely on a
+// sibling's attrs being absent.
+std::optional<AttrMap> WithoutUndeclaredAttrs(const Op& op, const AttrMap& attrs);
 
 // Parses the op's signature on first use. The result lives for ever. NOT_FOUND if there is no such
 // op. Thread-safe.

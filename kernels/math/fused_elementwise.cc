@@ -69,6 +69,7 @@ class FusedKernel final : public ElementMapKernel {
     RN_ASSIGN_OR_RETURN(const Op* op, FindOp(step.name));
     AttrMap attrs = step.attrs;
     RN_RETURN_IF_ERROR(CompleteAttrs(op->signature, attrs));
+    if (auto declared = WithoutUndeclaredAttrs(*op, attrs)) attrs = *declared;
     const std::unique_ptr<ElementwiseKernel> kernel = FusableKernel(step.name, attrs);
     RN_REQUIRE(kernel != nullptr, step.name, " cannot be fused");
     const ElementFunction& function = kernel->function();

@@ -47,9 +47,9 @@ std::string_view FamilyOf(const Node& node) {
 StatusOr<Values> AddOutputs(const CallSite& site, const AttrMap& functions,
                             std::span<const DType> types, const Values& more_inputs = {}) {
   RN_RETURN_IF_ERROR(site.builder.status());
-  AttrMap attrs = site.node.attrs();
+  AttrMap attrs = site.node.stored_attrs();
   for (const auto& [name, function] : functions) attrs.Set(name, function);
-  const char* types_attr = attrs.Has("Tout") ? "Tout" : "T";
+  const char* types_attr = site.node.attrs().Has("Tout") ? "Tout" : "T";
   std::vector<DType> all_types = attrs[types_attr].AsTypes();
   Append(all_types, types);
   for (const char* name : {"output_shapes", "_output_shapes"}) {
