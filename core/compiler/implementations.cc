@@ -143,12 +143,13 @@ bool Implementations::CanRun(const Function& function, const DeviceName& request
       return candidate->type == kernel->device_type;
     });
   };
-  return !ReachesOp(library_, function.op.name(), {}, [&](const Op* op) {
+  OpSearch unrunnable_op(library_, [&](const Op* op) {
     if (op == nullptr || op->entry == nullptr) return true;
     const std::vector<const DeviceKernel*> kernels = DeviceKernelsOf(op->name());
     return op->entry->kernel == nullptr && op->entry->expansion == nullptr && !kernels.empty() &&
            std::ranges::none_of(kernels, is_at_hand);
   });
+  return !unrunnable_op.IsReachedBy(function.op.name());
 }
 
 }  // namespace runnel

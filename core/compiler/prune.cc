@@ -14,11 +14,12 @@ constexpr char kCycleError[] = "the graph has a cycle that is not a loop";
 // Of the items that are ready, those of the lowest rank go first.
 enum Rank : uint8_t { kStartRank, kPlainRank, kWriterRank, kBlockingRank };
 
-uint8_t RankOf(const Node& node, const FunctionLibrary& library) {
-  const auto blocks = [](const Op* op) { return op != nullptr && op->effect == Effect::kBlocks; };
+bool Blocks(const Op* op) { return op != nullptr && op->effect == Effect::kBlocks; }
+
+uint8_t RankOf(const Node& node, OpSearch& blocking_op) {
   if (node.op().effect == Effect::kPure) return kPlainRank;
   const bool may_call = node.op().entry == nullptr || node.op().entry->kernel == nullptr;
-  if (may_call ? ReachesOp(library, node, blocks) : blocks(&node.op())) return kBlockingRank;
+  if (may_call ? blocking_op.IsReachedBy(node) : Blocks(&node.op())) return kBlockingRank;
   return node.op().effect == Effect::kWritesVariables ? kWriterRank : kPlainRank;
 }
 
@@ -192,10 +193,11 @@ class Pruner {
       if (flow_ops_[source] == FlowOp::kExit) source = item_of_frame(frames_[source].in);
     }
     std::vector<uint8_t> ranks(num_items, kPlainRank);
+    OpSearch blocking_op(library_, Blocks);
     plan_.frames.resize(nesting_.size());
     for (int i = 0; i < plan_.num_needed; ++i) {
       const NodeFrames& frames = frames_[i];
-      ranks[i] = RankOf(*nodes_[i], library_);
+      ranks[i] = RankOf(*nodes_[i], blocking_op);
       for (int frame = frames.in; frame != 0; frame = nesting_[frame].parent) {
         ranks[item_of_frame(frame)] = std::max(ranks[item_of_frame(frame)], ranks[i]);
       }

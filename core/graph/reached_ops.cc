@@ -1,41 +1,53 @@
 #include "core/graph/reached_ops.h"
 
+#include <algorithm>
 #include <unordered_set>
+#include <vector>
 
 namespace runnel {
+namespace {
 
-bool ReachesOp(const FunctionLibrary& library, const Node& node,
-               FunctionRef<bool(const Op*)> matches) {
-  return ReachesOp(library, node.op_name(), node.attrs(), matches);
+// Appends the op, and the functions that its attrs name.
+void AppendApplied(std::string_view op, const AttrMap& attrs,
+                   std::vector<std::string_view>& names) {
+  names.push_back(op);
+  for (const auto& [unused, value] : attrs) {
+    if (value.kind() != AttrKind::kFunction) continue;
+    if (!value.is_list()) names.emplace_back(value.AsFunction().name);
+    for (const FunctionValue& function : value.AsFunctions()) names.emplace_back(function.name);
+  }
 }
 
-bool ReachesOp(const FunctionLibrary& library, std::string_view applied,
-               const AttrMap& applied_attrs, FunctionRef<bool(const Op*)> matches) {
-  std::unordered_set<std::string_view> seen;
-  std::vector<std::string_view> pending;
-  const auto add = [&](std::string_view name) {
-    if (seen.insert(name).second) pending.push_back(name);
-  };
-  const auto add_with_callees = [&](std::string_view op, const AttrMap& attrs) {
-    add(op);
-    for (const auto& [unused, value] : attrs) {
-      if (value.kind() != AttrKind::kFunction) continue;
-      if (!value.is_list()) add(value.AsFunction().name);
-      for (const FunctionValue& function : value.AsFunctions()) add(function.name);
-    }
-  };
+}  // namespace
 
-  add_with_callees(applied, applied_attrs);
-  while (!pending.empty()) {
+bool OpSearch::IsReachedBy(const Node& node) {
+  std::vector<std::string_view> names;
+  AppendApplied(node.op_name(), node.attrs(), names);
+  return std::ranges::any_of(names, [&](std::string_view name) { return IsReachedBy(name); });
+}
+
+bool OpSearch::IsReachedBy(std::string_view op_or_function) {
+  std::unordered_set<std::string_view> seen;
+  std::vector<std::string_view> pending = {op_or_function};
+  bool is_reached = false;
+  while (!is_reached && !pending.empty()) {
     const std::string_view name = pending.back();
     pending.pop_back();
-    if (const auto function = library.Find(name)) {
-      for (const NodeDef& def : function->def.nodes) add_with_callees(def.op, def.attrs);
-    } else if (matches(FindOp(name).value_or(nullptr))) {
-      return true;
+    if (!seen.insert(name).second) continue;
+    if (const auto answer = answers_.find(name); answer != answers_.end()) {
+      is_reached = answer->second;
+    } else if (const auto function = library_.Find(name)) {
+      for (const NodeDef& def : function->def.nodes) AppendApplied(def.op, def.attrs, pending);
+    } else {
+      is_reached = matches_(FindOp(name).value_or(nullptr));
     }
   }
-  return false;
+  // A search that finds nothing clears all that it has passed.
+  if (!is_reached) {
+    for (const std::string_view name : seen) answers_.emplace(name, false);
+  }
+  answers_.emplace(op_or_function, is_reached);
+  return is_reached;
 }
 
 }  // namespace runnel

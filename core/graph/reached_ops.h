@@ -1,17 +1,31 @@
 // Looks through the functions that a node calls.
 #pragma once
 
-#include "core/base/function_ref.h"
+#include <functional>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
 #include "core/graph/graph.h"
 
 namespace runnel {
 
-// Whether `matches` holds for the node's op, or for one in a function that it calls at any depth.
-// It is given null for a name that is neither an op nor a function.
-bool ReachesOp(const FunctionLibrary& library, const Node& node,
-               FunctionRef<bool(const Op*)> matches);
-// The same for an op or function that is applied with `attrs`.
-bool ReachesOp(const FunctionLibrary& library, std::string_view applied,
-               const AttrMap& applied_attrs, FunctionRef<bool(const Op*)> matches);
+// Remembers its answers, so that many calls of one function cost one look at it. The library and
+// the nodes must not change while it is in use.
+class OpSearch {
+ public:
+  // `matches` is given null for a name that is neither an op nor a function.
+  OpSearch(const FunctionLibrary& library, std::function<bool(const Op*)> matches)
+      : library_(library), matches_(std::move(matches)) {}
+
+  // Whether the node's op matches, or one in a function that it calls at any depth.
+  bool IsReachedBy(const Node& node);
+  bool IsReachedBy(std::string_view op_or_function);
+
+ private:
+  const FunctionLibrary& library_;
+  const std::function<bool(const Op*)> matches_;
+  std::unordered_map<std::string_view, bool> answers_;
+};
 
 }  // namespace runnel

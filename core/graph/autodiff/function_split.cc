@@ -137,7 +137,7 @@ StatusOr<FunctionSplit> DifferentiableBody::Split(const Request& request) {
 }
 
 bool IsRepeatable(const FunctionLibrary& library, const Node& node) {
-  return !ReachesOp(library, node, [](const Op* op) {
+  OpSearch effect(library, [](const Op* op) {
     if (op == nullptr) return true;
     const auto is_function = [](const AttrSpec& attr) { return attr.kind == AttrKind::kFunction; };
     const bool only_calls =
@@ -146,6 +146,7 @@ bool IsRepeatable(const FunctionLibrary& library, const Node& node) {
                             op->effect == Effect::kReadsVariables;
     return !only_calls && !only_reads && op->name() != "Assert";
   });
+  return !effect.IsReachedBy(node);
 }
 
 }  // namespace runnel
