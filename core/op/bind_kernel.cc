@@ -5,6 +5,7 @@
 #include "core/base/file_confinement.h"
 #include "core/base/float_mode.h"
 #include "core/op/resource.h"
+#include "core/op/resource_cycles.h"
 
 namespace runnel {
 namespace {
@@ -44,38 +45,6 @@ std::optional<AttrMap> WidenedAttrs(const AttrMap& attrs) {
   return widened;
 }
 
-// Wraps a kernel that may store handles in the resource that is its first input.
-class HandleStoringKernel final : public Kernel {
- public:
-  HandleStoringKernel(std::unique_ptr<Kernel> kernel, ResourceManager& resources)
-      : kernel_(std::move(kernel)), resources_(resources) {}
-
-  Status Run(KernelContext& context) const override {
-    if (const Tensor& holder = context.input(0); holder.dtype() == DType::kResource) {
-      for (const Handle& handle : holder.flat<Handle>()) resources_.WatchForCycles(handle);
-    }
-    return kernel_->Run(context);
-  }
-
- private:
-  std::unique_ptr<Kernel> kernel_;
-  ResourceManager& resources_;
-};
-
-// Whether the op has an effect, and takes a resource or reference first and handles later.
-bool MayStoreHandles(const Op& op, const AttrMap& attrs) {
-  if (op.effect == Effect::kPure || op.signature.inputs.size() < 2) return false;
-  // The handles that an op always takes are what it works on, as an optimizer's variables are.
-  const auto takes_handles_as_values = [&](const ArgSpec& arg) {
-    const auto is_handle = [](DType type) { return kHandleTypes.contains(type); };
-    return is_handle(attrs[arg.type_attr].AsType()) ||
-           std::ranges::any_of(attrs[arg.type_list_attr].AsTypes(), is_handle);
-  };
-  const ArgSpec& first = op.signature.inputs[0];
-  return (first.is_ref || first.type == DType::kResource) && !first.is_list() &&
-         std::ranges::any_of(std::span(op.signature.inputs).subspan(1), takes_handles_as_values);
-}
-
 }  // namespace
 
 Status CheckHasKernel(const Op& op, const AttrMap& attrs) {
@@ -112,10 +81,7 @@ StatusOr<std::unique_ptr<BoundKernel>> BindKernel(const Op& op, const KernelSetu
     bound->kernel = op.entry->kernel();
     RN_RETURN_IF_ERROR(bound->kernel->Init(setup_with(bound->attrs)));
   }
-  if (MayStoreHandles(op, setup.attrs)) {
-    bound->kernel =
-        std::make_unique<HandleStoringKernel>(std::move(bound->kernel), setup.resources);
-  }
+  WatchWhatItStores(op, setup, bound->kernel);
   return bound;
 }
 

@@ -11,6 +11,7 @@
 #include "core/op/bind_kernel.h"
 #include "core/op/linker_section.h"
 #include "core/op/resource.h"
+#include "core/op/resource_cycles.h"
 
 RN_DEFINE_SECTION_READER(KernelTables, runnel_device_kernels, runnel::DeviceKernelEntry)
 
@@ -143,6 +144,7 @@ StatusOr<std::unique_ptr<BoundKernel>> BindDeviceKernel(const Op& op, const Devi
                                           .op = &op,
                                           .node = setup.node,
                                           .library = setup.library}));
+  WatchWhatItStores(op, setup, bound->kernel);
   return bound;
 }
 

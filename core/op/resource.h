@@ -34,8 +34,8 @@ class ResourceManager {
   // Lets go of the objects whose keys hold `part`, which nothing will ask for again.
   void ForgetKeysWith(std::string_view part);
 
-  // Call before storing handles in `holder`, named or not. They may lead back to it, and counts of
-  // references would never free such a cycle. So it drops them when this manager ends.
+  // Call before storing resources in `holder`, named or not. They may lead back to it, and counts
+  // of references would never free such a cycle. So it drops them when this manager ends.
   void WatchForCycles(const Handle& holder);
 
  private:

@@ -12,7 +12,9 @@ class Object {
   virtual ~Object() = default;
   // A noun for messages: "variable", "tensor list".
   virtual std::string_view kind() const = 0;
-  // An object that can come to hold handles lets go of them. Thread-safe, and allocates nothing.
+  // For a variant's value: whether a resource's handle is in it, at any depth.
+  virtual bool holds_resources() const { return false; }
+  // A resource that can come to hold handles lets go of them. Thread-safe, and allocates nothing.
   virtual void DropHandles() {}
 };
 

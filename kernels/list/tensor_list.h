@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/op/op.h"
+#include "core/op/resource.h"
 #include "kernels/list/variant_value.h"
 
 namespace runnel {

@@ -49,6 +49,7 @@ Status VariantValue::NoteVariants(const Tensor& variants) {
     RN_REQUIRE(inner->nesting_ < kMaxNesting, "lists and optionals may be nested at most ",
                kMaxNesting, " deep");
     nesting_ = std::max(nesting_, inner->nesting_ + 1);
+    holds_resources_ |= inner->holds_resources_;
   }
   return OkStatus();
 }

@@ -15,6 +15,8 @@ class VariantValue : public Object {
   // Adding and zeroing recurse through values that hold each other.
   static constexpr int kMaxNesting = 100;
 
+  bool holds_resources() const final { return holds_resources_; }
+
   // `other` is of the same class.
   virtual StatusOr<Handle> Plus(const VariantValue& other) const = 0;
   virtual StatusOr<Handle> Zeroed() const = 0;
@@ -22,6 +24,7 @@ class VariantValue : public Object {
  protected:
   // Call before holding `tensor`. INVALID_ARGUMENT if that would nest values too deeply.
   Status NoteNesting(const Tensor& tensor) {
+    holds_resources_ |= tensor.dtype() == DType::kResource;
     return tensor.dtype() == DType::kVariant ? NoteVariants(tensor) : OkStatus();
   }
 
@@ -29,6 +32,7 @@ class VariantValue : public Object {
   Status NoteVariants(const Tensor& variants);
 
   int nesting_ = 1;
+  bool holds_resources_ = false;
 };
 
 // The sum of two tensors of one type and shape, which hold numbers or variant values.

@@ -47,6 +47,18 @@ TEST(Cycles, ThroughAVariant) {
   });
 }
 
+TEST(Cycles, AreNotSuspectedOfAVariantWithoutResources) {
+  Graph graph;
+  const TF_Output variable = AddVariable(graph, "type: DT_VARIANT", kAnonymous);
+  const TF_Output optional =
+      AddOp(graph, "OptionalFromValue", {}, {}, nullptr, {graph.Const(Int(1))});
+  const TF_Output store = graph.Op("AssignVariableOp", {variable, optional});
+  const TF_Output is_initialized = graph.Op("VarIsInitializedOp", {variable});
+  const Tensor handle = Session(graph).Run({}, {variable}, {store.oper}).at(0);
+  const Tensor answer = Session(graph).Run({{variable, handle}}, {is_initialized}).at(0);
+  EXPECT_TRUE(*static_cast<const bool*>(TF_TensorData(answer)));
+}
+
 TEST(Cycles, ThroughAStack) {
   ExpectNothingLeft([](Graph& graph) {
     const TF_Output stack =
