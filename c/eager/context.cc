@@ -15,9 +15,10 @@ uint64_t NewContextId() {
   return std::chrono::system_clock::now().time_since_epoch().count() + count++;
 }
 
-std::shared_ptr<void>& ThreadKey() {
-  static thread_local std::shared_ptr<void> key;
-  return key;
+uint64_t ThreadNumber() {
+  static constinit std::atomic<uint64_t> count{0};
+  static thread_local const uint64_t number = ++count;
+  return number;
 }
 
 std::vector<DeviceRef> RefsTo(const DeviceSet& devices) {
@@ -62,19 +63,17 @@ TFE_Context::TFE_Context(const TFE_ContextOptions& given, const runnel::SessionO
       config(given.session.config) {}
 
 const TFE_Context::ThreadSettings* TFE_Context::FindThreadSettings() const {
-  const auto found = threads.find(runnel::c::ThreadKey());
-  return found != threads.end() ? &found->second : nullptr;
+  const auto found = threads.find(std::this_thread::get_id());
+  const bool is_own =
+      found != threads.end() && found->second.thread_number == runnel::c::ThreadNumber();
+  return is_own ? &found->second : nullptr;
 }
 
 TFE_Context::ThreadSettings& TFE_Context::MutableThreadSettings() {
-  // The error of a thread that has ended still waits for TFE_ContextAsyncWait.
-  std::erase_if(threads, [](const auto& entry) {
-    const auto& [key, settings] = entry;
-    return key.expired() && (settings.executor == nullptr || settings.executor->error().ok());
-  });
-  std::shared_ptr<void>& key = runnel::c::ThreadKey();
-  if (key == nullptr) key = std::make_shared<char>();
-  return threads[key];
+  ThreadSettings& settings = threads[std::this_thread::get_id()];
+  const uint64_t number = runnel::c::ThreadNumber();
+  if (settings.thread_number != number) settings = {.thread_number = number};
+  return settings;
 }
 
 std::shared_ptr<runnel::c::Executor> TFE_Context::CurrentExecutor() {

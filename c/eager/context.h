@@ -9,6 +9,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "c/eager/handle.h"
@@ -53,6 +54,7 @@ struct TFE_ContextOptions {
 
 struct TFE_Context {
   struct ThreadSettings {
+    uint64_t thread_number = 0;  // Unlike its id, this never passes to a later thread.
     std::optional<TFE_ContextDevicePlacementPolicy> policy;
     std::shared_ptr<runnel::c::Executor> executor;
   };
@@ -81,8 +83,7 @@ struct TFE_Context {
 
   std::mutex mutex;  // Guards the rest.
   runnel::ConfigProto config;
-  // A key expires when its thread ends. A thread's id would pass to a later thread instead.
-  std::map<std::weak_ptr<void>, ThreadSettings, std::owner_less<>> threads;
+  std::map<std::thread::id, ThreadSettings> threads;
   std::map<std::string, runnel::c::DeviceRef, std::less<>> custom_devices;
   runnel::RunMetadata metadata;
 };
