@@ -267,6 +267,31 @@ TEST_F(ControlFlowTest, APartialRunRepeatsNothingBehindAMerge) {
   EXPECT_EQ(values[0], -values[1]);
 }
 
+TEST_F(ControlFlowTest, AnOldTensorArrayLastsThroughAPartialRun) {
+  SKIP_ON_REFERENCE();
+  const TF_Output zero = graph_.Const(Int(0));
+  TF_OperationDescription* create = graph_.Describe("TensorArrayV2", {graph_.Const(Int(1))});
+  TF_SetAttrType(create, "dtype", TF_FLOAT);
+  const TF_Output array = G::Finish(create);
+  const TF_Output flow = graph_.Op("TensorArrayWriteV2", {array, zero, x_, x_});
+  TF_OperationDescription* read = graph_.Describe("TensorArrayReadV2", {array, zero, flow});
+  TF_SetAttrType(read, "dtype", TF_FLOAT);
+  const Outputs fetches = {flow, G::Finish(read)};
+  Session session(graph_);
+  const char* handle = nullptr;
+  TF_SessionPRunSetup(session, &x_, 1, fetches.data(), 2, nullptr, 0, &handle, session.status);
+  const Tensor x = Float(7);
+  TF_Tensor* feed = x;
+  for (const int part : {0, 1}) {
+    TF_Tensor* result = nullptr;
+    TF_SessionPRun(session, handle, &x_, &feed, 1 - part, &fetches[part], &result, 1, nullptr, 0,
+                   session.status);
+    ASSERT_OK(session.status);
+    EXPECT_THAT(FloatsOf(Tensor(result)), ElementsAre(7));
+  }
+  TF_DeletePRunHandle(handle);
+}
+
 class WaitingTest : public ControlFlowTest {
  protected:
   WaitingTest() {

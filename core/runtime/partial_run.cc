@@ -120,8 +120,9 @@ class StagedRun final : public PartialRun {
     graph_lock.unlock();
 
     std::vector<Tensor> results(fetches.size());
-    RN_RETURN_IF_ERROR(
-        runner_.RunAfter(finished_, {feeds, fetches, part.targets}, values, results));
+    RN_RETURN_IF_ERROR(runner_.RunAfter(finished_, {feeds, fetches, part.targets}, values, results,
+                                        part.fetches.size()));
+    graph_lock.lock();
     for (size_t i = 0; i < part.fetches.size(); ++i) {
       RN_REQUIRE(results[i].has_value(), fetches[i],
                  " has no value, because it is on a branch that was not taken");

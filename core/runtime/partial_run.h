@@ -13,10 +13,11 @@ class RequestRunner {
  public:
   virtual ~RequestRunner() = default;
   // Session::Run, in which control edges from the `finished` nodes ask for nothing, and a fetch on
-  // an untaken branch gives no value.
+  // an untaken branch gives no value. Only the first `num_for_client` results become its own. The
+  // others keep their memory, which a handle of TensorArrayV2 needs.
   virtual Status RunAfter(std::span<Node* const> finished, const Request& request,
-                          std::span<const Tensor* const> feed_values,
-                          std::span<Tensor> fetched) = 0;
+                          std::span<const Tensor* const> feed_values, std::span<Tensor> fetched,
+                          size_t num_for_client) = 0;
 };
 
 // INVALID_ARGUMENT or OUT_OF_RANGE unless all of the request is of `graph`, whose mutex is held.

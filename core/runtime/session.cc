@@ -36,14 +36,15 @@ class LocalSession final : public Session, private RequestRunner {
     return Admit(fetched, [&](Workspace& workspace) {
       std::shared_ptr<CompiledRequest>& compiled = workspace.latest_request;
       if (compiled == nullptr || !compiled->Serves(request)) compiled = cache_.Find(request);
-      if (compiled != nullptr) return Invoke(*compiled, feed_values, fetched, settings);
+      if (compiled != nullptr)
+        return Invoke(*compiled, feed_values, fetched, fetched.size(), settings);
 
       RN_REQUIRE(!request.fetches.empty() || !request.targets.empty(),
                  "Must specify at least one target to fetch or execute.");
       RN_ASSIGN_OR_RETURN(compiled,
                           CompiledRequest::Create(*graph_, options_, resources_, request));
       cache_.Add(request, compiled);
-      Status status = Invoke(*compiled, feed_values, fetched, settings);
+      Status status = Invoke(*compiled, feed_values, fetched, fetched.size(), settings);
       // A first run often fails for want of a restore, and its program could hoist nothing.
       if (!status.ok()) {
         cache_.Remove(request);
@@ -85,12 +86,13 @@ class LocalSession final : public Session, private RequestRunner {
   static Status ClosedError() { return Cancelled("Session has been closed."); }
 
   Status RunAfter(std::span<Node* const> finished, const Request& request,
-                  std::span<const Tensor* const> feed_values, std::span<Tensor> fetched) override {
+                  std::span<const Tensor* const> feed_values, std::span<Tensor> fetched,
+                  size_t num_for_client) override {
     return Admit(fetched, [&](Workspace& /*workspace*/) -> Status {
       RN_ASSIGN_OR_RETURN(
           const auto compiled,
           CompiledRequest::Create(*graph_, options_, resources_, request, finished));
-      return Invoke(*compiled, feed_values, fetched, {});
+      return Invoke(*compiled, feed_values, fetched, num_for_client, {});
     });
   }
 
@@ -120,12 +122,12 @@ class LocalSession final : public Session, private RequestRunner {
   }
 
   Status Invoke(CompiledRequest& compiled, std::span<const Tensor* const> feed_values,
-                std::span<Tensor> fetched, const RunSettings& settings) {
+                std::span<Tensor> fetched, size_t num_for_client, const RunSettings& settings) {
     const Cancellation cancellation(
         &is_closed_, settings.timeout_ms > 0 ? settings.timeout_ms : options_.timeout_ms);
     RN_RETURN_IF_ERROR(
         compiled.Run({feed_values, fetched, {threads_.get(), &cancellation}, settings.trace}));
-    for (Tensor& result : fetched) Detach(result);
+    for (Tensor& result : fetched.first(num_for_client)) Detach(result);
     return OkStatus();
   }
 

@@ -113,6 +113,30 @@ TEST(Stress, TheGraphGrowsAndIsReadWhileItRuns) {
   });
 }
 
+TEST(Stress, NodesChangeDuringPartialRuns) {
+  Graph graph;
+  TF_Output x = graph.Placeholder(TF_FLOAT);
+  const TF_Output square = graph.Op("Square", {x});
+  const Outputs fetches = {graph.Op("Neg", {square}), graph.Op("Sqrt", {square})};
+  const Session session(graph);
+  InParallel([&](int thread, int /*round*/) {
+    const Status status;
+    if (thread == 0) return TF_ClearAttr(graph, square.oper, "_absent", status);
+    const char* handle = nullptr;
+    TF_SessionPRunSetup(session, &x, 1, fetches.data(), 2, nullptr, 0, &handle, status);
+    const Tensor three = Floats({}, {3});
+    TF_Tensor* feed = three;
+    for (const int part : {0, 1}) {
+      TF_Tensor* result = nullptr;
+      TF_SessionPRun(session, handle, &x, &feed, 1 - part, &fetches[part], &result, 1, nullptr, 0,
+                     status);
+      ASSERT_OK(status);
+      EXPECT_THAT(FloatsOf(Tensor(result)), ElementsAre(part == 0 ? -9 : 3));
+    }
+    TF_DeletePRunHandle(handle);
+  });
+}
+
 TEST(Stress, TablesAndQueuesAreShared) {
   Graph graph;
   const TF_Output key = graph.Placeholder();
