@@ -1,11 +1,9 @@
 // The log that plug-ins and bindings write to.
 #include "tensorflow/c/logging.h"
 
-#include <atomic>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
-#include <new>
 
 #include "c/boundary.h"
 #include "core/base/log.h"
@@ -13,13 +11,6 @@
 
 namespace runnel::c {
 namespace {
-
-// A list that only grows, so that logging needs no lock.
-struct Listener {
-  void (*callback)(const char*);
-  Listener* next;
-};
-constinit std::atomic<Listener*> listeners = nullptr;
 
 long LevelFromEnvironment(const char* variable) {
   const char* value = std::getenv(variable);
@@ -34,8 +25,7 @@ void Log(int level, const char* format, va_list arguments) {
   char* message = nullptr;
   if (vasprintf(&message, format, arguments) < 0) return;
   Guard(nullptr, [&] { LogLine(static_cast<LogLevel>(level), message); });
-  for (const Listener* listener = listeners; listener != nullptr; listener = listener->next)
-    listener->callback(message);
+  TellListeners(message);
   std::free(message);
 }
 
@@ -67,10 +57,7 @@ void TF_DVLog([[maybe_unused]] int level, [[maybe_unused]] const char* fmt, ...)
 }
 
 void TF_RegisterLogListener(void (*listener)(const char*)) {
-  if (listener == nullptr) return;
-  auto* added = new (std::nothrow) Listener{listener, listeners};
-  while (added != nullptr && !listeners.compare_exchange_weak(added->next, added)) {
-  }
+  if (listener != nullptr) Guard(nullptr, [&] { AddListener(listener); });
 }
 
 }  // extern "C"

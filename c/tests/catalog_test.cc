@@ -138,6 +138,14 @@ TEST(Logging, ReachesStderrAndListeners) {
   EXPECT_THAT(printed, HasSubstr("still here 1\n"));
   EXPECT_THAT(printed, Not(HasSubstr("hidden")));
   EXPECT_EQ(heard, "still here 1shown");
+
+  heard.clear();
+  Graph graph;
+  const TF_Output print = graph.Op("PrintV2", {graph.Const(Strings({}, {"from a model"}))});
+  ::testing::internal::CaptureStderr();
+  Session(graph).Run({}, {}, {print.oper});
+  EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
+  EXPECT_EQ(heard, "from a model\n");
 }
 
 TEST(Process, FindsAFreePort) {

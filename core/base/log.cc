@@ -1,5 +1,6 @@
 #include "core/base/log.h"
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -14,6 +15,13 @@ struct Sink {
 
 constinit std::mutex sink_mutex;
 constinit Sink sink;
+
+// A list that only grows, so that logging needs no lock.
+struct Listener {
+  void (*callback)(const char*);
+  Listener* next;
+};
+constinit std::atomic<Listener*> listeners = nullptr;
 
 Sink CurrentSink() {
   const std::scoped_lock lock(sink_mutex);
@@ -39,6 +47,20 @@ void LogLine(LogLevel level, const std::string& line) {
 void SetLogCallback(LogCallback callback, void* argument) {
   const std::scoped_lock lock(sink_mutex);
   sink = {callback, argument};
+}
+
+void AddListener(void (*callback)(const char* text)) {
+  auto* added = new Listener{callback, listeners};
+  while (!listeners.compare_exchange_weak(added->next, added)) {
+  }
+}
+
+bool TellListeners(const char* text) {
+  const Listener* first = listeners;
+  for (const Listener* listener = first; listener != nullptr; listener = listener->next) {
+    listener->callback(text);
+  }
+  return first != nullptr;
 }
 
 }  // namespace runnel

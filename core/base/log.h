@@ -29,4 +29,9 @@ void Log(LogLevel level, const Parts&... parts) {
 using LogCallback = void (*)(int level, const char* line, void* argument);
 void SetLogCallback(LogCallback callback, void* argument);
 
+// Listeners hear what plug-ins log and what models print, for the life of the process.
+void AddListener(void (*callback)(const char* text));
+// False if there is none.
+bool TellListeners(const char* text);
+
 }  // namespace runnel

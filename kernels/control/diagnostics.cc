@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "core/base/file_confinement.h"
+#include "core/base/log.h"
 #include "core/op/op.h"
 #include "core/op/resource.h"
 #include "core/op/truth.h"
@@ -72,6 +73,7 @@ Status PrintV2(KernelContext& context) {
   RN_REQUIRE(stream == "stdout" || stream == "stderr" || stream == "log(info)" ||
                  stream == "log(warning)" || stream == "log(error)",
              "'", stream, "' is not an output stream");
+  if (TellListeners(text.c_str())) return OkStatus();
   return Write(text, stream == "stdout" ? stdout : stderr);
 }
 

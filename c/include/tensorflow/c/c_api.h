@@ -738,7 +738,8 @@ TF_CAPI_EXPORT extern TF_Buffer* TF_ApiDefMapGet(TF_ApiDefMap* api_def_map, cons
 TF_CAPI_EXPORT extern void TF_RegisterFilesystemPlugin(const char* plugin_filename,
                                                        TF_Status* status);
 
-// Has `listener` called, on the logging thread, with each message that is logged from now on.
+// Has `listener` called, on the logging thread, with each later message of TF_Log. It also gets
+// the text of PrintV2 ops, which then print nothing.
 TF_CAPI_EXPORT extern void TF_RegisterLogListener(void (*listener)(const char*));
 
 // ---- Servers ----
