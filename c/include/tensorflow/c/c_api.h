@@ -4,10 +4,9 @@
 //
 // Ownership   What TF_NewX returns is the caller's, to be given to TF_DeleteX, which accepts NULL.
 //             Arguments are only borrowed for the call: strings, arrays and protos are copied.
-// Failure     A failed call sets its status, returns NULL, -1 or 0, and changes nothing else. A
-// NULL
-//             handle or an index out of range is TF_INVALID_ARGUMENT; a function without a status
-//             does nothing then, and returns an empty value. Lack of memory is
+// Failure     A failed call sets its status, returns NULL, -1 or 0, and changes nothing else.
+//             A NULL handle or an index out of range is TF_INVALID_ARGUMENT; a function without a
+//             status does nothing then, and returns an empty value. Lack of memory is
 //             TF_RESOURCE_EXHAUSTED.
 // Threads     Graphs and sessions may be used from many threads at once, except that an operation
 //             must not be read while another thread is changing it or adding consumers to it.
@@ -758,7 +757,8 @@ TF_CAPI_EXPORT extern void TF_DeleteServer(TF_Server* server);
 // ---- Changing finished operations ----
 // Do this before a session runs the operation: what a session has compiled does not change.
 
-// Makes `dst` read `new_src`, whose type and shape must suit it.
+// Makes `dst` read `new_src`, whose type and shape must suit it. A `dst` that does not exist is
+// TF_OUT_OF_RANGE.
 TF_CAPI_EXPORT extern void TF_UpdateEdge(TF_Graph* graph, TF_Output new_src, TF_Input dst,
                                          TF_Status* status);
 

@@ -11,7 +11,7 @@ extern "C" {
 
 typedef enum TF_LogLevel { TF_INFO = 0, TF_WARNING = 1, TF_ERROR = 2, TF_FATAL = 3 } TF_LogLevel;
 
-// Writes one line to stderr if `level` is at least $TF_CPP_MIN_LOG_LEVEL (default 0).
+// Writes one line to the log if `level` is at least $TF_CPP_MIN_LOG_LEVEL (default 0).
 // TF_FATAL is logged like the others: it does not end the process.
 TF_CAPI_EXPORT extern void TF_Log(TF_LogLevel level, const char* fmt, ...);
 

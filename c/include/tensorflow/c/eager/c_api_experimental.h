@@ -30,7 +30,7 @@ TF_CAPI_EXPORT extern void TFE_SetLogicalCpuDevices(TFE_Context* ctx, int num_cp
 // Whether an op that asks for a device that is not there runs on the CPU instead of failing.
 TF_CAPI_EXPORT extern void TFE_ContextSetSoftDevicePlacement(TFE_Context* ctx, unsigned char enable,
                                                              TF_Status* status);
-// Whether each op's name and device are written to the standard error.
+// Whether each op's name and device are logged.
 TF_CAPI_EXPORT extern void TFE_ContextSetLogDevicePlacement(TFE_Context* ctx, unsigned char enable,
                                                             TF_Status* status);
 
@@ -148,7 +148,8 @@ TF_CAPI_EXPORT extern TF_Tensor* TFE_AllocateHostTensor(TFE_Context* ctx, TF_Dat
 TF_CAPI_EXPORT extern TFE_TensorHandle* TFE_NewTensorHandleFromTensor(TFE_Context* ctx,
                                                                       TF_Tensor* t,
                                                                       TF_Status* status);
-// Takes over `data` as TF_NewTensor does. `deallocator` is called once, even on failure.
+// Takes over `data` as TF_NewTensor does. `deallocator` is called once, even on failure. A device's
+// memory is copied, and released at once.
 TF_CAPI_EXPORT extern TFE_TensorHandle* TFE_NewTensorHandleFromDeviceMemory(
     TFE_Context* ctx, const char* device_name, TF_DataType dtype, const int64_t* dims, int num_dims,
     void* data, size_t len, void (*deallocator)(void* data, size_t len, void* arg),

@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 // Shares the memory of a tensor of numbers or bools, which the receiver must not write to. The
-// result outlives `h`, until its deleter is called.
+// result outlives `h`, until its deleter is called. A tensor on a device is copied to the host.
 TF_CAPI_EXPORT extern void* TFE_HandleToDLPack(TFE_TensorHandle* h, TF_Status* status);
 
 // Takes a dense, row-major tensor in the CPU's memory, and calls its deleter once it is no longer
