@@ -136,11 +136,14 @@ class LocalFiles final : public FileSystem {
     const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(Plain(path)), closedir);
     if (directory == nullptr) return Failure("list", path);
     std::vector<std::string> names;
-    while (const dirent* entry = readdir(directory.get())) {
+    for (;;) {
+      errno = 0;  // Only this tells a failure from the end.
+      const dirent* entry = readdir(directory.get());
+      if (entry == nullptr && errno != 0) return Failure("list", path);
+      if (entry == nullptr) return names;
       const std::string_view name = entry->d_name;
       if (name != "." && name != "..") names.emplace_back(name);
     }
-    return names;
   }
 
   Status CreateDirectory(const std::string& path) override {
@@ -157,18 +160,25 @@ class LocalFiles final : public FileSystem {
 
   Status Rename(const std::string& from, const std::string& to) override {
     // A moved link could turn a path outward between another run's check of it and its use.
-    struct stat info{};
-    if (ScopedFileConfinement::Current() != nullptr && lstat(Plain(from), &info) == 0 &&
-        !S_ISREG(info.st_mode)) {
-      return PermissionDenied("'", from, "' is not a plain file, and file access is confined");
+    if (ScopedFileConfinement::Current() != nullptr) {
+      struct stat info{};
+      if (lstat(Plain(from), &info) != 0) return Failure("rename", from);
+      if (!S_ISREG(info.st_mode)) {
+        return PermissionDenied("'", from, "' is not a plain file, and file access is confined");
+      }
     }
     return rename(Plain(from), Plain(to)) == 0 ? OkStatus() : Failure("rename", from);
   }
 
   StatusOr<std::vector<std::string>> Match(const std::string& pattern) override {
     glob_t matches{};
-    const int result = glob(Plain(pattern), GLOB_NOSORT, nullptr, &matches);
+    // A folder that is absent or private holds no matches. Other errors would hide some.
+    const auto gives_up = [](const char* /*folder*/, int error) -> int {
+      return error != ENOENT && error != EACCES && error != ELOOP && error != ENAMETOOLONG;
+    };
+    const int result = glob(Plain(pattern), GLOB_NOSORT, gives_up, &matches);
     const std::unique_ptr<glob_t, void (*)(glob_t*)> release(&matches, globfree);
+    if (result == GLOB_ABORTED) return Failure("look for", pattern);
     if (result == GLOB_NOSPACE) return ResourceExhausted("too many paths match '", pattern, "'");
     std::vector<std::string> paths(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
     for (std::string& path : paths) path.insert(0, Uri(pattern).authority);

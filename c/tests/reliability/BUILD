@@ -9,7 +9,8 @@ UNOPTIMIZED = ["-O0"]
 
 WRAPPED_FUNCTIONS = """
     malloc calloc realloc free pthread_create
-    open close pread write fsync access rename unlink mkdir rmdir __xstat __fxstat
+    open close pread write fsync access rename unlink mkdir rmdir __xstat __fxstat __lxstat
+    opendir readdir glob realpath
 """
 
 cc_library(

@@ -1,6 +1,7 @@
 // Fails each file operation, and each allocation, of saving and restoring in turn.
 #include "c/tests/reliability/fault_sweep.h"
 #include "c/tests/reliability/models.h"
+#include "tensorflow/c/runnel.h"
 
 namespace runnel::client {
 namespace {
@@ -73,6 +74,46 @@ TEST(FileFaults, SavedModelLoadsWholeOrNotAtAll) {
     Session session(loaded);
     EXPECT_THAT(session.RunInts({{graph.Find("x"), Text("two")}}, {graph.Find("y")}),
                 ElementsAre(6));
+  });
+}
+
+TEST(FileFaults, PatternsFindAllOrFail) {
+  const std::string folder = NewFolder();
+  Graph graph;
+  const TF_Output pattern = graph.Const(Text(folder + "/ol?"));
+  const TF_Output save =
+      AddOp(graph, "Save", {graph.Const(Text(folder + "/old")), graph.Const(Strings({1}, {"w"}))},
+            {}, nullptr, {graph.Const(Int(3))});
+  const TF_Output restored =
+      AddOp(graph, "Restore", {pattern, graph.Const(Text("w"))}, {{"dt", "type: DT_INT32"}});
+  const TF_Output matches = graph.Op("MatchingFiles", {pattern});
+  Session session(graph);
+  session.Run({}, {}, {save.oper});
+  SweepFaults(faults::Kind::kFileOperation, [&](Trial& trial) {
+    EXPECT_THAT(IntsOf(trial.Run(session, {}, {restored})[0]), ElementsAre(3));
+    EXPECT_THAT(StringsOf(trial.Run(session, {}, {matches})[0]), ElementsAre(folder + "/old"));
+  });
+}
+
+TEST(FileFaults, AConfinedSessionLoadsAndRestoresByPattern) {
+  const std::string folder = NewFolder();
+  WriteModel(folder);
+  SweepFaults(faults::Kind::kFileOperation, [&](Trial& trial) {
+    const SessionOptions options;
+    RN_ConfineFileAccess(options, nullptr, trial.status);
+    Graph graph;
+    TF_Session* loaded = nullptr;
+    trial.Step([&] { loaded = LoadModel(folder, options, graph, trial.status); });
+    Session session(loaded);
+    const TF_Output name = graph.Const(Strings({1}, {"w"}), "saved_name");
+    const TF_Output save = AddOp(graph, "Save", {graph.Const(Text(folder + "/old"), "file"), name},
+                                 {}, "save_old", {graph.Const(Int(3), "three")});
+    const TF_Output restored = AddOp(
+        graph, "Restore",
+        {graph.Const(Text(folder + "/ol?"), "pattern"), graph.Const(Text("w"), "wanted_name")},
+        {{"dt", "type: DT_INT32"}}, "restore_old");
+    trial.Run(session, {}, {}, {save.oper});
+    EXPECT_THAT(IntsOf(trial.Run(session, {}, {restored})[0]), ElementsAre(3));
   });
 }
 

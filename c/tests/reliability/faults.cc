@@ -2,6 +2,8 @@
 // a sanitizer still sees every call that is let through.
 #include "c/tests/reliability/faults.h"
 
+#include <dirent.h>
+#include <glob.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <sys/types.h>
@@ -145,10 +147,31 @@ WRAP_FILE_OPERATION(int, rename, (const char* from, const char* to), (from, to))
 WRAP_FILE_OPERATION(int, unlink, (const char* path), (path))
 WRAP_FILE_OPERATION(int, mkdir, (const char* path, mode_t mode), (path, mode))
 WRAP_FILE_OPERATION(int, rmdir, (const char* path), (path))
-// What stat and fstat become in glibc 2.28.
+// What stat, lstat and fstat become in glibc 2.28.
+WRAP_FILE_OPERATION(int, __lxstat, (int version, const char* path, void* info),
+                    (version, path, info))
 WRAP_FILE_OPERATION(int, __xstat, (int version, const char* path, void* info),
                     (version, path, info))
 WRAP_FILE_OPERATION(int, __fxstat, (int version, int file, void* info), (version, file, info))
+
+WRAP(DIR*, opendir, (const char* path)) {
+  return FileOperationFails() ? nullptr : __real_opendir(path);
+}
+
+WRAP(dirent*, readdir, (DIR * directory)) {
+  return FileOperationFails() ? nullptr : __real_readdir(directory);
+}
+
+WRAP(char*, realpath, (const char* path, char* resolved)) {
+  return FileOperationFails() ? nullptr : __real_realpath(path, resolved);
+}
+
+// Fails as if it could not open a folder.
+WRAP(int, glob,
+     (const char* pattern, int flags, int (*gives_up)(const char*, int), glob_t* paths)) {
+  if (!FileOperationFails()) return __real_glob(pattern, flags, gives_up, paths);
+  return gives_up != nullptr && gives_up(pattern, EIO) != 0 ? GLOB_ABORTED : GLOB_NOMATCH;
+}
 
 }  // extern "C"
 // NOLINTEND(*-reserved-identifier,*-identifier-naming,*-macro-parentheses,cert-dcl*)
