@@ -187,11 +187,21 @@ void SetItemGradient(GradientContext& context) {
 }
 
 // The list at a flat index of a tensor of lists, which must hold the attr "element_dtype".
-StatusOr<const TensorList*> ListAt(const KernelContext& context, int input, int64_t index) {
-  RN_ASSIGN_OR_RETURN(const TensorList* list,
-                      ObjectIn<TensorList>(context.input(input).View(index, {})));
+StatusOr<const TensorList*> ListAt(const KernelContext& context, const Tensor& lists,
+                                   int64_t index) {
+  RN_ASSIGN_OR_RETURN(const TensorList* list, ObjectIn<TensorList>(lists.View(index, {})));
   RN_RETURN_IF_ERROR(list->CheckType(context.attrs()["element_dtype"].AsType()));
   return list;
+}
+
+// Puts that list at the same index of output 0, for changing. It is copied only if something else
+// can see it.
+StatusOr<TensorList*> ForwardListAt(KernelContext& context, const Tensor& lists, int64_t index) {
+  RN_ASSIGN_OR_RETURN(const TensorList* list, ListAt(context, lists, index));
+  Handle& result = context.output(0).data<Handle>()[index];
+  result =
+      IsSoleOwner(lists, index) ? lists.data<Handle>()[index] : std::make_shared<TensorList>(*list);
+  return static_cast<TensorList*>(result.get());
 }
 
 Status PushBackBatchShape(ShapeContext& context) {
@@ -207,11 +217,10 @@ Status PushBackBatchShape(ShapeContext& context) {
 Status PushBackBatch(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
   const Tensor items = context.input(1).Kept();
+  const Tensor lists = context.TakeInput(0);
   for (int64_t i = 0; i < items.dim(0); ++i) {
-    RN_ASSIGN_OR_RETURN(const TensorList* list, ListAt(context, 0, i));
-    auto longer = std::make_shared<TensorList>(*list);
-    RN_RETURN_IF_ERROR(longer->PushBack(items.Row(i)));
-    context.output(0).data<Handle>()[i] = std::move(longer);
+    RN_ASSIGN_OR_RETURN(TensorList * list, ForwardListAt(context, lists, i));
+    RN_RETURN_IF_ERROR(list->PushBack(items.Row(i)));
   }
   return OkStatus();
 }
@@ -224,20 +233,19 @@ Status ConcatListsShape(ShapeContext& context) {
 
 Status ConcatLists(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
-  for (int64_t i = 0; i < context.output(0).num_elements(); ++i) {
-    RN_ASSIGN_OR_RETURN(const TensorList* head, ListAt(context, 0, i));
-    RN_ASSIGN_OR_RETURN(const TensorList* tail, ListAt(context, 1, i));
+  const Tensor heads = context.TakeInput(0);
+  for (int64_t i = 0; i < heads.num_elements(); ++i) {
+    RN_ASSIGN_OR_RETURN(TensorList * head, ForwardListAt(context, heads, i));
+    RN_ASSIGN_OR_RETURN(const TensorList* tail, ListAt(context, context.input(1), i));
     RN_REQUIRE(head->element_shape() == tail->element_shape(),
                "the lists' element shapes differ: ", head->element_shape(), " and ",
                tail->element_shape());
-    auto both = std::make_shared<TensorList>(*head);
-    both->Resize(SaturatingAdd(head->size(), tail->size()));
-    RN_REQUIRE(both->size() <= INT32_MAX, "a list cannot have ", both->size(), " items");
+    const int64_t start = head->size();
+    head->Resize(SaturatingAdd(start, tail->size()));
+    RN_REQUIRE(head->size() <= INT32_MAX, "a list cannot have ", head->size(), " items");
     for (int64_t j = 0; j < tail->num_stored(); ++j) {
-      if (const Tensor* item = tail->Find(j))
-        RN_RETURN_IF_ERROR(both->Set(head->size() + j, *item));
+      if (const Tensor* item = tail->Find(j)) RN_RETURN_IF_ERROR(head->Set(start + j, *item));
     }
-    context.output(0).data<Handle>()[i] = std::move(both);
   }
   return OkStatus();
 }

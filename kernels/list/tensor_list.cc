@@ -26,20 +26,28 @@ Status TensorList::CheckItem(const Tensor& item) const {
 
 void TensorList::Resize(int64_t size) {
   size_ = size;
-  if (size < num_stored()) items_.resize(size);
+  if (size >= num_stored()) return;
+  first_stored_ = std::min(first_stored_, size);
+  items_.resize(size - first_stored_);
 }
 
 Status TensorList::Set(int64_t index, Tensor item) {
   RN_RETURN_IF_ERROR(NoteNesting(item));
   if (item.buffer()->is_exposed()) item = item.Kept();
   size_ = std::max(size_, index + 1);
+  if (items_.empty()) {
+    constexpr int64_t kMaxReservation = 4096;
+    if (index == 0) items_.reserve(std::min(size_, kMaxReservation));
+    first_stored_ = index;
+  } else if (index < first_stored_) {
+    items_.insert(items_.begin(), first_stored_, Tensor());
+    first_stored_ = 0;
+  }
   if (index < num_stored()) {
-    items_[index] = std::move(item);
+    items_[index - first_stored_] = std::move(item);
     return OkStatus();
   }
-  constexpr int64_t kMaxReservation = 4096;
-  if (items_.empty()) items_.reserve(std::min(size_, kMaxReservation));
-  items_.resize(index);
+  items_.resize(index - first_stored_);
   items_.push_back(std::move(item));
   return OkStatus();
 }
@@ -52,26 +60,37 @@ Status TensorList::PushBack(Tensor item) {
 }
 
 Tensor TensorList::PopBack() {
-  Tensor last = size_ == num_stored() ? std::move(items_.back()) : Tensor();
+  Tensor last = Find(size_ - 1) != nullptr ? std::move(items_.back()) : Tensor();
   Resize(size_ - 1);
   return last;
 }
 
-StatusOr<Handle> TensorList::Plus(const VariantValue& other) const {
-  const auto& terms = static_cast<const TensorList&>(other);
+Status TensorList::Add(const TensorList& terms) {
   RN_REQUIRE(terms.type_ == type_ && terms.size_ == size_, "cannot add a list of ", size_, " ",
              type_, " tensors and one of ", terms.size_, " ", terms.type_, " tensors");
-  auto sum = std::make_shared<TensorList>(*this);
-  RN_ASSIGN_OR_RETURN(sum->element_shape_, MergeShapes(element_shape_, terms.element_shape_));
-  for (int64_t i = 0; i < terms.num_stored(); ++i) {
+  RN_ASSIGN_OR_RETURN(element_shape_, MergeShapes(element_shape_, terms.element_shape_));
+  for (int64_t i = terms.first_stored_; i < terms.num_stored(); ++i) {
     if (terms.Find(i) == nullptr) continue;
-    Tensor item = terms.items_[i];
-    if (Find(i) != nullptr) {
-      RN_ASSIGN_OR_RETURN(item, AddValues(items_[i], item));
+    Tensor item = *terms.Find(i);
+    if (const Tensor* own = Find(i)) {
+      RN_ASSIGN_OR_RETURN(item, AddValues(*own, item));
     }
-    RN_RETURN_IF_ERROR(sum->Set(i, std::move(item)));
+    RN_RETURN_IF_ERROR(Set(i, std::move(item)));
   }
+  return OkStatus();
+}
+
+StatusOr<Handle> TensorList::Plus(const VariantValue& other) const {
+  auto sum = std::make_shared<TensorList>(*this);
+  RN_RETURN_IF_ERROR(sum->Add(static_cast<const TensorList&>(other)));
   return sum;
+}
+
+StatusOr<bool> TensorList::TryAdding(const VariantValue& other) {
+  const auto& terms = static_cast<const TensorList&>(other);
+  if (terms.items_.size() > items_.size() || terms.max_size_ != max_size_) return false;
+  RN_RETURN_IF_ERROR(Add(terms));
+  return true;
 }
 
 StatusOr<Handle> TensorList::Zeroed() const {

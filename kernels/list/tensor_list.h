@@ -27,11 +27,12 @@ class TensorList final : public VariantValue {
 
   // Null if the item has no value, or does not exist.
   const Tensor* Find(int64_t index) const {
-    const bool stored = index >= 0 && index < std::ssize(items_);
-    return stored && items_[index].has_value() ? &items_[index] : nullptr;
+    const bool stored = index >= first_stored_ && index < num_stored();
+    const Tensor* item = stored ? &items_[index - first_stored_] : nullptr;
+    return item != nullptr && item->has_value() ? item : nullptr;
   }
   // The items from here on have no value.
-  int64_t num_stored() const { return std::ssize(items_); }
+  int64_t num_stored() const { return first_stored_ + std::ssize(items_); }
 
   Status CheckType(DType type) const;
   Status CheckIndex(int64_t index) const;
@@ -45,14 +46,20 @@ class TensorList final : public VariantValue {
   Tensor PopBack();
 
   StatusOr<Handle> Plus(const VariantValue& other) const override;
+  StatusOr<bool> TryAdding(const VariantValue& other) override;
   StatusOr<Handle> Zeroed() const override;
 
  private:
+  Status Add(const TensorList& terms);
+
   DType type_;
   PartialShape element_shape_;
   int64_t max_size_;
   int64_t size_ = 0;
-  std::vector<Tensor> items_;  // May be shorter than the list, so that reserving costs nothing.
+  // Only a range of the items is stored. So reserving costs nothing, and nor does the gradient of
+  // reading one item, however long the list.
+  int64_t first_stored_ = 0;
+  std::vector<Tensor> items_;
 };
 
 // The list that is input 0, which must hold `type`.

@@ -68,6 +68,23 @@ StatusOr<Tensor> AddValues(const Tensor& a, const Tensor& b) {
   return sum;
 }
 
+StatusOr<Tensor> AddVariantsInPlace(Tensor a, Tensor b) {
+  if (a.rank() != 0 || b.rank() != 0) return AddValues(a, b);
+  for (const auto& [sum, term] : {std::pair(&a, &b), std::pair(&b, &a)}) {
+    if (!IsSoleOwner(*sum, 0)) continue;
+    auto* changed = dynamic_cast<VariantValue*>(sum->scalar<Handle>().get());
+    const auto* other = dynamic_cast<const VariantValue*>(term->scalar<Handle>().get());
+    if (changed == nullptr || other == nullptr || typeid(*changed) != typeid(*other)) break;
+    RN_ASSIGN_OR_RETURN(const bool has_added, changed->TryAdding(*other));
+    if (has_added) return std::move(*sum);
+  }
+  return AddValues(a, b);
+}
+
+bool IsSoleOwner(const Tensor& variants, int64_t index) {
+  return variants.is_exclusive() && variants.data<Handle>()[index].use_count() == 1;
+}
+
 StatusOr<Tensor> ZeroValues(const Tensor& like) {
   Tensor zeros = Tensor::ZerosIn(like.memory(), like.dtype(), like.shape());
   if (like.dtype() != DType::kVariant) return zeros;

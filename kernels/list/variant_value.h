@@ -19,6 +19,8 @@ class VariantValue : public Object {
 
   // `other` is of the same class.
   virtual StatusOr<Handle> Plus(const VariantValue& other) const = 0;
+  // Becomes that sum if it costs less than a new one, and says whether it did.
+  virtual StatusOr<bool> TryAdding(const VariantValue& /*other*/) { return false; }
   virtual StatusOr<Handle> Zeroed() const = 0;
 
  protected:
@@ -37,6 +39,10 @@ class VariantValue : public Object {
 
 // The sum of two tensors of one type and shape, which hold numbers or variant values.
 StatusOr<Tensor> AddValues(const Tensor& a, const Tensor& b);
+// The same for variants, of which one may be changed if nothing else can see it.
+StatusOr<Tensor> AddVariantsInPlace(Tensor a, Tensor b);
+// Whether nothing but this tensor can see the variant at a flat index.
+bool IsSoleOwner(const Tensor& variants, int64_t index);
 // Zeros of the same type and shape. Variant values keep their structure.
 StatusOr<Tensor> ZeroValues(const Tensor& like);
 

@@ -42,6 +42,48 @@ TEST(VariantValueTest, ALongChainOfHandlesIsDestroyedToItsEnd) {
   EXPECT_TRUE(watcher.expired());
 }
 
+// As the gradient of reading one item is.
+Tensor ListWithOneItem(int64_t size, int64_t index) {
+  auto list = std::make_shared<TensorList>(DType::kFloat, PartialShape());
+  list->Resize(size);
+  EXPECT_TRUE(list->Set(index, Tensor::Scalar(1.0F)).ok());
+  return Tensor::OfHandle(DType::kVariant, std::move(list));
+}
+
+TEST(VariantValueTest, SumsOfListsStayInTheLongerOne) {
+  constexpr int64_t kSize = 50;
+  Tensor sum = ListWithOneItem(kSize, kSize - 1);
+  sum = AddVariantsInPlace(std::move(sum), ListWithOneItem(kSize, kSize - 2)).value();
+  const TensorList* list = ObjectIn<TensorList>(sum).value();
+  for (int64_t i = kSize - 1; i >= 10; --i) {
+    sum = AddVariantsInPlace(ListWithOneItem(kSize, i), std::move(sum)).value();
+    ASSERT_EQ(ObjectIn<TensorList>(sum).value(), list);
+  }
+  EXPECT_EQ(list->Find(9), nullptr);
+  EXPECT_EQ(list->Find(10)->scalar<float>(), 1);
+  EXPECT_EQ(list->Find(kSize - 1)->scalar<float>(), 2);
+
+  const Tensor other = AddVariantsInPlace(sum, ListWithOneItem(kSize, 9)).value();
+  EXPECT_NE(ObjectIn<TensorList>(other).value()->Find(9), nullptr);
+  EXPECT_EQ(list->Find(9), nullptr) << "a list that is still in use has changed";
+}
+
+TEST(TensorListTest, AFarItemCostsNothingAndSurvivesResizing) {
+  constexpr int64_t kFar = int64_t{1} << 40;
+  const Tensor handle = ListWithOneItem(kFar + 2, kFar);
+  TensorList& list = *ObjectIn<TensorList>(handle).value();
+  EXPECT_EQ(list.Find(kFar - 1), nullptr);
+  EXPECT_FALSE(list.PopBack().has_value());
+  EXPECT_EQ(list.PopBack().scalar<float>(), 1);
+  EXPECT_FALSE(list.PopBack().has_value());
+  list.Resize(2);
+  EXPECT_TRUE(list.PushBack(Tensor::Scalar(5.0F)).ok());
+  EXPECT_TRUE(list.Set(0, Tensor::Scalar(3.0F)).ok());
+  EXPECT_EQ(list.Find(0)->scalar<float>(), 3);
+  EXPECT_EQ(list.Find(1), nullptr);
+  EXPECT_EQ(list.Find(2)->scalar<float>(), 5);
+}
+
 TEST(TensorArrayTest, ALongChainOfGradientsIsDestroyedToItsEnd) {
   auto first = std::make_shared<TensorArray>(TensorArray::Options{.type = DType::kFloat}, 0);
   Tensor last = Tensor::OfHandle(DType::kResource, first);

@@ -16,9 +16,9 @@ Status AddNShape(ShapeContext& context) {
 }
 
 Status AddVariants(KernelContext& context) {
-  Tensor sum = context.input(0);
+  Tensor sum = context.TakeInput(0);
   for (int i = 1; i < context.num_inputs(); ++i) {
-    RN_ASSIGN_OR_RETURN(sum, AddValues(sum, context.input(i)));
+    RN_ASSIGN_OR_RETURN(sum, AddVariantsInPlace(std::move(sum), context.TakeInput(i)));
   }
   context.set_output(0, std::move(sum));
   return OkStatus();
