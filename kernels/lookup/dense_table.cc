@@ -2,6 +2,7 @@
 #include "kernels/lookup/dense_table.h"
 
 #include <bit>
+#include <unordered_map>
 
 #include "kernels/string/hash_functions.h"
 
@@ -92,10 +93,20 @@ StatusOr<LookupTable::Contents> DenseTable::Export() const {
   for (int64_t bucket = 0; bucket < num_buckets; ++bucket) {
     CopyElements(options_.empty_key, 0, buckets.keys, bucket * key_width, key_width);
   }
+  // Keys that start at one bucket try the same ones, so each goes on where the last stopped.
+  struct Probe {
+    int64_t bucket;
+    int64_t step = 1;
+  };
+  std::unordered_map<int64_t, Probe> probes;
   for (int64_t row = 0; row < count; ++row) {
     auto bucket = static_cast<int64_t>(BucketHash(entries.keys, row, key_width) % num_buckets);
-    for (int64_t step = 1; !IsReserved(buckets.keys, bucket); ++step) {
-      bucket = (bucket + step) % num_buckets;
+    if (!IsReserved(buckets.keys, bucket)) {
+      Probe& probe = probes.try_emplace(bucket, Probe{bucket}).first->second;
+      while (!IsReserved(buckets.keys, probe.bucket)) {
+        probe.bucket = (probe.bucket + probe.step++) % num_buckets;
+      }
+      bucket = probe.bucket;
     }
     CopyElements(entries.keys, row * key_width, buckets.keys, bucket * key_width, key_width);
     CopyElements(entries.values, row * value_width, buckets.values, bucket * value_width,

@@ -29,6 +29,7 @@ Status Union(KernelContext& context) {
   RN_REQUIRE(parts[0].rank() == 2 && parts[1].rank() == 2 && parts[0].dim(1) == parts[1].dim(1),
              "the indices must be matrices of one width, but have the shapes ", parts[0].shape(),
              " and ", parts[1].shape());
+  for (const Tensor& part : parts) RN_RETURN_IF_ERROR(CheckIndicesAreBacked(part));
   const DistinctRows distinct = FindDistinctRows(JoinRows(parts), context.threads());
   context.set_output(0, distinct.rows);
   context.set_output(1, distinct.places.View(0, {parts[0].dim(0)}));

@@ -8,6 +8,13 @@
 
 namespace runnel {
 
+Status CheckIndicesAreBacked(const Tensor& indices) {
+  constexpr int64_t kMaxScalarEntries = 1 << 20;
+  RN_REQUIRE(indices.dim(1) > 0 || indices.dim(0) <= kMaxScalarEntries, "a sparse scalar has ",
+             indices.dim(0), " entries, above the limit of ", kMaxScalarEntries);
+  return OkStatus();
+}
+
 StatusOr<SparseIndices> SparseIndices::Read(const Tensor& indices, const Tensor& dense_shape) {
   RN_REQUIRE(indices.rank() == 2 && dense_shape.rank() == 1 && indices.dim(1) == dense_shape.dim(0),
              "a sparse tensor needs indices of shape [n,rank] and a dense shape of shape [rank], "
@@ -15,6 +22,7 @@ StatusOr<SparseIndices> SparseIndices::Read(const Tensor& indices, const Tensor&
              indices.shape(), " and ", dense_shape.shape());
   RN_REQUIRE(dense_shape.dim(0) <= kMaxRank, "a sparse tensor has rank ", dense_shape.dim(0),
              ", above ", kMaxRank);
+  RN_RETURN_IF_ERROR(CheckIndicesAreBacked(indices));
   SparseIndices sparse;
   sparse.indices_ = Converted(indices, DType::kInt64);
   sparse.dense_shape_ = IntsAsShape(dense_shape);

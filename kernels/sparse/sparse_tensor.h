@@ -15,6 +15,10 @@ inline Coordinates RowOf(const Tensor& matrix, int64_t row) {
   return matrix.flat<int64_t>().subspan(row * matrix.dim(1), matrix.dim(1));
 }
 
+// INVALID_ARGUMENT for a matrix of very many indices of rank 0, which takes no memory and so could
+// ask for any amount of work.
+Status CheckIndicesAreBacked(const Tensor& indices);
+
 // Where the entries of a sparse tensor lie.
 class SparseIndices {
  public:

@@ -1,5 +1,6 @@
 // Ops that measure, recase and cut single strings.
 #include <algorithm>
+#include <numeric>
 
 #include "absl/strings/ascii.h"
 #include "core/op/op.h"
@@ -66,17 +67,20 @@ Status SubstrShape(ShapeContext& context) {
 Status Substr(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
   Tensor& output = context.output(0);
-  const auto broadcast = [&](int index) {
-    const Tensor& input = context.input(index);
+  const auto broadcast = [&](const Tensor& input) {
     return BoxOf(input, Layout::Broadcast(input.shape(), output.rank()), output.shape(),
                  context.threads());
   };
-  const Tensor texts = broadcast(0);
-  const Tensor positions = broadcast(1);
-  const Tensor lengths = broadcast(2);
+  // Broadcasting the strings themselves would copy a long one for each of its pieces.
+  const Tensor& texts = context.input(0);
+  Tensor numbers(DType::kInt64, texts.shape());
+  std::iota(numbers.flat<int64_t>().begin(), numbers.flat<int64_t>().end(), int64_t{0});
+  const Tensor sources = broadcast(numbers);
+  const Tensor positions = broadcast(context.input(1));
+  const Tensor lengths = broadcast(context.input(2));
   const Unit unit(context.attrs());
   for (int64_t i = 0; i < output.num_elements(); ++i) {
-    std::string_view text = texts.data<TString>()[i];
+    std::string_view text = texts.data<TString>()[sources.data<int64_t>()[i]];
     const int64_t position = IntAt(positions, i);
     const int64_t size = unit.Count(text);
     RN_REQUIRE(position >= -size && position <= size, "pos ", position,
