@@ -38,6 +38,8 @@ StatusOr<PartialShape> ActivationShape(const ShapeContext& context) {
   }
   RN_ASSIGN_OR_RETURN(const PartialShape x, context.InputOfRank(first + kInputs, 2 + first));
   RN_ASSIGN_OR_RETURN(const PartialShape bias, context.InputOfRank(first + kBias, 1));
+  RN_REQUIRE(bias.dim(0) < 0 || bias.dim(0) % 4 == 0,
+             "b must have 4 elements for each cell, but has ", bias.dim(0));
   PartialShape state = {x.dim(-2), bias.dim(0) < 0 ? kUnknownDim : bias.dim(0) / 4};
   RN_ASSIGN_OR_RETURN(state, InputShaped(context, first + kFirstState, "cs_prev", state));
   RN_ASSIGN_OR_RETURN(state, InputShaped(context, first + kFirstOutput, "h_prev", state));
