@@ -1,6 +1,7 @@
 // What the library says about its ops, and the calls that concern the whole process.
 #include "c/tests/client.h"
 #include "tensorflow/c/c_api_experimental.h"
+#include "tensorflow/c/eager/c_api_experimental.h"
 #include "tensorflow/c/logging.h"
 
 namespace runnel::client {
@@ -100,6 +101,30 @@ TEST(XlaSwitches, AreRemembered) {
   EXPECT_EQ(TF_GetXlaAutoJitEnabled(), 0);
 }
 
+TEST(IgnoredSettings, ChangeNoResult) {
+  SKIP_ON_REFERENCE();
+  TF_SetXlaMinClusterSize(1);
+  const Owned<TFE_ContextOptions, TFE_DeleteContextOptions> options(TFE_NewContextOptions());
+  TFE_ContextOptionsSetTfrt(options, true);
+
+  using Handle = Owned<TFE_TensorHandle, TFE_DeleteTensorHandle>;
+  const Status status;
+  const Owned<TFE_Context, TFE_DeleteContext> context(TFE_NewContext(options, status));
+  ASSERT_OK(status);
+  const Owned<TFE_Op, TFE_DeleteOp> negate(TFE_NewOp(context, "Neg", status));
+  TFE_OpAddInput(negate, Handle(TFE_NewTensorHandle(Int(3), status)), status);
+  TFE_TensorHandle* result = nullptr;
+  int num_results = 1;
+  TFE_Execute(negate, &result, &num_results, status);
+  ASSERT_OK(status);
+  EXPECT_THAT(IntsOf(Tensor(TFE_TensorHandleResolve(Handle(result), status))), ElementsAre(-3));
+
+  Graph graph;
+  const TF_Output x = graph.Placeholder();
+  const TF_Output y = graph.Op("Neg", {graph.Op("Square", {x})});
+  EXPECT_THAT(Session(graph).RunInts({{x, Int(3)}}, {y}), ElementsAre(-9));
+}
+
 TEST(ShapeAndTypeList, OwnsItsDimensions) {
   auto** lists = new TF_ShapeAndTypeList*[1]{TF_NewShapeAndTypeList(2)};
   TF_ShapeAndTypeListSetShape(lists[0], 0, Dims{4, -1}.data(), 2);
@@ -140,12 +165,35 @@ TEST(Logging, ReachesStderrAndListeners) {
   EXPECT_EQ(heard, "still here 1shown");
 
   heard.clear();
+  TF_DVLog(0, "debug %d", 2);
+  TF_DVLog(9, "hidden");
+#ifdef NDEBUG
+  EXPECT_EQ(heard, "");
+#else
+  EXPECT_EQ(heard, "debug 2");
+#endif
+
+  heard.clear();
   Graph graph;
   const TF_Output print = graph.Op("PrintV2", {graph.Const(Strings({}, {"from a model"}))});
   ::testing::internal::CaptureStderr();
   Session(graph).Run({}, {}, {print.oper});
   EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
   EXPECT_EQ(heard, "from a model\n");
+}
+
+TEST(Process, InitMainLeavesTheArgumentsAlone) {
+  SKIP_ON_REFERENCE();
+  std::string program = "host";
+  std::string flag = "--help";
+  char* arguments[] = {program.data(), flag.data(), nullptr};
+  int argc = 2;
+  char** argv = arguments;
+  TF_InitMain("usage", &argc, &argv);
+  EXPECT_EQ(argc, 2);
+  EXPECT_EQ(argv, &arguments[0]);
+  EXPECT_STREQ(arguments[0], "host");
+  EXPECT_STREQ(arguments[1], "--help");
 }
 
 TEST(Process, FindsAFreePort) {
@@ -164,8 +212,11 @@ TEST(Plugins, MustExist) {
 TEST(Unsupported, SaysSo) {
   SKIP_ON_REFERENCE();
   const Status status;
-  EXPECT_EQ(TF_NewServer("", 0, status), nullptr);
+  TF_Server* server = TF_NewServer("", 0, status);
+  EXPECT_EQ(server, nullptr);
   EXPECT_CODE(status, TF_UNIMPLEMENTED);
+  EXPECT_STREQ(TF_ServerTarget(server), "");
+  TF_DeleteServer(server);
   EXPECT_EQ(
       TF_GraphImportGraphDefWithResultsNoSerialization(Graph(), Buffer(), ImportOptions(), status),
       nullptr);

@@ -5,6 +5,7 @@ namespace runnel::client {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 using G = GraphWithFunctions;
 
 class DerivedCallTest : public ::testing::Test {
@@ -14,6 +15,17 @@ class DerivedCallTest : public ::testing::Test {
     TF_AddInputList(loop, &value, 1);
     TF_SetAttrFuncName(loop, "body", body.data(), body.size());
     return G::Finish(loop);
+  }
+
+  // The gradients of a function of two floats.
+  Outputs SymbolicGradient(std::string_view function, const Outputs& inputs) {
+    const TF_DataType types[] = {TF_FLOAT, TF_FLOAT};
+    TF_OperationDescription* description = graph_.Describe("SymbolicGradient");
+    TF_AddInputList(description, inputs.data(), static_cast<int>(inputs.size()));
+    TF_SetAttrTypeList(description, "Tout", types, 2);
+    TF_SetAttrFuncName(description, "f", function.data(), function.size());
+    TF_Operation* gradient = G::Finish(description).oper;
+    return {{gradient, 0}, {gradient, 1}};
   }
 
   G graph_;
@@ -43,15 +55,21 @@ TEST_F(DerivedCallTest, SymbolicGradientGivesZerosForAnUnusedInput) {
   const std::string_view name =
       graph_.Define("square", {TF_FLOAT, TF_FLOAT},
                     [](G& g, const Outputs& in) { return Outputs{g.Op("Square", {in[0]})}; });
-  const Outputs inputs = {graph_.Float(3), graph_.Float(4), graph_.Float(10)};
-  const TF_DataType types[] = {TF_FLOAT, TF_FLOAT};
-  TF_OperationDescription* description = graph_.Describe("SymbolicGradient");
-  TF_AddInputList(description, inputs.data(), 3);
-  TF_SetAttrTypeList(description, "Tout", types, 2);
-  TF_SetAttrFuncName(description, "f", name.data(), name.size());
-  TF_Operation* gradient = G::Finish(description).oper;
+  const Outputs gradients =
+      SymbolicGradient(name, {graph_.Float(3), graph_.Float(4), graph_.Float(10)});
   Session session(graph_);
-  EXPECT_THAT(RunFloats(session, {}, {{gradient, 0}, {gradient, 1}}), ElementsAre(60, 0));
+  EXPECT_THAT(RunFloats(session, {}, gradients), ElementsAre(60, 0));
+}
+
+TEST_F(DerivedCallTest, SymbolicGradientMustFitItsFunction) {
+  SKIP_ON_REFERENCE();
+  graph_.Define("square", {TF_FLOAT},
+                [](G& g, const Outputs& in) { return Outputs{g.Op("Square", {in[0]})}; });
+  const TF_Output x = graph_.Float(3);
+  Session session(graph_);
+  session.Run({}, SymbolicGradient("square", {x, x, x}));
+  EXPECT_CODE(session.status, TF_INVALID_ARGUMENT);
+  EXPECT_THAT(TF_Message(session.status), HasSubstr("square takes 1 inputs, not 2"));
 }
 
 }  // namespace

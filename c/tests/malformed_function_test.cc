@@ -123,5 +123,26 @@ TEST_F(MalformedFunctionTest, AttrsCannotDoubleWithEachCall) {
                   "more than 1024 functions");
 }
 
+TEST_F(MalformedFunctionTest, AFunctionHasAtMost256SetsOfAttrs) {
+  std::string text = R"(library { function {
+      signature { name: 'f' input_arg { name: 'a' type: DT_FLOAT }
+                  output_arg { name: 'r' type: DT_FLOAT } attr { name: 'n' type: 'int' } }
+      ret { key: 'r' value: 'a' } } })";
+  std::string last = "x";
+  for (int count = 1; count <= 257; ++count) {
+    const std::string name = "call" + std::to_string(count);
+    text += "node { name: '" + name + "' op: 'f' input: '" + last +
+            "' attr { key: 'n' value { i: " + std::to_string(count) + " } } }";
+    last = name;
+  }
+  ASSERT_EQ(Import(text), TF_OK);
+  Session session(graph_);
+  session.Run({}, {graph_.Find("call256")});
+  EXPECT_OK(session.status);
+  session.Run({}, {graph_.Find("call257")});
+  EXPECT_CODE(session.status, TF_INVALID_ARGUMENT);
+  EXPECT_THAT(TF_Message(session.status), HasSubstr("more than 256 different sets of attrs"));
+}
+
 }  // namespace
 }  // namespace runnel::client

@@ -41,6 +41,17 @@ TEST_F(SessionTest, FeedsAndFetchesAnyTensor) {
   EXPECT_THAT(session.RunInts({{minus_x_, Int(1)}, {y_, Int(10)}}, {sum_}), ElementsAre(11));
 }
 
+TEST_F(SessionTest, FeedsAPlaceholderV2) {
+  SKIP_ON_REFERENCE();  // It refuses the op in new graphs.
+  TF_OperationDescription* description = graph_.Describe("PlaceholderV2");
+  TF_SetAttrType(description, "dtype", TF_INT32);
+  TF_SetAttrShape(description, "shape", Dims{2}.data(), 1);
+  const TF_Output pair = Graph::Finish(description);
+  EXPECT_EQ(graph_.Shape(pair), graph_.Shape(graph_.ShapedPlaceholder({2})));
+  const TF_Output sum = graph_.Op("Sum", {pair, graph_.Const(Int(0))});
+  EXPECT_THAT(Session(graph_).RunInts({{pair, Ints({2}, {3, 4})}}, {sum}), ElementsAre(7));
+}
+
 TEST_F(SessionTest, HandlesManyFeedsAndFetches) {
   Session::Feeds feeds;
   Outputs fetches;

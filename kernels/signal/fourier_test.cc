@@ -44,6 +44,23 @@ TEST(FourierTest, Complex) {
   }
 }
 
+// The defining sum would take 10^10 steps at this length.
+TEST(FourierTest, APureToneOfALargePrimeLengthFillsOneBin) {
+  constexpr int64_t kLength = 100'003;
+  constexpr int64_t kFrequency = 12'345;
+  std::vector<Complex128> values(kLength);
+  for (int64_t i = 0; i < kLength; ++i) {
+    values[i] =
+        std::polar(1.0 / kLength, 2 * std::numbers::pi * (i * kFrequency % kLength) / kLength);
+  }
+  const ComplexFourier fourier(kLength);
+  std::vector<Complex128> scratch(fourier.scratch_size());
+  fourier.Forward(values.data(), scratch.data());
+  for (int64_t k = 0; k < kLength; ++k) {
+    ASSERT_LT(std::abs(values[k] - (k == kFrequency ? 1.0 : 0.0)), kTolerance) << k;
+  }
+}
+
 TEST(FourierTest, Real) {
   for (const int64_t length : Lengths()) {
     std::vector<double> signal(length);
