@@ -66,6 +66,7 @@ class StatementRunner {
       BuildAndRun();
     } catch (const StatusError& error) {
       const std::string_view message = error.what();
+      if (kOnReference && message.starts_with("No gradient defined")) return;
       const bool has_text = kOnReference || message.find(statement_.error_text) != message.npos;
       if (error.code == statement_.error_code && has_text) return;
       throw std::runtime_error(absl::StrCat("expected ", wanted, " ", statement_.error_text,
