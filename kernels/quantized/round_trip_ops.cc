@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "core/op/op.h"
-#include "kernels/array/index_values.h"
 #include "kernels/nn/input_shaped.h"
 #include "kernels/quantized/levels.h"
 
@@ -106,27 +105,24 @@ Status BackwardShape(ShapeContext& context) {
   return OkStatus();
 }
 
-// Gradients pass within the range. Only ranges along an axis receive the others.
+// Gradients pass within the range. As in TensorFlow, its ends receive none.
 Status Backward(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
   const Tensor& input = context.input(1);
   const int64_t axis = context.attrs()["axis"].AsInt();
   return Dispatch<kFloatAndDouble>(input.dtype(), [&]<typename T>() {
     for (int64_t slice = 0; slice < context.input(2).num_elements(); ++slice) {
-      T below = 0;
-      T above = 0;
+      const T low = context.input(2).data<T>()[slice];
+      const T high = context.input(3).data<T>()[slice];
       ForEachRunOfSlice(input.shape(), axis, slice, [&](int64_t begin, int64_t end) {
         for (int64_t i = begin; i < end; ++i) {
-          const T gradient = context.input(0).data<T>()[i];
-          const bool is_below = input.data<T>()[i] < context.input(2).data<T>()[slice];
-          const bool is_above = input.data<T>()[i] > context.input(3).data<T>()[slice];
-          context.output(0).data<T>()[i] = is_below || is_above ? 0 : gradient;
-          below += is_below ? gradient : 0;
-          above += is_above ? gradient : 0;
+          const T x = input.data<T>()[i];
+          context.output(0).data<T>()[i] =
+              x >= low && x <= high ? context.input(0).data<T>()[i] : 0;
         }
       });
-      context.output(1).data<T>()[slice] = axis == -1 ? 0 : below;
-      context.output(2).data<T>()[slice] = axis == -1 ? 0 : above;
+      context.output(1).data<T>()[slice] = 0;
+      context.output(2).data<T>()[slice] = 0;
     }
   });
 }
@@ -139,26 +135,11 @@ void ClippedGradient(GradientContext& context) {
   for (const int i : {0, 1, 2}) context.Set(i, gradients[i]);
 }
 
-// The backward op is linear in its gradients, each of which goes to one of its outputs.
+// The backward op only masks its gradients, and so is its own transpose.
 void BackwardGradient(GradientContext& context) {
-  Builder& builder = context.builder();
-  const Value input = context.input(1);
-  const int64_t axis = context.attrs()["axis"].AsInt();
-  Value gradient = Apply("QuantizeAndDequantizeV4Grad",
-                         {context.gradient(0), input, context.input(2), context.input(3)},
-                         context.attrs().Subset({"axis"}));
-  if (axis != -1) {
-    const Value later_axes = Iota(RankOf(input) - builder.Int(axis) - 1);
-    const Value column = Joined({builder.Ints({-1}), Apply("OnesLike", {later_axes})});
-    const auto along_axis = [&](Value vector) { return Apply("Reshape", {vector, column}); };
-    const auto where = [&](std::string_view relation, Value end, Value at_end) {
-      return Apply("SelectV2", {Apply(relation, {input, along_axis(end)}), along_axis(at_end),
-                                ScalarLike(input, 0)});
-    };
-    gradient = gradient + where("Less", context.input(2), context.gradient(1)) +
-               where("Greater", context.input(3), context.gradient(2));
-  }
-  context.Set(0, gradient);
+  context.Set(0, Apply("QuantizeAndDequantizeV4Grad",
+                       {context.gradient(0), context.input(1), context.input(2), context.input(3)},
+                       context.attrs().Subset({"axis"})));
 }
 
 constexpr OpEntry RoundTripOp(std::string_view name, std::string_view inputs,
