@@ -62,18 +62,17 @@ void FillTruncatedNormal(const Philox& stream, ThreadPool& threads, std::span<T>
   threads.ParallelFor(CeilDiv(count, kSamplesPerBlock<T>), 2 * kNormalCost, fill_groups);
 }
 
+constexpr DTypeSet kIntegerSampleTypes = kIndexTypes | DTypeSet{DType::kUInt32, DType::kUInt64};
+
 Status FillIntegers(const Bounds& bounds, const Philox& stream, ThreadPool& threads,
                     Tensor& samples) {
-  constexpr DTypeSet kTypes = kIndexTypes | DTypeSet{DType::kUInt32, DType::kUInt64};
-  return Dispatch<kTypes>(samples.dtype(), [&]<typename T>() -> Status {
+  return Dispatch<kIntegerSampleTypes>(samples.dtype(), [&]<typename T>() -> Status {
     using Unsigned = std::make_unsigned_t<T>;
     T low = 0;
     T high = 0;
     if (bounds.minval != nullptr) {
       low = bounds.minval->scalar<T>();
       high = bounds.maxval->scalar<T>();
-      RN_REQUIRE(low < high || samples.num_elements() == 0, "minval ", low,
-                 " must be less than maxval ", high);
     }
     const IntegerSampler<Unsigned> sampler = {Unsigned(low), Unsigned(high) - Unsigned(low)};
     if (samples.memory() != nullptr) {
@@ -86,6 +85,15 @@ Status FillIntegers(const Bounds& bounds, const Philox& stream, ThreadPool& thre
 }
 
 }  // namespace
+
+Status CheckBounds(const Bounds& bounds) {
+  return Dispatch<kIntegerSampleTypes>(bounds.minval->dtype(), [&]<typename T>() -> Status {
+    const T low = bounds.minval->scalar<T>();
+    const T high = bounds.maxval->scalar<T>();
+    RN_REQUIRE(low < high, "minval ", low, " must be less than maxval ", high);
+    return OkStatus();
+  });
+}
 
 Status FillRandom(Distribution distribution, const Bounds& bounds, const Philox& stream,
                   ThreadPool& threads, Tensor& samples) {

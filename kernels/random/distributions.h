@@ -16,6 +16,9 @@ struct Bounds {
   const Tensor* maxval = nullptr;
 };
 
+// INVALID_ARGUMENT if the range is empty. FillRandom relies on this check.
+Status CheckBounds(const Bounds& bounds);
+
 Status FillRandom(Distribution distribution, const Bounds& bounds, const Philox& stream,
                   ThreadPool& threads, Tensor& samples);
 

@@ -31,6 +31,7 @@ Status Fill(KernelContext& context, const Source& source) {
   Bounds bounds;
   if (kDistribution == kIntegerRange) {
     bounds = {&context.input(context.num_inputs() - 2), &context.input(context.num_inputs() - 1)};
+    if (samples.num_elements() > 0) RN_RETURN_IF_ERROR(CheckBounds(bounds));
   }
   RN_ASSIGN_OR_RETURN(const Philox stream,
                       source.Take(context, samples.num_elements() * kBlocksPerSample));
