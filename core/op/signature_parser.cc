@@ -3,6 +3,7 @@
 #include <charconv>
 #include <functional>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "core/base/float_mode.h"
 #include "core/op/signature.h"
@@ -206,6 +207,9 @@ StatusOr<FunctionValue> ParseFunction(Scanner& in) {
   FunctionValue function;
   if (in.Accept("name:")) {
     RN_ASSIGN_OR_RETURN(function.name, in.Quoted());
+    // Other bytes need not be UTF-8, and would then make the whole list of ops unreadable.
+    RN_REQUIRE(std::ranges::all_of(function.name, absl::ascii_isgraph), "the function name '",
+               absl::CEscape(function.name), "' is not plain ASCII");
   }
   RN_RETURN_IF_ERROR(in.Expect("}"));
   return function;

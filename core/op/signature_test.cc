@@ -48,7 +48,8 @@ TEST(SignatureTest, RefusesAttrsOutsideTheirLimits) {
 TEST(SignatureTest, RefusesMalformedSpecs) {
   for (const char* attrs :
        {"a", "a: integer", "a: {flaot}", "a: {'open", "a: int = x", "a: list(int) = [1",
-        "a: int b: int", "a: shape = { unknown_rank: true dim { size: 2 } }"}) {
+        "a: int b: int", "a: shape = { unknown_rank: true dim { size: 2 } }",
+        "a: func = { name: '\xff' }"}) {
     EXPECT_FALSE(ParseSignature("Op", "", "", attrs).ok()) << attrs;
   }
   for (const char* inputs : {"x: T", "x: N * float", "x: Ref(float"}) {
