@@ -1,6 +1,7 @@
 # Everything external comes from the pinned conda-forge prefixes; Bazel downloads nothing.
 workspace(name = "runnel")
 
+load("//third_party:json.bzl", "json_repository")
 load("//third_party:mpi.bzl", "mpi_repository")
 load("//third_party/cuda:repository.bzl", "cuda_repository")
 load("//third_party/toolchain:repository.bzl", "empty_macro_repository", "toolchain_repository")
@@ -8,6 +9,8 @@ load("//third_party/toolchain:repository.bzl", "empty_macro_repository", "toolch
 toolchain_repository(name = "toolchain")
 
 register_toolchains("@toolchain")
+
+json_repository(name = "json")
 
 mpi_repository(name = "mpi")
 

@@ -103,6 +103,8 @@ def tidy(source: Path) -> bool:
         command += cuda_flags()
     if source.is_relative_to("mpi"):
         command.append(f"-isystem{output_of('tools/prefix', 'mpi')}/include")
+    if source.is_relative_to("tools/runnel"):
+        command.append(f"-isystem{output_of('tools/prefix', 'json')}/include")
     digest = hashlib.sha256(repr((sys.prefix, command)).encode())
     for path in [Path(".clang-tidy"), *with_project_headers(source)]:
         digest.update(path.read_bytes())

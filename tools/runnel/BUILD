@@ -6,6 +6,7 @@ FILE_FORMATS = [
     "array",
     "json",
     "json_array",
+    "json_reader",
     "npy",
     "text",
 ]
@@ -14,7 +15,10 @@ cc_library(
     name = "file_formats",
     srcs = [name + ".cc" for name in FILE_FORMATS],
     hdrs = [name + ".h" for name in FILE_FORMATS],
-    deps = ["//c:headers"],
+    deps = [
+        "//c:headers",
+        "@json",
+    ],
 )
 
 # It names the library as a plain file, which keeps Bazel's folders out of its run path.

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "tools/runnel/json.h"
 #include "tools/runnel/text.h"
 
 namespace runnel::command {
@@ -86,8 +87,17 @@ class Flattener {
   std::vector<size_t> position_;
 };
 
+// Rounds the digits straight to the type: a wider one on the way would round some twice. Integers
+// need the 64 bits of a long double, and so does a number too large for its type, for the message.
+long double ParseNumber(const std::string& text, TF_DataType dtype) {
+  long double value = INFINITY;
+  if (dtype == TF_DOUBLE || dtype == TF_COMPLEX128) value = std::strtod(text.c_str(), nullptr);
+  if (dtype == TF_FLOAT || dtype == TF_COMPLEX64) value = std::strtof(text.c_str(), nullptr);
+  return std::isinf(value) ? std::strtold(text.c_str(), nullptr) : value;
+}
+
 // Whether it is a number.
-bool ReadReal(const Json* json, long double& value) {
+bool ReadReal(const Json* json, TF_DataType dtype, long double& value) {
   if (json == nullptr) return false;
   const std::string& text = json->text;
   const bool is_special = text == "NaN" || text == "Infinity" || text == "-Infinity";
@@ -96,7 +106,7 @@ bool ReadReal(const Json* json, long double& value) {
     return true;
   }
   if (json->kind != Json::Kind::kNumber && !is_special) return false;
-  value = std::strtold(text.c_str(), nullptr);
+  value = ParseNumber(text, dtype);
   return is_special || std::isfinite(value);
 }
 
@@ -109,8 +119,10 @@ bool ReadElement(const Json& json, Array& array, int64_t index) {
     return true;
   }
   Number number;
-  if (!ReadReal(&json, number.real) && !(ReadReal(json.Find("real"), number.real) &&
-                                         ReadReal(json.Find("imag"), number.imaginary))) {
+  const TF_DataType dtype = array.type().dtype;
+  if (!ReadReal(&json, dtype, number.real) &&
+      !(ReadReal(json.Find("real"), dtype, number.real) &&
+        ReadReal(json.Find("imag"), dtype, number.imaginary))) {
     return false;
   }
   array.Set(index, number);

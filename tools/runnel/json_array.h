@@ -7,7 +7,7 @@
 #include <string>
 
 #include "tools/runnel/array.h"
-#include "tools/runnel/json.h"
+#include "tools/runnel/json_reader.h"
 
 namespace runnel::command {
 

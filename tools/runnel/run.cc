@@ -8,6 +8,7 @@
 
 #include "tools/runnel/commands.h"
 #include "tools/runnel/inputs.h"
+#include "tools/runnel/json.h"
 #include "tools/runnel/json_array.h"
 #include "tools/runnel/npy.h"
 

@@ -2,6 +2,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <cmath>
+#include <random>
+
+#include "tools/runnel/json.h"
 #include "tools/runnel/json_array.h"
 #include "tools/runnel/npy.h"
 #include "tools/runnel/text.h"
@@ -51,6 +56,18 @@ TEST(Json, KeepsEveryValue) {
   for (const auto& [text, dtype] : cases) EXPECT_EQ(FromJson(text, dtype), text);
 }
 
+TEST(Json, RoundsEachNumberOnce) {
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 20'000; ++i) {
+    const auto value = std::bit_cast<double>(random());
+    if (!std::isfinite(value)) continue;
+    const std::string text = NumberText(value, TF_DOUBLE);
+    ASSERT_EQ(ArrayFromJson(ParseJson(text), TF_DOUBLE).NumberAt(0).real, value) << text;
+  }
+  // Just above the middle between two floats, by less than any wider type resolves.
+  EXPECT_EQ(FromJson("16777217.00000000000000000001", TF_FLOAT), "16777218");
+}
+
 TEST(Json, TakesWhatOtherProgramsWrite) {
   EXPECT_EQ(FromJson("\xef\xbb\xbf[\r\n 1.0,\r\n\t2E1\r\n]\r\n", TF_INT32), "[1, 20]");
   EXPECT_EQ(FromJson("[NaN, Infinity]", TF_FLOAT), R"(["NaN", "Infinity"])");
@@ -59,7 +76,7 @@ TEST(Json, TakesWhatOtherProgramsWrite) {
 
 TEST(Json, NamesTheMistake) {
   EXPECT_THAT(FromJson("[1,\n 2,]", TF_INT32), HasSubstr("line 2, column 4"));
-  EXPECT_THAT(FromJson("[1,000]", TF_INT32), HasSubstr("found `00]`"));
+  EXPECT_THAT(FromJson("[1,000]", TF_INT32), HasSubstr("unexpected number"));
   EXPECT_THAT(FromJson("[[1, 2], [3]]", TF_INT32), HasSubstr("item [1] is a list of 1 item"));
   EXPECT_THAT(FromJson("[[1, 2], [3, 4.5]]", TF_INT32), HasSubstr("element [1,1], which is 4.5"));
   EXPECT_THAT(FromJson("[256]", TF_UINT8), HasSubstr("uint8 cannot hold"));
@@ -67,10 +84,15 @@ TEST(Json, NamesTheMistake) {
   EXPECT_THAT(FromJson("2", TF_BOOL), HasSubstr("bool cannot hold"));
   EXPECT_THAT(FromJson("[null]", TF_FLOAT), HasSubstr("element [0] is null, not a number"));
   EXPECT_THAT(FromJson("[1]", TF_STRING), HasSubstr("not text"));
-  EXPECT_THAT(FromJson("\"caf\xe9\"", TF_STRING), HasSubstr("expected UTF-8"));
+  EXPECT_THAT(FromJson("\"caf\xe9\"", TF_STRING), HasSubstr("ill-formed UTF-8"));
   EXPECT_THAT(FromJson(R"("\ud83d")", TF_STRING), HasSubstr("surrogate"));
   EXPECT_THAT(FromJson("\xff\xfe[\0"s, TF_FLOAT), HasSubstr("UTF-16"));
-  EXPECT_THAT(FromJson(std::string(100000, '['), TF_FLOAT), HasSubstr("less nesting"));
+  EXPECT_THAT(FromJson(std::string(100000, '['), TF_FLOAT), HasSubstr("nested over 300"));
+  EXPECT_THAT(FromJson("[1]\0[2]"s, TF_FLOAT), HasSubstr("binary"));
+  EXPECT_THAT(FromJson("[NaN, 1 2]", TF_FLOAT), HasSubstr("column 9"));
+  EXPECT_THAT(FromJson("{NaN: 1}", TF_FLOAT), HasSubstr("double quotes"));
+  EXPECT_THAT(FromJson(R"(["\"NaN", NaN])", TF_STRING), HasSubstr("element [1] is NaN, not text"));
+  EXPECT_THAT(FromJson("1e999", TF_DOUBLE), HasSubstr("overflow"));
 }
 
 TEST(Json, StaysValidWhateverANameHolds) {
