@@ -42,13 +42,35 @@ TEST(TextFormat, ReadsEverySpelling) {
                       R"(list { s: "a\"AB\n" i: 31 i: -8 i: 9223372036854775807
                          i: -9223372036854775808 f: 1.5 f: -inf f: 100 b: true b: false
                          type: DT_HALF type: DT_INT32 shape {} shape {} })"));
-  EXPECT_EQ(Binary("VersionDef", "producer: 300 bad_consumers: []"), "\x08\xac\x02");
+  EXPECT_EQ(Binary("VersionDef", "# comment\rproducer: 300 bad_consumers: []"), "\x08\xac\x02");
   EXPECT_EQ(Reprinted("NodeDef", "op: 'Add' name: 'é'"), "name: \"é\"\nop: \"Add\"\n");
 }
 
-TEST(TextFormat, SkipsUnknownFields) {
-  EXPECT_EQ(Binary("NodeDef", "future { a: [1, 'x', {b: C}] } name: 'n' [some.extension]: -1.5"),
+TEST(TextFormat, SkipsOnlyTheFieldsThatItsDefinitionsOmit) {
+  EXPECT_EQ(Binary("NodeDef", "experimental_type { a: [1, 'x', {b: C}] [x.y]: -1.5 } name: 'n'"),
             Binary("NodeDef", "name: 'n'"));
+  EXPECT_THAT(TextToBinary("TensorProto", "dtype: DT_FLOAT float_vals: [3, 4]"),
+              FailsWith(kInvalidArgument,
+                        "column 17: expected a field of TensorProto, found 'float_vals'"));
+  for (const char* text : {"experimental_type {}", "[some.extension]: 1", "node { inputs: 'x' }"})
+    EXPECT_THAT(TextToBinary("GraphDef", text), FailsWith(kInvalidArgument, "a field")) << text;
+}
+
+TEST(TextFormat, RefusesASecondValue) {
+  for (const char* text : {"i: 1 i: 2", "i: 1 f: 2", "tensor { tensor_shape {} tensor_shape {} }"})
+    EXPECT_THAT(TextToBinary("AttrValue", text), FailsWith(kInvalidArgument, "no other")) << text;
+}
+
+TEST(TextFormat, AHexEscapeHasTwoDigitsAtMost) {
+  const std::pair<std::string, std::string> cases[] = {{R"(\x00a)", {'\0', 'a'}},
+                                                       {R"(caf\xc3\xa9e)", "cafée"},
+                                                       {R"(\x4142\X41\x9g)", "A42A\tg"},
+                                                       {R"(\\x41\x4\n)", "\\x41\4\n"},
+                                                       {R"(\1011\u00e9\x41)", "A1éA"}};
+  for (const auto& [text, bytes] : cases)
+    EXPECT_EQ(Binary("AttrValue", "s: '" + text + "'"), Field(2, bytes)) << text;
+  for (const char* text : {R"(s: '\x')", R"(s: '\xg')"})
+    EXPECT_THAT(TextToBinary("AttrValue", text), FailsWith(kInvalidArgument, "escapes")) << text;
 }
 
 TEST(TextFormat, ExpandsAny) {
@@ -68,7 +90,7 @@ TEST(TextFormat, SaysWhereMistakesAre) {
 }
 
 TEST(Nesting, IsLimited) {
-  EXPECT_THAT(TextToBinary("AttrValue", Repeat("x {", 1'000'000)),
+  EXPECT_THAT(TextToBinary("AttrValue", "tensor { variant_val {" + Repeat("x {", 1'000'000)),
               FailsWith(kInvalidArgument, "nested"));
   std::string value;
   for (int i = 0; i < 200; ++i) value = Field(10, Field(2, Field(2, value)));

@@ -6,11 +6,13 @@
 #include <cstdint>
 #include <limits>
 #include <new>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "core/base/float_mode.h"
+#include "core/formats/omitted_fields.h"
 #include "core/formats/proto/catalog.upbdefs.h"
 #include "core/formats/proto/checkpoint.upbdefs.h"
 #include "core/formats/proto/config.upbdefs.h"
@@ -124,6 +126,26 @@ bool AppendScalar(const upb_FieldDef* field, std::string_view word, std::string&
   }
 }
 
+// Abseil's unescaping, like C's, lets "\x" take any number of digits, where this format has two at
+// most. So each such escape is made to end a piece of the literal.
+bool AppendUnescaped(std::string_view literal, std::string& value) {
+  std::string piece;
+  while (!literal.empty()) {
+    size_t end = literal.find('\\');
+    while (end < literal.size() - 1 && absl::ascii_tolower(literal[end + 1]) != 'x')
+      end = literal.find('\\', end + 2);
+    if (end < literal.size()) {
+      const size_t limit = std::min(end + 4, literal.size());
+      for (end += 2; end < limit && absl::ascii_isxdigit(literal[end]);) ++end;
+    }
+    end = std::min(end, literal.size());
+    if (!absl::CUnescape(literal.substr(0, end), &piece)) return false;
+    value += piece;
+    literal.remove_prefix(end);
+  }
+  return true;
+}
+
 // Between calls, `rest_` starts at a token. Where a message or field definition is null, the text
 // is of unknown meaning: it is checked for syntax and dropped.
 class TextParser {
@@ -135,17 +157,23 @@ class TextParser {
   }
 
   Status ParseFile(const upb_MessageDef* message, std::string& output) {
-    while (!rest_.empty()) RN_RETURN_IF_ERROR(ParseField(message, output));
+    RN_REQUIRE(!text_.starts_with("\xff\xfe") && !text_.starts_with("\xfe\xff"),
+               "it is UTF-16, but has to be saved as UTF-8");
+    SingleFields seen;
+    while (!rest_.empty()) RN_RETURN_IF_ERROR(ParseField(message, seen, output));
     return OkStatus();
   }
 
  private:
+  // The fields of one message that have a value and cannot have another.
+  using SingleFields = std::vector<const upb_FieldDef*>;
+
   // Consumes `count` characters, and the white space and comments after them.
   void Advance(size_t count) {
     rest_.remove_prefix(count);
     while (!rest_.empty()) {
       if (rest_.front() == '#') {
-        rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
+        rest_.remove_prefix(std::min(rest_.find_first_of("\r\n"), rest_.size()));
       } else if (absl::ascii_isspace(rest_.front())) {
         rest_.remove_prefix(1);
       } else {
@@ -181,16 +209,34 @@ class TextParser {
                            found);
   }
 
-  Status ParseField(const upb_MessageDef* message, std::string& output) {
-    if (Take('[')) {
+  // Null if the field is to be skipped.
+  StatusOr<const upb_FieldDef*> FindField(const upb_MessageDef* message, std::string_view name,
+                                          SingleFields& seen) const {
+    if (message == nullptr) return nullptr;
+    const upb_FieldDef* field =
+        upb_MessageDef_FindFieldByNameWithSize(message, name.data(), name.size());
+    if (field == nullptr) {
+      if (IsOmittedField(upb_MessageDef_Name(message), name)) return nullptr;
+      return Expected(StrCat("a field of ", upb_MessageDef_Name(message)));
+    }
+    if (upb_FieldDef_IsRepeated(field)) return field;
+    const upb_OneofDef* choice = upb_FieldDef_ContainingOneof(field);
+    for (const upb_FieldDef* earlier : seen) {
+      if (earlier == field || (choice && choice == upb_FieldDef_ContainingOneof(earlier)))
+        return Expected(StrCat("no other value after that of '", upb_FieldDef_Name(earlier), "'"));
+    }
+    seen.push_back(field);
+    return field;
+  }
+
+  Status ParseField(const upb_MessageDef* message, SingleFields& seen, std::string& output) {
+    if ((message == nullptr || message == any_) && Take('[')) {
       RN_RETURN_IF_ERROR(ParseBracketedField(message, output));
     } else {
       const std::string_view name = PeekWord();
       if (name.empty()) return Expected("a field name");
+      RN_ASSIGN_OR_RETURN(const upb_FieldDef* field, FindField(message, name, seen));
       Advance(name.size());
-      const upb_FieldDef* field =
-          message ? upb_MessageDef_FindFieldByNameWithSize(message, name.data(), name.size())
-                  : nullptr;
       if (!Take(':') && !AtMessage() && !rest_.starts_with('[')) return Expected("':' or '{'");
       const bool is_list = (!field || upb_FieldDef_IsRepeated(field)) && Take('[');
       RN_RETURN_IF_ERROR(is_list ? ParseList(field, output) : ParseValue(field, output));
@@ -199,7 +245,8 @@ class TextParser {
     return OkStatus();
   }
 
-  // `[host/package.Type] { ... }` spells out the content of an Any. Otherwise it is an extension.
+  // `[host/package.Type] { ... }` spells out the content of an Any, which is skipped if its type is
+  // one that Runnel never reads.
   Status ParseBracketedField(const upb_MessageDef* message, std::string& output) {
     constexpr uint32_t kTypeUrlField = 1;
     constexpr uint32_t kValueField = 2;
@@ -208,7 +255,7 @@ class TextParser {
     if (!Take(']')) return Expected("']'");
     Take(':');
     const upb_MessageDef* content = schema_.Find(url.substr(url.rfind('.') + 1));
-    if (message != schema_.Find("Any") || !content) return ParseValue(nullptr, output);
+    if (!message || !content) return ParseValue(nullptr, output);
     wire::AppendDelimitedField(output, kTypeUrlField, url);
     return ParseMessage(content, kValueField, output);
   }
@@ -247,7 +294,8 @@ class TextParser {
     const char closer = rest_.front() == '{' ? '}' : '>';
     Advance(1);
     std::string fields;
-    while (!Take(closer)) RN_RETURN_IF_ERROR(ParseField(message, fields));
+    SingleFields seen;
+    while (!Take(closer)) RN_RETURN_IF_ERROR(ParseField(message, seen, fields));
     --depth_;
     if (message) wire::AppendDelimitedField(output, number, fields);
     return OkStatus();
@@ -265,17 +313,16 @@ class TextParser {
       if (end >= rest_.size() || rest_[end] == '\n') {
         return Expected("a string that ends on its line");
       }
-      std::string literal;
-      if (!absl::CUnescape(rest_.substr(1, end - 1), &literal)) {
+      if (!AppendUnescaped(rest_.substr(1, end - 1), value)) {
         return Expected("a string with valid escapes");
       }
-      value += literal;
       Advance(end + 1);
     }
     return value;
   }
 
   const Schema& schema_;
+  const upb_MessageDef* const any_ = schema_.Find("Any");
   const std::string_view text_;
   std::string_view rest_;
   int depth_ = 0;
