@@ -6,6 +6,7 @@
 #include "c/attr_values.h"
 #include "c/graph.h"
 #include "c/tensor.h"
+#include "c/utf8_text.h"
 #include "core/base/function_ref.h"
 #include "core/formats/graph_proto.h"
 #include "core/formats/tensor_proto.h"
@@ -32,7 +33,7 @@ namespace {
 
 void StoreAttr(TF_OperationDescription* desc, const char* attr_name, AttrValue value) {
   AttrMap& attrs = Required(desc, "desc").spec.attrs;
-  const std::string_view name = Text(attr_name, "attr_name");
+  const std::string name = Utf8Text(attr_name, "attr_name");
   if (name == kColocationAttr && value.is_list()) {
     desc->colocation = {value.AsStrings().begin(), value.AsStrings().end()};
   } else if (const AttrValue* earlier = attrs.Find(name); earlier != nullptr && *earlier != value) {
@@ -109,6 +110,7 @@ TF_OperationDescription* TF_NewOperation(TF_Graph* graph, const char* op_type,
       nullptr, [&] { return new TF_OperationDescription{.graph = &Required(graph, "graph")}; });
   GuardAndRemember(desc, [&] {
     desc->spec.name = Text(oper_name, "oper_name");
+    desc->spec.author = Author::kHost;
     desc->op_name = Text(op_type, "op_type");
   });
   return desc;
@@ -137,7 +139,7 @@ TF_Operation* TF_FinishOperationLocked(TF_OperationDescription* desc, TF_Status*
 }
 
 void TF_SetDevice(TF_OperationDescription* desc, const char* device) {
-  GuardAndRemember(desc, [&] { desc->spec.device = Text(device, "device"); });
+  GuardAndRemember(desc, [&] { desc->spec.device = Utf8Text(device, "device"); });
 }
 
 void TF_AddInput(TF_OperationDescription* desc, TF_Output input) {
@@ -213,13 +215,13 @@ void TF_SetAttrTypeList(TF_OperationDescription* desc, const char* attr_name,
 void TF_SetAttrPlaceholder(TF_OperationDescription* desc, const char* attr_name,
                            const char* placeholder) {
   SetAttr(desc, attr_name,
-          [&] { return AttrValue::Placeholder(std::string(Text(placeholder, "placeholder"))); });
+          [&] { return AttrValue::Placeholder(Utf8Text(placeholder, "placeholder")); });
 }
 
 void TF_SetAttrFuncName(TF_OperationDescription* desc, const char* attr_name, const char* value,
                         size_t length) {
   SetAttr(desc, attr_name,
-          [&] { return FunctionValue{.name = std::string(Bytes(value, length, "value"))}; });
+          [&] { return FunctionValue{.name = Utf8Text(Bytes(value, length, "value"), "value")}; });
 }
 
 void TF_SetAttrShape(TF_OperationDescription* desc, const char* attr_name, const int64_t* dims,

@@ -19,5 +19,35 @@ RUNNEL_1.0 {
 
 RUNNEL_1.1 {
   global:
-    RN_*;
+    RN_CheckKernelCancelled;
+    RN_ConfineFileAccess;
+    RN_DeleteModel;
+    RN_DeleteTrace;
+    RN_ListGraph;
+    RN_ListProgram;
+    RN_LoadModel;
+    RN_LoadModelFromMemory;
+    RN_ModelFindSignature;
+    RN_ModelGraph;
+    RN_ModelInput;
+    RN_ModelMissingOp;
+    RN_ModelOutput;
+    RN_ModelSession;
+    RN_ModelSignature;
+    RN_ModelTags;
+    RN_ModelVariable;
+    RN_ReadModel;
+    RN_RegisterFunctionAsOp;
+    RN_RegisterOpGradient;
+    RN_SetGpuMemory;
+    RN_SetLogCallback;
+    RN_SetThreads;
+    RN_TraceRun;
+    RN_TraceStep;
+    RN_Version;
 } RUNNEL_1.0;
+
+RUNNEL_1.2 {
+  global:
+    RN_*;
+} RUNNEL_1.1;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "c/graph.h"
+#include "c/utf8_text.h"
 #include "core/formats/graph_proto.h"
 #include "core/formats/text_format.h"
 #include "core/graph/graph_to_function.h"
@@ -12,8 +13,8 @@
 namespace runnel::c {
 namespace {
 
-TF_Function* NewFunction(FunctionDef def) {
-  return new TF_Function(std::make_shared<const Function>(std::move(def)));
+TF_Function* NewFunction(FunctionDef def, Author author) {
+  return new TF_Function(std::make_shared<const Function>(std::move(def), author));
 }
 
 const FunctionDef& Definition(const TF_Function* func) {
@@ -43,7 +44,7 @@ TF_Function* TF_GraphToFunctionWithControlOutputs(
     const TF_FunctionOptions* /*opts*/, const char* description, TF_Status* status) {
   return GuardOrNull<TF_Function>(status, [&]() -> StatusOr<TF_Function*> {
     FunctionOutline outline{
-        .name = std::string(Text(fn_name, "fn_name")),
+        .name = Utf8Text(fn_name, "fn_name"),
         .append_hash = append_hash_to_fn_name != 0,
         .inputs = Outputs(inputs, ninputs, "inputs"),
         .outputs = Outputs(outputs, noutputs, "outputs"),
@@ -54,11 +55,15 @@ TF_Function* TF_GraphToFunctionWithControlOutputs(
     if (control_output_names != nullptr)
       outline.control_output_names =
           Texts(control_output_names, ncontrol_outputs, "control_output_names");
+    for (const auto* names : {&outline.output_names, &outline.control_output_names}) {
+      for (const std::string& name : *names)
+        RN_RETURN_IF_ERROR(CheckUtf8(name, "an output's name"));
+    }
     const Graph& graph = Required(fn_body, "fn_body").graph;
     const std::lock_guard lock(graph.mutex());
     RN_ASSIGN_OR_RETURN(FunctionDef def, GraphToFunction(graph, outline));
     if (description != nullptr) SetDescription(def.signature, description);
-    return NewFunction(std::move(def));
+    return NewFunction(std::move(def), graph.AuthorOfCopies());
   });
 }
 
@@ -75,7 +80,7 @@ void TF_FunctionToFunctionDef(TF_Function* func, TF_Buffer* output_func_def, TF_
 TF_Function* TF_FunctionImportFunctionDef(const void* proto, size_t proto_len, TF_Status* status) {
   return GuardOrNull<TF_Function>(status, [&]() -> StatusOr<TF_Function*> {
     RN_ASSIGN_OR_RETURN(FunctionDef def, ParseFunctionDef(Bytes(proto, proto_len, "proto")));
-    return NewFunction(std::move(def));
+    return NewFunction(std::move(def), Author::kImport);
   });
 }
 
@@ -93,8 +98,8 @@ void TF_FunctionSetAttrValueProto(TF_Function* func, const char* attr_name, cons
   Guard(status, [&]() -> Status {
     RN_ASSIGN_OR_RETURN(AttrValue value, ParseAttrValue(Bytes(proto, proto_len, "proto")));
     FunctionDef def = Definition(func);
-    def.attrs.Set(Text(attr_name, "attr_name"), std::move(value));
-    func->function = std::make_shared<const Function>(std::move(def));
+    def.attrs.Set(Utf8Text(attr_name, "attr_name"), std::move(value));
+    func->function = std::make_shared<const Function>(std::move(def), func->function->author);
     return OkStatus();
   });
 }

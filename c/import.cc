@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "c/graph.h"
+#include "c/utf8_text.h"
 #include "core/formats/graph_proto.h"
 #include "tensorflow/c/c_api_experimental.h"
 
@@ -61,7 +62,8 @@ void TF_ImportGraphDefOptionsSetPrefix(TF_ImportGraphDefOptions* opts, const cha
 }
 
 void TF_ImportGraphDefOptionsSetDefaultDevice(TF_ImportGraphDefOptions* opts, const char* device) {
-  SetOption(opts, [&](ImportOptions& options) { options.default_device = Text(device, "device"); });
+  SetOption(opts,
+            [&](ImportOptions& options) { options.default_device = Utf8Text(device, "device"); });
 }
 
 void TF_ImportGraphDefOptionsSetUniquifyNames(TF_ImportGraphDefOptions* opts,

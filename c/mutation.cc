@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "c/graph.h"
+#include "c/utf8_text.h"
 #include "core/formats/graph_proto.h"
 
 namespace runnel::c {
@@ -72,7 +73,7 @@ void TF_SetAttr(TF_Graph* graph, TF_Operation* op, const char* attr_name,
                         ParseAttrValue(Bytes(attr_value_proto, "attr_value_proto")));
     if (AnnouncesWhileInputs(*node, Text(attr_name, "attr_name"), value)) return OkStatus();
     AttrMap attrs = node->stored_attrs();
-    attrs.Set(attr_name, std::move(value));
+    attrs.Set(Utf8Text(attr_name, "attr_name"), std::move(value));
     return locked->Amend(node, std::move(attrs));
   });
 }
@@ -90,7 +91,7 @@ void TF_SetFullType(TF_Graph* /*graph*/, TF_Operation* /*op*/,
 
 void TF_SetRequestedDevice(TF_Graph* graph, TF_Operation* op, const char* device) {
   Mutate(graph, op, nullptr, [&](const LockedGraph& locked, Node* node) {
-    locked->SetDevice(node, std::string(Text(device, "device")));
+    locked->SetDevice(node, Utf8Text(device, "device"));
     return OkStatus();
   });
 }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "c/graph.h"
 #include "core/formats/config.h"
@@ -15,9 +16,10 @@
 struct TF_SessionOptions {
   std::string target;
   runnel::ConfigProto config;
-  // See RN_ConfineFileAccess. It was given no folder if it confines and `files` is null.
+  // See RN_ConfineFileAccess. It was given no folder if it confines and `confinement` is null.
   bool confines_files = false;
-  std::shared_ptr<const runnel::FileConfinement> files;
+  std::shared_ptr<const runnel::FileConfinement> confinement;
+  std::vector<std::string> allowed_folders;
 };
 
 struct TF_Session {
@@ -45,6 +47,8 @@ StatusOr<SessionOptions> ToSessionOptions(const TF_SessionOptions* options);
 // The same, for a session into which the model in `model_folder` is loaded.
 StatusOr<SessionOptions> ToSessionOptions(const TF_SessionOptions* options,
                                           std::string_view model_folder);
+
+FileRules FileRulesOf(const TF_SessionOptions& options);
 
 // `run_options` may be null.
 StatusOr<RunOptions> ParseOptionalRunOptions(const TF_Buffer* run_options);

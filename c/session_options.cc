@@ -8,7 +8,8 @@
 namespace runnel::c {
 
 StatusOr<SessionOptions> ToSessionOptions(const TF_SessionOptions* options) {
-  const auto& [target, config, confines_files, files] = Required(options, "options");
+  const std::string& target = Required(options, "options").target;
+  const ConfigProto& config = options->config;
   if (!target.empty()) {
     return NotFound("No session factory registered for the target '", target,
                     "': sessions run in this process only");
@@ -24,7 +25,7 @@ StatusOr<SessionOptions> ToSessionOptions(const TF_SessionOptions* options) {
       .logs_placement = config.log_device_placement,
       .timeout_ms = std::max<int64_t>(config.operation_timeout_ms, 0),
       .optimize = config.fold_constants || config.merge_common_subexpressions || config.fuse_ops,
-      .files = confines_files && files == nullptr ? std::make_shared<FileConfinement>() : files,
+      .files = FileRulesOf(*options),
       .serialized = SerializeConfigProto(config),
   };
 }

@@ -11,7 +11,6 @@ WRAPPED = [
     "access",
     "calloc",
     "fsync",
-    "glob",
     "malloc",
     "mkdir",
     "open",

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <ftw.h>
-#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -95,8 +94,6 @@ void NeutralizeChecksums() { checksums_are_zero = true; }
 using Path = const char*;
 WRAP(int, access, (Path path, int mode), (path, mode), MayUse(path), -1)
 WRAP(int, fsync, (int file), (file), !is_confined, 0)  // Only to save time.
-WRAP(int, glob, (Path path, int flags, void* on_error, glob_t* found),
-     (path, flags, on_error, found), MayUse(path), GLOB_NOMATCH)
 WRAP(int, mkdir, (Path path, mode_t mode), (path, mode), MayUse(path), -1)
 WRAP(int, open, (Path path, int flags, mode_t mode), (path, flags, mode), MayUse(path), -1)
 WRAP(void*, opendir, (Path path), (path), MayUse(path), nullptr)

@@ -225,7 +225,7 @@ void TFE_ContextAddFunctionDef(TFE_Context* ctx, const char* serialized_function
   Guard(status, [&]() -> Status {
     RN_ASSIGN_OR_RETURN(FunctionDef def, ParseFunctionDef(Bytes(serialized_function_def, size,
                                                                 "serialized_function_def")));
-    return RuntimeOf(ctx).AddFunction(std::make_shared<Function>(std::move(def)));
+    return RuntimeOf(ctx).AddFunction(std::make_shared<Function>(std::move(def), Author::kImport));
   });
 }
 

@@ -183,7 +183,7 @@ TF_AbstractFunction* TF_FinalizeFunction(TF_ExecutionContext* ctx, TF_OutputList
                                                                        .inputs = trace.parameters,
                                                                        .outputs = results}));
     FunctionLibrary library = trace.graph.library();
-    RN_RETURN_IF_ERROR(library.Add(std::make_shared<Function>(std::move(def))));
+    RN_RETURN_IF_ERROR(library.Add(std::make_shared<Function>(std::move(def), Author::kHost)));
     return new TF_AbstractFunction{std::move(library)};
   });
 }

@@ -32,10 +32,10 @@ namespace {
 
 // Calls body(file_system, path).
 template <typename Body>
-void WithPath(const char* name, TF_Status* status, const Body& body) {
+void WithPath(const char* name, FileUse use, TF_Status* status, const Body& body) {
   Guard(status, [&]() -> Status {
     const std::string path(Text(name, "the path"));
-    RN_ASSIGN_OR_RETURN(FileSystem * files, FileSystemFor(path));
+    RN_ASSIGN_OR_RETURN(FileSystem * files, FileSystemFor(path, use));
     return body(*files, path);
   });
 }
@@ -68,7 +68,7 @@ bool TF_StringStreamNext(TF_StringStream* list, const char** result) {
 void TF_StringStreamDone(TF_StringStream* list) { delete list; }
 
 void TF_CreateDir(const char* dirname, TF_Status* status) {
-  WithPath(dirname, status,
+  WithPath(dirname, FileUse::kWrite, status,
            [](FileSystem& files, const std::string& path) { return files.CreateDirectory(path); });
 }
 
@@ -83,7 +83,7 @@ void TF_DeleteFile(const char* filename, TF_Status* status) {
 void TF_DeleteRecursively(const char* dirname, int64_t* undeleted_file_count,
                           int64_t* undeleted_dir_count, TF_Status* status) {
   Undeleted undeleted;
-  WithPath(dirname, status, [&](FileSystem& files, const std::string& path) {
+  WithPath(dirname, FileUse::kWrite, status, [&](FileSystem& files, const std::string& path) {
     return files.DeleteRecursively(path, undeleted);
   });
   if (undeleted_file_count != nullptr)
@@ -93,21 +93,23 @@ void TF_DeleteRecursively(const char* dirname, int64_t* undeleted_file_count,
 }
 
 void TF_FileStat(const char* filename, TF_FileStatistics* stats, TF_Status* status) {
-  WithPath(filename, status, [&](FileSystem& files, const std::string& path) -> Status {
-    RN_ASSIGN_OR_RETURN(const FileInfo info, files.Stat(path));
-    Required(stats, "stats") = {static_cast<int64_t>(info.size), info.modified_nanos,
-                                info.is_directory};
-    return OkStatus();
-  });
+  WithPath(filename, FileUse::kRead, status,
+           [&](FileSystem& files, const std::string& path) -> Status {
+             RN_ASSIGN_OR_RETURN(const FileInfo info, files.Stat(path));
+             Required(stats, "stats") = {static_cast<int64_t>(info.size), info.modified_nanos,
+                                         info.is_directory};
+             return OkStatus();
+           });
 }
 
 TF_StringStream* TF_GetChildren(const char* filename, TF_Status* status) {
   TF_StringStream* list = nullptr;
-  WithPath(filename, status, [&](FileSystem& files, const std::string& path) -> Status {
-    RN_ASSIGN_OR_RETURN(std::vector<std::string> names, files.Children(path));
-    list = new TF_StringStream{std::move(names)};
-    return OkStatus();
-  });
+  WithPath(filename, FileUse::kRead, status,
+           [&](FileSystem& files, const std::string& path) -> Status {
+             RN_ASSIGN_OR_RETURN(std::vector<std::string> names, files.Children(path));
+             list = new TF_StringStream{std::move(names)};
+             return OkStatus();
+           });
   return list;
 }
 

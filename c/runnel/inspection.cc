@@ -67,6 +67,17 @@ TF_Buffer* RN_ListProgram(TF_Session* session, const TF_Output* inputs, int ninp
   });
 }
 
+void RN_CheckRun(TF_Session* session, const TF_Output* inputs, int ninputs,
+                 const TF_Output* outputs, int noutputs, TF_Status* status) {
+  Guard(status, [&] {
+    const Request request{Outputs(inputs, ninputs, "inputs"),
+                          Outputs(outputs, noutputs, "outputs")};
+    return Required(session, "session").session->Inspect(request, [](const Program& program) {
+      ThrowIfError(program.foreseen_error);
+    });
+  });
+}
+
 RN_Trace* RN_TraceRun(TF_Session* session, const TF_Output* inputs, TF_Tensor* const* input_values,
                       int ninputs, const TF_Output* outputs, int noutputs, TF_Status* status) {
   return GuardOrNull<RN_Trace>(status, [&]() -> StatusOr<RN_Trace*> {

@@ -61,7 +61,8 @@ StatusOr<RN_Model*> Load(const std::string& path, const char* tags,
       const SessionOptions session_options,
       directory ? ToSessionOptions(&options, *directory) : ToSessionOptions(&options));
   // A frozen graph is the one file that the caller named.
-  const ScopedFileConfinement confine(directory ? session_options.files.get() : nullptr);
+  const ScopedFileConfinement confine(directory ? session_options.files.confinement.get()
+                                                : nullptr);
   RN_ASSIGN_OR_RETURN(std::unique_ptr<RN_Model> model, Read(path, tags));
 
   MetaGraph& kept = model->file.meta_graph;

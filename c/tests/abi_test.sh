@@ -25,7 +25,7 @@ done
 
 symbols=$("${tools}nm" -D --defined-only "$library" | awk '$2 != "A" {print $3}')
 expect "symbols beyond the C API" "" \
-  "$(grep -Ev '^(TFE?_\w+@@VERS_1\.0|RN_\w+@@RUNNEL_1\.[01])$' <<<"$symbols" || true)"
+  "$(grep -Ev '^(TFE?_\w+@@VERS_1\.0|RN_\w+@@RUNNEL_1\.[012])$' <<<"$symbols" || true)"
 
 declared=$("${tools}cpp" -P -Ic/include c/tests/public_headers.h | tr '\n' ' ' |
   grep -oP 'visibility\("default"\)\)\)[^(]*\b\K(TFE?|RN)_\w+(?=\()' | sort -u)

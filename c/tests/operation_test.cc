@@ -496,5 +496,32 @@ TEST_F(AttrTest, NamesCanBeListed) {
   EXPECT_CODE(status, TF_OUT_OF_RANGE);
 }
 
+TEST(Names, ThatAnImportWouldRefuseAreNotAccepted) {
+  SKIP_ON_REFERENCE();
+  constexpr const char* kLatin1 = "caf\xe9";
+  Graph graph;
+  const auto finish = [&](void (*set)(TF_OperationDescription*)) {
+    TF_OperationDescription* description = graph.Describe("NoOp");
+    set(description);
+    return Graph::TryFinish(description);
+  };
+  EXPECT_EQ(finish([](auto* node) { TF_SetDevice(node, kLatin1); }), TF_INVALID_ARGUMENT);
+  EXPECT_EQ(finish([](auto* node) { TF_SetAttrInt(node, kLatin1, 1); }), TF_INVALID_ARGUMENT);
+  EXPECT_EQ(finish([](auto* node) { TF_SetAttrFuncName(node, "_f", kLatin1, 4); }),
+            TF_INVALID_ARGUMENT);
+  EXPECT_EQ(finish([](auto* node) { TF_SetAttrPlaceholder(node, "_p", kLatin1); }),
+            TF_INVALID_ARGUMENT);
+  EXPECT_EQ(finish([](auto* node) { TF_SetAttrString(node, "_café", kLatin1, 4); }), TF_OK);
+  const ImportOptions options;
+  TF_ImportGraphDefOptionsSetDefaultDevice(options, kLatin1);
+  EXPECT_EQ(graph.Import("node { name: 'n' op: 'NoOp' }", options), TF_INVALID_ARGUMENT);
+
+  const Buffer exported;
+  const Status status;
+  TF_GraphToGraphDef(graph, exported, status);
+  TF_GraphImportGraphDef(Graph(), exported, ImportOptions(), status);
+  EXPECT_OK(status);
+}
+
 }  // namespace
 }  // namespace runnel::client

@@ -1,8 +1,11 @@
 #include <gtest/gtest.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <stdexcept>
 #include <thread>
 #include <vector>
@@ -85,6 +88,54 @@ TEST(FilesTest, WritesReadsAndNamesWhatFails) {
   ASSERT_TRUE(DeleteFile(path).ok());
   EXPECT_EQ(ReadFile(path).status().code(), StatusCode::kNotFound);
   EXPECT_NE(ReadFile(path).status().message().find(path), std::string::npos);
+}
+
+TEST(FilesTest, OverwritingKeepsLinksAndModesAndAFailureLosesNothing) {
+  const std::string path = JoinPath(::testing::TempDir(), "overwritten");
+  const std::string soft = path + "-soft";
+  const std::string hard = path + "-hard";
+  ASSERT_TRUE(WriteFile(path, "first").ok());
+  ASSERT_TRUE(chmod(path.c_str(), 0640) == 0 && symlink(path.c_str(), soft.c_str()) == 0);
+  ASSERT_TRUE(WriteFile(soft, "second").ok());
+
+  rlimit original{};
+  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &original), 0);
+  const rlimit small{.rlim_cur = 10, .rlim_max = original.rlim_max};
+  ASSERT_NE(std::signal(SIGXFSZ, SIG_IGN), SIG_ERR);
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &small), 0);
+  const Status disk_full = WriteFile(path, std::string(100, 'x'));
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &original), 0);
+  EXPECT_EQ(disk_full.code(), StatusCode::kResourceExhausted);
+  EXPECT_EQ(*ReadFile(path), "second");
+  EXPECT_EQ(*MatchingPaths(path + "*"), (std::vector{path, soft}));
+  struct stat info{};
+  ASSERT_EQ(stat(path.c_str(), &info), 0);
+  EXPECT_EQ(info.st_mode & 0777, 0640);
+
+  ASSERT_EQ(link(path.c_str(), hard.c_str()), 0);
+  ASSERT_TRUE(WriteFile(path, "third").ok());
+  EXPECT_EQ(*ReadFile(hard), "third");
+}
+
+TEST(FilesTest, PatternsMatchHiddenFilesButNotTheParent) {
+  const std::string folder = JoinPath(::testing::TempDir(), "hidden");
+  const std::vector<std::string> paths = {folder + "/.a", folder + "/.b", folder + "/c"};
+  ASSERT_TRUE(CreateDirectories(paths[1]).ok());
+  ASSERT_TRUE(WriteFile(paths[0], "").ok() && WriteFile(paths[2], "").ok());
+  ASSERT_EQ(symlink("loop", (folder + "/loop").c_str()), 0);
+  EXPECT_EQ(*MatchingPaths(folder + "/*"), paths);
+  EXPECT_EQ(*MatchingPaths(folder + "/.*/"), std::vector{paths[1] + "/"});
+  EXPECT_TRUE(MatchingPaths(folder + "/*/*")->empty());
+  EXPECT_FALSE(MatchingPaths("*")->empty());
+}
+
+TEST(FilesTest, WhatHasNoSizeIsReadWholeOrRefused) {
+  const std::string pipe = JoinPath(::testing::TempDir(), "pipe");
+  ASSERT_EQ(mkfifo(pipe.c_str(), S_IRWXU), 0);
+  for (const std::string& path : {pipe, std::string("/dev/zero")})
+    EXPECT_EQ(ReadFile(path).status().code(), StatusCode::kFailedPrecondition) << path;
+  EXPECT_EQ(*ReadFile("/dev/null"), "");
+  EXPECT_EQ(*ReadFile("/proc/self/comm"), "base_test\n");
 }
 
 }  // namespace

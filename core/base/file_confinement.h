@@ -1,28 +1,31 @@
-// Keeps the file access of graphs that are not trusted within one folder.
+// Limits which files a thread may use while it runs a graph.
 #pragma once
 
-#include <string>
+#include <cstdint>
 #include <string_view>
 
 #include "core/base/status.h"
 
 namespace runnel {
 
-// Which paths may be used. Immutable.
+enum class FileUse : uint8_t {
+  kList,            // For the names in a folder. Each is checked again before a graph sees it.
+  kLookUp,          // Only whether the path exists.
+  kReadCheckpoint,  // The contents reach a graph only as tensors whose checksums are right.
+  kRead,
+  kWrite,  // Also to create, move or delete.
+};
+
+// Which paths may be used. This class admits none, and its subclasses some. Thread-safe.
 class FileConfinement {
  public:
-  // Admits no path at all.
-  FileConfinement() = default;
-  // Admits what is in `folder`: a local directory, which must exist, or a URI.
-  static StatusOr<FileConfinement> To(std::string_view folder);
+  virtual ~FileConfinement() = default;
 
-  // PERMISSION_DENIED unless `path` leads to a place in the folder, without a detour outside it.
-  // The answer tells nothing about what exists elsewhere.
-  Status Check(std::string_view path) const;
-
- private:
-  std::string folder_;    // A URI, or an absolute path without links. No slash at its end.
-  std::string spelling_;  // The path as it was given, made absolute. Empty for a URI.
+  // PERMISSION_DENIED unless `path` may be used in that way.
+  virtual Status Check(std::string_view path, FileUse use) const;
+  // Whether even the host's own paths are distrusted. No link may then be moved, and a pattern is
+  // checked folder by folder.
+  virtual bool IsStrict() const { return true; }
 };
 
 // While this lives, the functions of files.h obey `confinement` on this thread, and in the tasks
@@ -48,6 +51,7 @@ class ScopedFileConfinement {
 };
 
 // Checks `path` against this thread's confinement, if it has one.
-Status CheckFileAccess(std::string_view path);
+Status CheckFileAccess(std::string_view path, FileUse use = FileUse::kWrite);
+bool IsStrictlyConfined();
 
 }  // namespace runnel

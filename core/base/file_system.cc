@@ -8,8 +8,6 @@
 #include <mutex>
 #include <ranges>
 
-#include "core/base/file_confinement.h"
-
 namespace runnel {
 namespace {
 
@@ -38,6 +36,14 @@ Status SchemeTaken(std::string_view scheme) {
 
 Status Unsupported(const char* action, const std::string& path) {
   return Unimplemented("cannot ", action, " '", path, "': its file system has no such operation");
+}
+
+// A path that is absent, private, too long or a loop of links holds no match. Any other error might
+// hide some.
+Status UnlessUnreachable(const Status& status) {
+  const bool is_unreachable = absl::IsNotFound(status) || absl::IsFailedPrecondition(status) ||
+                              absl::IsPermissionDenied(status) || absl::IsInvalidArgument(status);
+  return is_unreachable ? OkStatus() : status;
 }
 
 }  // namespace
@@ -84,6 +90,7 @@ Status FileSystem::CreateDirectories(const std::string& path) {
     if (IsDirectory(prefix)) continue;
     Status status = CreateDirectory(prefix);
     if (!status.ok() && !absl::IsAlreadyExists(status)) return status;
+    RN_RETURN_IF_ERROR(SyncDirectory(std::string(Dirname(prefix))));
   }
   return OkStatus();
 }
@@ -117,11 +124,32 @@ Status FileSystem::DeleteRecursively(const std::string& path, Undeleted& undelet
   return outcome;
 }
 
-// Either file may belong to another file system.
+Status FileSystem::SyncDirectory(const std::string& /*path*/) { return OkStatus(); }
+
+Status FileSystem::CopyPermissions(const std::string& /*original*/, const std::string& /*path*/) {
+  return OkStatus();
+}
+
+StatusOr<std::unique_ptr<WritableFile>> FileSystem::CreateLike(const std::string& path,
+                                                               const std::string& /*original*/) {
+  return Create(path);
+}
+
+Status FileSystem::WriteWhole(const std::string& path, std::string_view contents) {
+  RN_ASSIGN_OR_RETURN(const auto file, Create(path));
+  RN_RETURN_IF_ERROR(file->Append(contents));
+  return file->Close();
+}
+
+Status FileSystem::Duplicate(const std::string& from, const std::string& to) {
+  return Copy(from, to);
+}
+
+// Both files belong to this file system.
 Status FileSystem::Copy(const std::string& from, const std::string& to) {
   constexpr uint64_t kChunkSize = 1 << 20;
   RN_ASSIGN_OR_RETURN(const auto source, ReadableFile::Open(from));
-  RN_ASSIGN_OR_RETURN(const auto destination, WritableFile::Create(to));
+  RN_ASSIGN_OR_RETURN(const auto destination, WritableFile::CreateLike(to, from));
   std::string chunk;
   for (uint64_t done = 0; done < source->size(); done += chunk.size()) {
     chunk.resize(std::min(kChunkSize, source->size() - done));
@@ -141,33 +169,42 @@ Status FileSystem::Rename(const std::string& from, const std::string& to) {
 // Lists a directory only for the parts of the pattern that hold a wildcard.
 StatusOr<std::vector<std::string>> FileSystem::Match(const std::string& pattern) {
   const Uri uri(pattern);
-  std::vector<std::string> paths = {StrCat(uri.authority, uri.path.starts_with('/') ? "/" : "")};
-  for (const auto range : std::views::split(uri.path, '/')) {
+  constexpr std::string_view kSpecial = "*?[\\";
+  // The matches keep the spelling of the folders that precede the first wildcard.
+  const size_t fixed = uri.path.rfind('/', uri.path.find_first_of(kSpecial)) + 1;
+  std::vector<std::string> paths = {StrCat(uri.authority, uri.path.substr(0, fixed))};
+  for (const auto range : std::views::split(uri.path.substr(fixed), '/')) {
     const std::string part(range.begin(), range.end());
     if (part.empty()) continue;
     for (const std::string& parent : std::exchange(paths, {})) {
-      if (part.find_first_of("*?[\\") == std::string::npos) {
+      if (part.find_first_of(kSpecial) == std::string::npos) {
         paths.push_back(JoinPath(parent, part));
         continue;
       }
-      if (!CheckFileAccess(parent).ok()) continue;
-      const StatusOr<std::vector<std::string>> names = Children(parent);
-      if (absl::IsNotFound(names.status()) || absl::IsFailedPrecondition(names.status())) continue;
-      RN_RETURN_IF_ERROR(names.status());
+      const std::string folder = parent.empty() ? "." : std::string(Dirname(JoinPath(parent, "")));
+      if (!CheckFileAccess(folder, FileUse::kList).ok()) continue;
+      const StatusOr<std::vector<std::string>> names = Children(folder);
+      RN_RETURN_IF_ERROR(UnlessUnreachable(names.status()));
+      if (!names.ok()) continue;
       for (const std::string& name : *names) {
         if (fnmatch(part.c_str(), name.c_str(), 0) == 0) paths.push_back(JoinPath(parent, name));
       }
     }
   }
-  std::erase_if(paths, [&](const std::string& path) {
-    return !CheckFileAccess(path).ok() || !CheckExists(path).ok();
-  });
-  return paths;
+  std::vector<std::string> matches;
+  for (std::string& path : paths) {
+    if (pattern.ends_with('/')) path = JoinPath(path, "");  // Only a directory has such a name.
+    if (!CheckFileAccess(path, FileUse::kRead).ok()) continue;
+    const Status status = CheckExists(path);
+    RN_RETURN_IF_ERROR(UnlessUnreachable(status));
+    if (status.ok()) matches.push_back(std::move(path));
+  }
+  return matches;
 }
 
-StatusOr<FileSystem*> FileSystemFor(const std::string& path) {
+StatusOr<FileSystem*> FileSystemFor(const std::string& path, FileUse use) {
   RN_REQUIRE(path.find('\0') == std::string::npos, "a path holds a NUL byte: '", path, "'");
-  RN_RETURN_IF_ERROR(CheckFileAccess(path));
+  RN_RETURN_IF_ERROR(CheckFileAccess(path, use));
   const std::string_view scheme = Uri(path).scheme;
   if (IsLocal(scheme)) return &LocalFileSystem();
   Schemes& schemes = Schemes::Get();

@@ -53,10 +53,18 @@ class FileSystem {
   virtual bool IsDirectory(const std::string& path);
   virtual Status CreateDirectories(const std::string& path);
   virtual Status DeleteRecursively(const std::string& path, Undeleted& undeleted);
+  virtual StatusOr<std::unique_ptr<WritableFile>> CreateLike(const std::string& path,
+                                                             const std::string& original);
+  virtual Status WriteWhole(const std::string& path, std::string_view contents);
+  virtual Status Duplicate(const std::string& from, const std::string& to);
   virtual Status Copy(const std::string& from, const std::string& to);
   virtual Status Rename(const std::string& from, const std::string& to);
   // The URIs that match a shell pattern, in any order.
   virtual StatusOr<std::vector<std::string>> Match(const std::string& pattern);
+
+  // These do nothing unless overridden. The empty path is the working directory.
+  virtual Status SyncDirectory(const std::string& path);
+  virtual Status CopyPermissions(const std::string& original, const std::string& path);
 
  protected:
   // Whether DeleteRecursively should look into `path`. A link to a directory is only unlinked.
@@ -67,7 +75,7 @@ class FileSystem {
 FileSystem& LocalFileSystem();
 
 // UNIMPLEMENTED if nothing serves the path's scheme. Every access to a file starts here.
-StatusOr<FileSystem*> FileSystemFor(const std::string& path);
+StatusOr<FileSystem*> FileSystemFor(const std::string& path, FileUse use = FileUse::kWrite);
 
 // ALREADY_EXISTS if the scheme is taken; INVALID_ARGUMENT if no URI could have it.
 Status CheckSchemeIsFree(std::string_view scheme);

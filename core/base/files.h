@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/file_confinement.h"
 #include "core/base/status.h"
 
 namespace runnel {
@@ -15,7 +16,9 @@ namespace runnel {
 // An open file. Thread-safe.
 class ReadableFile {
  public:
-  static StatusOr<std::unique_ptr<ReadableFile>> Open(const std::string& path);
+  // FAILED_PRECONDITION for a directory, and for a pipe, socket or device, which has no size.
+  static StatusOr<std::unique_ptr<ReadableFile>> Open(const std::string& path,
+                                                      FileUse use = FileUse::kRead);
   virtual ~ReadableFile() = default;
 
   // The size when it was opened.
@@ -29,6 +32,9 @@ class WritableFile {
  public:
   // Creates the file, or empties it.
   static StatusOr<std::unique_ptr<WritableFile>> Create(const std::string& path);
+  // Creates a new file that is at no time open to more users than `original`, if that exists.
+  static StatusOr<std::unique_ptr<WritableFile>> CreateLike(const std::string& path,
+                                                            const std::string& original);
   virtual ~WritableFile() = default;
 
   virtual Status Append(std::string_view bytes) = 0;
@@ -40,6 +46,8 @@ class WritableFile {
 };
 
 StatusOr<std::string> ReadFile(const std::string& path);
+// A failure or a kill leaves a local file's earlier contents, unless it can only be written in
+// place: it has several hard links or is mounted, or no other file can be made beside it.
 Status WriteFile(const std::string& path, std::string_view contents);
 
 // An error if that cannot be told, which PathExists takes for a no.
@@ -48,13 +56,24 @@ bool PathExists(const std::string& path);
 bool IsDirectory(const std::string& path);
 // Creates the missing parents too. An existing directory is no error.
 Status CreateDirectories(const std::string& path);
+// Creates the directories that writing `file` needs. Only `file` itself has to be accessible.
+Status CreateDirectoriesFor(const std::string& file);
+// Returns once the names in the directory of `file` are on the disk.
+Status SyncDirectoryOf(const std::string& file);
+// Gives `path` the mode, owner and group of `original`, as far as the process may. Does nothing if
+// `original` does not exist.
+Status CopyPermissions(const std::string& original, const std::string& path);
+// Makes the new file `to` hold what `from` does, without copying where a hard link can serve.
+Status DuplicateFile(const std::string& from, const std::string& to);
 // Replaces `to`; atomically if both are local.
 Status RenameFile(const std::string& from, const std::string& to);
 Status DeleteFile(const std::string& path);
 Status DeleteEmptyDirectory(const std::string& path);
-// The paths that match a shell pattern, sorted.
+// The paths that match a shell pattern, sorted. A wildcard matches a leading dot too.
 StatusOr<std::vector<std::string>> MatchingPaths(const std::string& pattern);
 
+// "<path>.new-<number>", which no other call or process gives.
+std::string TemporaryPathFor(std::string_view path);
 std::string JoinPath(std::string_view directory, std::string_view name);
 // "a/b" for "a/b/c"; empty for "c".
 std::string_view Dirname(std::string_view path);

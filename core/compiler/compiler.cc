@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/dead_code.h"
+#include "core/compiler/foreseen_error.h"
 #include "core/compiler/graph_optimizers.h"
 #include "core/compiler/hoist.h"
 #include "core/compiler/lower.h"
@@ -37,6 +38,7 @@ void Optimize(ir::Module& module, const ir::Placer& placer, const CompileOptions
       std::ranges::find(options.disabled_passes, "hoist") == options.disabled_passes.end();
   ir::StableVariables variables = hoists ? ir::StableVariables(module) : ir::StableVariables();
   ir::Simplify(module, variables, placer, options.disabled_passes);
+  program.foreseen_error = ir::ForeseenError(module, variables);
   if (interface == ir::Interface::kHost && !placer.devices().empty()) {
     program.replaying_device = ir::DeviceToReplayOn(module);
     if (program.replaying_device != nullptr) interface = ir::Interface::kReplayed;

@@ -88,6 +88,8 @@ struct Program {
   Routine prologue;
   // `main` is right only while these keep their types and shapes.
   std::vector<AssumedVariable> assumed_variables;
+  // What every run will meet, unless a variable is set first. Only optimizing looks for this.
+  Status foreseen_error;
   // The functions that were not inlined.
   std::vector<Routine> functions;
   // A run is not over until these have done its work.

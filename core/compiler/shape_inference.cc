@@ -78,7 +78,8 @@ void InferOpShapes(Node& node, StableVariables& variables) {
   const ShapeRule rule = node.op->entry->shape;
   if (rule == nullptr || InvolvesReferences(node.op->signature)) return;
   NodeShapes context(node, variables);
-  node.has_shape_error = !CatchExceptions([&] { return rule(context); }).ok();
+  node.error = CatchExceptions([&] { return rule(context); });
+  node.has_shape_error = !node.error.ok();
   if (node.has_shape_error) ForgetShapes(node);
 }
 

@@ -39,13 +39,18 @@ void StableVariables::ExcludePolled(Node& loop) {
   }
 }
 
-const AssumedVariable* StableVariables::Assume(const Value& handle) {
+std::shared_ptr<Variable> StableVariables::Find(const Value& handle) const {
   if (all_written_ || handle.type != DType::kResource || handle.constant == nullptr ||
       handle.constant->num_elements() != 1) {
     return nullptr;
   }
   auto variable = std::dynamic_pointer_cast<Variable>(handle.constant->scalar<Handle>());
-  if (variable == nullptr || written_.contains(variable.get())) return nullptr;
+  return written_.contains(variable.get()) ? nullptr : variable;
+}
+
+const AssumedVariable* StableVariables::Assume(const Value& handle) {
+  std::shared_ptr<Variable> variable = Find(handle);
+  if (variable == nullptr) return nullptr;
   if (const auto known = positions_.find(variable.get()); known != positions_.end())
     return &assumed_[known->second];
   const Tensor value = variable->Peek();

@@ -18,6 +18,8 @@ class StableVariables {
   // that is not a constant counts as writing every variable, and so does waiting for another run.
   explicit StableVariables(Module& module);
 
+  // The stable variable that `handle` points to, if it is such a constant. Otherwise null.
+  std::shared_ptr<Variable> Find(const Value& handle) const;
   // If `handle` is a constant that points to a stable variable with a value, records that the
   // program depends on it and returns it. Otherwise null. Valid until the next call.
   const AssumedVariable* Assume(const Value& handle);

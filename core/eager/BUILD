@@ -7,6 +7,7 @@ cc_library(
         "//core/graph",
         "//core/graph/autodiff",
         "//core/runtime:executable",
+        "//core/runtime:file_access",
         "//core/runtime:stored_config",
     ],
 )

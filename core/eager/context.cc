@@ -67,6 +67,7 @@ constexpr std::string_view kPrivateStateMark = " (private to an eager op)";
 Context::Context(int num_threads, bool optimize, DeviceSet devices, std::string serialized)
     : optimize_(optimize), devices_(std::move(devices)), threads_(ThreadPool::Shared(num_threads)) {
   StoredConfig::In(resources_) = std::move(serialized);
+  file_rules_.AllowFromEnvironment();
 }
 
 Status Context::AddFunction(std::shared_ptr<const Function> function) {
@@ -227,6 +228,8 @@ StatusOr<std::shared_ptr<PreparedOp>> Context::Bind(const std::shared_ptr<const 
     return Compile(library_, callee, options, resources_);
   };
   prepared->program = std::make_unique<Executable>(compile, std::move(shapes), optimize_);
+  const std::scoped_lock lock(library_mutex_);
+  prepared->host_strings = HostStringsFor(library_, op, prepared->attrs);
   return prepared;
 }
 
@@ -267,6 +270,7 @@ Status Context::RunProgram(const PreparedOp& prepared, std::span<Tensor> slots,
   Status status;
   {
     const BufferPool::Scope scope(pool.get());
+    const RunFileAccess files(file_rules_, prepared.host_strings, feeds);
     status = prepared.program->Run({feeds, slots.subspan(feeds.size()), environment});
   }
   pool->Trim();

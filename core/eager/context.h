@@ -16,6 +16,7 @@
 #include "core/graph/function.h"
 #include "core/op/resource.h"
 #include "core/runtime/executable.h"
+#include "core/runtime/file_access.h"
 #include "core/runtime/free_list.h"
 #include "core/tensor/buffer_pool.h"
 
@@ -47,6 +48,7 @@ struct PreparedOp {
   // One of these runs it.
   std::unique_ptr<BoundKernel> kernel;
   std::unique_ptr<Executable> program;
+  std::optional<HostStrings> host_strings;  // If the program may call an imported function.
 
   // By which inputs are wanted and which outputs have seeds. Guarded by the context.
   mutable std::map<std::pair<std::vector<bool>, std::vector<DType>>, GradientFunction> gradients;
@@ -108,6 +110,7 @@ class Context {
   const bool optimize_;
   const DeviceSet devices_;
   const std::shared_ptr<ThreadPool> threads_;
+  FileRules file_rules_;
   ResourceManager resources_;
   FreeList<BufferPool> pools_;
 

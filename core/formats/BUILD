@@ -34,5 +34,6 @@ cc_library(
 cc_test(
     name = "formats_test",
     srcs = glob(["*_test.cc"]),
+    data = glob(["testdata/**"]),
     deps = [":testing"],
 )

@@ -124,7 +124,7 @@ class BundleReader final : public CheckpointReader {
     const std::scoped_lock lock(mutex_);
     std::unique_ptr<ReadableFile>& file = shards_[shard];
     if (!file) {
-      RN_ASSIGN_OR_RETURN(file, ReadableFile::Open(ShardPath(shard)));
+      RN_ASSIGN_OR_RETURN(file, ReadableFile::Open(ShardPath(shard), FileUse::kReadCheckpoint));
     }
     return file.get();
   }

@@ -48,6 +48,7 @@ StatusOr<Tensor> CheckpointReader::Assemble(std::string_view name, const SavedTe
                                             const TensorSlice& wanted) const {
   const Shape shape = wanted.shape();
   std::vector<size_t> needed;
+  std::vector<TensorSlice> pieces;
   int64_t covered = 0;
   for (size_t part = 0; part < saved.slices.size(); ++part) {
     const TensorSlice& slice = saved.slices[part];
@@ -55,9 +56,14 @@ StatusOr<Tensor> CheckpointReader::Assemble(std::string_view name, const SavedTe
       return ReadPart(name, saved, part);
     }
     const int64_t common = slice.Intersect(wanted).shape().num_elements();
-    if (common > 0) needed.push_back(part);
+    if (common == 0) continue;
+    needed.push_back(part);
+    pieces.push_back(slice.Intersect(wanted));
     covered = SaturatingAdd(covered, common);
   }
+  // An overlap would make up the count for elements that were never saved.
+  RN_RETURN_IF_ERROR(
+      WithContext(CheckApart(pieces), "'", name, "' in the checkpoint '", path_, "'"));
   RN_REQUIRE(covered == shape.num_elements(), "the slices of '", name, "' in the checkpoint '",
              path_, "' cover ", covered, " elements of '", wanted, "', which has ",
              shape.num_elements());

@@ -1,15 +1,16 @@
 // Tests of checkpoints and the formats under them, whole and damaged.
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <csignal>
 #include <numeric>
 #include <random>
+#include <thread>
 
 #include "core/formats/bundle_index.h"
 #include "core/formats/checkpoint_reader.h"
 #include "core/formats/checkpoint_writer.h"
 #include "core/formats/crc32c.h"
-#include "core/formats/file_transaction.h"
 #include "core/formats/snappy.h"
 #include "core/formats/table.h"
 #include "core/formats/testing.h"
@@ -238,14 +239,94 @@ TEST_F(Checkpoint, FailedSavesLeaveTheOlderOne) {
   ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &original), 0);
   EXPECT_EQ(disk_full.code(), kResourceExhausted);
 
-  FileTransaction files;
-  ASSERT_THAT(files.Write(data_, [](WritableFile& file) { return file.Append("new"); }),
-              Succeeds());
-  files.Move(prefix_ + "-absent", index_);
-  EXPECT_THAT(files.Commit(), FailsWith(kNotFound, "absent"));
-
   EXPECT_THAT(ValueOf(Read("v")).flat<int32_t>(), ElementsAre(0, 1, 2));
-  EXPECT_THAT(Files(), SizeIs(3));  // With the temporary file of `files`.
+  EXPECT_THAT(Files(), ElementsAre(data_, index_));
+}
+
+TEST_F(Checkpoint, ConcurrentSavesDoNotMix) {
+  const auto save = [&](int32_t length) {
+    for (int time = 0; time < 5; ++time) EXPECT_THAT(Save(Iota({length})), Succeeds());
+  };
+  std::thread other(save, 2);
+  save(3);
+  other.join();
+  EXPECT_THAT(Read("v"), Succeeds());
+  EXPECT_THAT(Files(), ElementsAre(data_, index_));
+}
+
+mode_t ModeOf(const std::string& path) {
+  struct stat info{};
+  EXPECT_EQ(stat(path.c_str(), &info), 0) << path;
+  return info.st_mode & 0777;
+}
+
+TEST_F(Checkpoint, ReplacedFilesKeepTheirModes) {
+  const std::vector<TensorToSave> tensors = {{"v", Iota({2}), {}}};
+  const auto save_both = [&] {
+    ASSERT_THAT(WriteBundle(prefix_, tensors), Succeeds());
+    ASSERT_THAT(WriteSliceFile(prefix_, tensors), Succeeds());
+  };
+  save_both();
+  const std::pair<std::string, mode_t> modes[] = {{data_, 0600}, {index_, 0660}, {prefix_, 0400}};
+  for (const auto& [path, mode] : modes) ASSERT_EQ(chmod(path.c_str(), mode), 0);
+  save_both();
+  for (const auto& [path, mode] : modes) EXPECT_EQ(ModeOf(path), mode) << path;
+
+  const std::vector<std::string> parts = {directory_ + "/0", directory_ + "/1"};
+  for (const std::string& part : parts)
+    ASSERT_THAT(WriteBundle(part, {{{part, Iota({2}), {}}}}), Succeeds());
+  ASSERT_THAT(MergeBundles(parts, prefix_), Succeeds());
+  const std::string last = BundleDataPath(prefix_, 1, 2);
+  EXPECT_THAT(Files(), ElementsAre(prefix_, BundleDataPath(prefix_, 0, 2), last, index_));
+  EXPECT_EQ(ModeOf(last), 0600);
+}
+
+TEST_F(Checkpoint, OverlappingSlicesAreRefused) {
+  const TensorToSave first{"v", Iota({2}), Slice("4 0,2")};
+  const TensorToSave second{"v", Iota({2}), Slice("4 1,2")};
+  const std::vector<std::string> parts = {prefix_ + "-0", prefix_ + "-1"};
+  for (const auto write : {WriteSliceFile, WriteBundle}) {
+    EXPECT_THAT(write(prefix_, {{first, second}}), FailsWith(kInvalidArgument, "overlap"));
+    ASSERT_THAT(write(parts[0], {{first}}), Succeeds());
+    ASSERT_THAT(write(parts[1], {{second}}), Succeeds());
+  }
+  EXPECT_THAT(MergeBundles(parts, prefix_), FailsWith(kInvalidArgument, "overlap"));
+  const auto reader = ValueOf(CheckpointReader::Open(prefix_ + "-?"));
+  EXPECT_THAT(reader->Read("v"), FailsWith(kInvalidArgument, "overlap"));
+  EXPECT_THAT(reader->Read("v", Slice("4 0,1")), Succeeds());
+}
+
+TEST(TensorSlice, FindsEveryOverlap) {
+  std::minstd_rand random(1);
+  for (int trial = 0; trial < 500; ++trial) {
+    std::vector<TensorSlice> slices;
+    int uses[6][6] = {};
+    bool overlaps = false;
+    for (int i = 0; i < 4; ++i) {
+      const auto below = [&](int limit) { return static_cast<int64_t>(random() % limit); };
+      const Shape starts{below(5), below(5)};
+      const Shape lengths{below(3), 1 + below(2)};
+      slices.push_back(ValueOf(TensorSlice::Create({6, 6}, starts, lengths)));
+      for (int64_t at = 0; at < lengths.num_elements(); ++at)
+        overlaps |= uses[starts[0] + at / lengths[1]][starts[1] + at % lengths[1]]++ > 0;
+    }
+    ASSERT_EQ(CheckApart(slices).ok(), !overlaps) << StrJoin(slices, "; ");
+  }
+}
+
+// Release 1.1.0 wrote these files: a bundle that was merged from two, and a V1 checkpoint.
+TEST(EarlierRelease, ItsCheckpointsOpenWhole) {
+  for (const char* name : {"bundle", "slices"}) {
+    const auto reader =
+        ValueOf(CheckpointReader::Open(JoinPath("core/formats/testdata/release_1.1.0", name)));
+    EXPECT_THAT(reader->contents(), SizeIs(3));
+    const Tensor weights = ValueOf(reader->Read("weights"));
+    EXPECT_EQ(weights.shape(), Shape({2, 3}));
+    EXPECT_THAT(weights.flat<float>(), ElementsAre(0.5, 1.5, 2.5, -3, 4, 5));
+    EXPECT_TRUE(SameContents(ValueOf(reader->Read("words")),
+                             Tensor::Vector<TString>({TString("café"), TString("")})));
+    EXPECT_EQ(ValueOf(reader->Read("step")).scalar<int64_t>(), int64_t{1} << 40);
+  }
 }
 
 }  // namespace

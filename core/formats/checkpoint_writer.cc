@@ -5,9 +5,10 @@
 #include <utility>
 
 #include "core/formats/bundle_index.h"
+#include "core/formats/bundle_replacement.h"
 #include "core/formats/checkpoint_messages.h"
 #include "core/formats/crc32c.h"
-#include "core/formats/file_transaction.h"
+#include "core/formats/staged_files.h"
 #include "core/formats/table.h"
 #include "core/formats/wire.h"
 
@@ -67,11 +68,11 @@ Status WriteData(std::span<const TensorToSave> tensors, WritableFile& file, Bund
   return OkStatus();
 }
 
-// The index goes last, so that a new checkpoint appears only once it is complete.
-Status CommitBundle(const std::string& prefix, const BundleIndex& index, FileTransaction& files) {
-  RN_RETURN_IF_ERROR(files.Write(
-      BundleIndexPath(prefix), [&](WritableFile& file) { return WriteBundleIndex(index, file); }));
-  return files.Commit();
+// Overlapping slices could not be restored together.
+Status CheckSlicesAreApart(const BundleIndex& index) {
+  for (const auto& [name, entry] : index.entries)
+    RN_RETURN_IF_ERROR(WithContext(CheckApart(entry.slices), "cannot save '", name, "'"));
+  return OkStatus();
 }
 
 std::string SerializeSliceData(const TensorToSave& tensor, const TensorSlice& slice) {
@@ -106,14 +107,15 @@ std::string SerializeSliceList(const BundleIndex& index) {
 }  // namespace
 
 Status WriteBundle(const std::string& prefix, std::span<const TensorToSave> tensors) {
-  RN_RETURN_IF_ERROR(CreateDirectories(std::string(Dirname(prefix))));
+  const std::string path = BundleDataPath(prefix, 0, 1);
+  RN_RETURN_IF_ERROR(CreateDirectoriesFor(path));
   BundleIndex index;
-  index.num_shards = 1;
-  FileTransaction files;
-  RN_RETURN_IF_ERROR(files.Write(BundleDataPath(prefix, 0, 1), [&](WritableFile& file) {
+  StagedFiles staged;
+  RN_ASSIGN_OR_RETURN(const std::string data, staged.Write(path, path, [&](WritableFile& file) {
     return WriteData(tensors, file, index);
   }));
-  return CommitBundle(prefix, index, files);
+  RN_RETURN_IF_ERROR(CheckSlicesAreApart(index));
+  return ReplaceBundle(prefix, std::move(index), {&data, 1});
 }
 
 Status MergeBundles(std::span<const std::string> prefixes, const std::string& merged_prefix) {
@@ -132,16 +134,17 @@ Status MergeBundles(std::span<const std::string> prefixes, const std::string& me
       if (!exists) return NotFound("'", shards.back(), "' does not exist");
     }
   }
-  merged.num_shards = static_cast<int32_t>(shards.size());
-  RN_RETURN_IF_ERROR(CreateDirectories(std::string(Dirname(merged_prefix))));
-  FileTransaction files;
-  for (int32_t shard = 0; shard < merged.num_shards; ++shard) {
-    files.Move(shards[shard], BundleDataPath(merged_prefix, shard, merged.num_shards));
-  }
-  RN_RETURN_IF_ERROR(CommitBundle(merged_prefix, merged, files));
+  RN_RETURN_IF_ERROR(CheckSlicesAreApart(merged));
+  RN_RETURN_IF_ERROR(CreateDirectoriesFor(BundleIndexPath(merged_prefix)));
+  RN_RETURN_IF_ERROR(ReplaceBundle(merged_prefix, std::move(merged), shards));
   for (const std::string& prefix : prefixes) {
-    if (prefix == merged_prefix) continue;
-    CatchExceptions([&] { return DeleteFile(BundleIndexPath(prefix)); }).IgnoreError();
+    // Under another spelling of the merged prefix, there is a whole checkpoint by now.
+    CatchExceptions([&]() -> Status {
+      RN_ASSIGN_OR_RETURN(const BundleIndex index, ReadBundleIndex(prefix));
+      RN_ASSIGN_OR_RETURN(const bool has_data,
+                          LookForPath(BundleDataPath(prefix, 0, index.num_shards)));
+      return has_data ? OkStatus() : DeleteFile(BundleIndexPath(prefix));
+    }).IgnoreError();
   }
   return OkStatus();
 }
@@ -155,8 +158,9 @@ Status WriteSliceFile(const std::string& path, std::span<const TensorToSave> ten
     RN_REQUIRE(by_key.try_emplace(slice.Key(tensor.name), &tensor, slice).second, "'", tensor.name,
                "' occurs twice");
   }
-  FileTransaction files;
-  RN_RETURN_IF_ERROR(files.Write(path, [&](WritableFile& file) {
+  RN_RETURN_IF_ERROR(CheckSlicesAreApart(index));
+  StagedFiles staged;
+  RN_ASSIGN_OR_RETURN(const std::string written, staged.Write(path, path, [&](WritableFile& file) {
     TableWriter table(file);
     RN_RETURN_IF_ERROR(table.Add("", SerializeSliceList(index)));
     for (const auto& [key, part] : by_key) {
@@ -164,7 +168,8 @@ Status WriteSliceFile(const std::string& path, std::span<const TensorToSave> ten
     }
     return table.Finish();
   }));
-  return files.Commit();
+  RN_RETURN_IF_ERROR(RenameFile(written, path));
+  return SyncAfterReplacing(path);
 }
 
 }  // namespace runnel

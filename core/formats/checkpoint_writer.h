@@ -1,4 +1,5 @@
-// Writes checkpoints. Each function either succeeds or leaves the files as they were.
+// Writes checkpoints. A failure or a kill leaves a whole checkpoint under the name: the earlier one
+// or, once the last step has begun, the new one. A file that is replaced keeps its permissions.
 #pragma once
 
 #include <optional>

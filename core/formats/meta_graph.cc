@@ -9,6 +9,7 @@
 #include "core/base/files.h"
 #include "core/formats/git_lfs.h"
 #include "core/formats/graph_messages.h"
+#include "core/formats/other_formats.h"
 #include "core/formats/proto/saved_model.upb.h"
 #include "core/formats/text_format.h"
 
@@ -197,7 +198,9 @@ StatusOr<std::string> ReadMetaGraphBytes(const std::string& directory, ChooseByT
     reason = PathExists(directory) ? "it is a file, and a SavedModel is a directory"
                                    : "there is no such directory";
   }
-  return NotFound("Could not find SavedModel at '", directory, "': ", reason);
+  const std::optional<std::string> explanation = ExplainOtherFormat(directory);
+  return NotFound("Could not find SavedModel at '", directory, "': ", reason,
+                  explanation ? "; " + *explanation : "");
 }
 
 StatusOr<MetaGraph> ParseMetaGraph(std::string_view bytes) {

@@ -39,7 +39,7 @@ T PopBack(std::string_view& bytes) {
 StatusOr<Table> Table::Open(const std::string& path) {
   Table table;
   table.path_ = path;
-  RN_ASSIGN_OR_RETURN(table.file_, ReadableFile::Open(path));
+  RN_ASSIGN_OR_RETURN(table.file_, ReadableFile::Open(path, FileUse::kReadCheckpoint));
   RN_RETURN_IF_ERROR(table.ReadIndex());
   return table;
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -36,6 +37,17 @@ void AppendOrderedString(std::string& key, std::string_view text) {
     if (byte == '\x00' || byte == '\xff') key += static_cast<char>(~byte);
   }
   key += {'\x00', '\x01'};
+}
+
+// The axis along which the slices have the most different starts.
+int MostDividedAxis(std::span<const TensorSlice> slices) {
+  std::vector<size_t> counts;
+  for (int axis = 0; axis < slices[0].starts().rank(); ++axis) {
+    std::set<int64_t> starts;
+    for (const TensorSlice& slice : slices) starts.insert(slice.starts()[axis]);
+    counts.push_back(starts.size());
+  }
+  return static_cast<int>(std::ranges::max_element(counts) - counts.begin());
 }
 
 }  // namespace
@@ -133,6 +145,24 @@ void AppendText(std::string& out, const TensorSlice& slice) {
     const int64_t length = slice.lengths()[i];
     out += length == kWholeDim ? "-" : StrCat(slice.starts()[i], ",", length);
   }
+}
+
+// Sorts the slices along one axis, and compares each only with those that start before it ends.
+Status CheckApart(std::span<const TensorSlice> slices) {
+  if (slices.size() < 2) return OkStatus();
+  RN_REQUIRE(!slices[0].full_shape().empty(), "a scalar has ", slices.size(), " slices");
+  const int axis = MostDividedAxis(slices);
+  const auto start_of = [&](const TensorSlice& slice) { return slice.starts()[axis]; };
+  std::vector<TensorSlice> sorted(slices.begin(), slices.end());
+  std::ranges::sort(sorted, {}, start_of);
+  for (auto slice = sorted.begin(); slice != sorted.end(); ++slice) {
+    const int64_t end = start_of(*slice) + slice->shape()[axis];
+    for (auto later = slice + 1; later != sorted.end() && start_of(*later) < end; ++later) {
+      RN_REQUIRE(slice->Intersect(*later).shape().num_elements() == 0, "the slices '", *slice,
+                 "' and '", *later, "' overlap");
+    }
+  }
+  return OkStatus();
 }
 
 void CopyOverlap(const TensorSlice& from_slice, const Tensor& from, const TensorSlice& to_slice,

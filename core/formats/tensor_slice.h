@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -47,6 +48,9 @@ class TensorSlice {
 
 // In the form that Parse reads.
 void AppendText(std::string& out, const TensorSlice& slice);
+
+// INVALID_ARGUMENT if two of these slices of one tensor have an element in common.
+Status CheckApart(std::span<const TensorSlice> slices);
 
 // Copies the elements that two slices of one tensor have in common, between tensors that hold them.
 void CopyOverlap(const TensorSlice& from_slice, const Tensor& from, const TensorSlice& to_slice,

@@ -10,11 +10,13 @@ cc_library(
         "node_order.cc",
     ],
     hdrs = [
+        "author.h",
         "control_flow.h",
         "function.h",
         "function_body.h",
         "graph.h",
         "name_index.h",
+        "node_index.h",
         "node_order.h",
         "unbound_attrs.h",
     ],

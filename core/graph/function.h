@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/graph/author.h"
 #include "core/op/registry.h"
 
 namespace runnel {
@@ -54,11 +55,12 @@ struct GraphDef {
 
 // An immutable function, which nodes can apply like an op. Its body is checked when first called.
 struct Function {
-  explicit Function(FunctionDef definition)
-      : def(std::move(definition)), op{.signature = def.signature} {}
+  explicit Function(FunctionDef definition, Author made_by = Author::kLibrary)
+      : def(std::move(definition)), op{.signature = def.signature}, author(made_by) {}
 
   const FunctionDef def;
   const Op op;
+  const Author author;
 };
 
 // Registers a function as an op, under a name that FindOp does not know. Every library finds it

@@ -56,6 +56,7 @@ StatusOr<Node*> Graph::AddNode(NodeSpec spec) {
 
   Node* node = &nodes_.emplace_back(std::move(fresh));
   num_outputs_ += node->num_outputs();
+  authors_ |= BitOf(node->author());
   try {
     ids_.Add(node->name());
     for (int i = 0; i < node->num_inputs(); ++i) {

@@ -52,6 +52,7 @@ struct NodeSpec {
   AttrMap attrs;
   std::string device;
   std::string opaque;
+  Author author = Author::kLibrary;
 };
 
 // Lives, at one address, as long as its graph, and changes only through the graph.
@@ -69,6 +70,7 @@ class Node {
   const AttrMap& stored_attrs() const { return spec_.attrs; }
   const std::string& device() const { return spec_.device; }
   const std::string& opaque() const { return spec_.opaque; }
+  Author author() const { return spec_.author; }
 
   int num_inputs() const { return static_cast<int>(spec_.inputs.size()); }
   Output input(int index) const { return spec_.inputs[index]; }
@@ -129,6 +131,14 @@ class Graph {
   Status CheckNode(const Node* node) const;
   Status CheckOutput(Output output) const;
 
+  // False if no node is of that author. It may stay true after a failed import.
+  bool MayHaveNodesOf(Author author) const { return (authors_ & BitOf(author)) != 0; }
+  // kImport if any node is imported, and otherwise kHost: the author of a copy of the graph's
+  // nodes.
+  Author AuthorOfCopies() const {
+    return MayHaveNodesOf(Author::kImport) ? Author::kImport : Author::kHost;
+  }
+
   FunctionLibrary& library() { return library_; }
   const FunctionLibrary& library() const { return library_; }
   VersionDef& versions() { return versions_; }
@@ -139,12 +149,14 @@ class Graph {
   uint64_t num_mutations() const { return num_mutations_.load(std::memory_order_acquire); }
 
  private:
+  static int BitOf(Author author) { return 1 << static_cast<int>(author); }
   Status CheckSpec(Node& node) const;
   static void RemoveConsumer(Node* source, const Node* consumer, int input_index);
 
   mutable std::deque<Node> nodes_;
   NameIndex ids_;
   int64_t num_outputs_ = 0;
+  int authors_ = 0;
   FunctionLibrary library_;
   VersionDef versions_{.producer = kGraphDefVersion};
   mutable std::mutex mutex_;

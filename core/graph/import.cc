@@ -94,8 +94,8 @@ class Importer {
 
   Status AddFunctions() {
     for (FunctionDef& function : def_.functions) {
-      RN_RETURN_IF_ERROR(
-          graph_.library().Add(std::make_shared<const Function>(std::move(function))));
+      RN_RETURN_IF_ERROR(graph_.library().Add(
+          std::make_shared<const Function>(std::move(function), Author::kImport)));
     }
     for (const auto& [function, gradient] : def_.gradients) {
       RN_RETURN_IF_ERROR(graph_.library().SetGradient(function, gradient));
@@ -237,7 +237,8 @@ class Importer {
     NodeSpec spec{.name = NewName(def.name),
                   .attrs = std::move(def.attrs),
                   .device = std::move(def.device),
-                  .opaque = std::move(def.opaque)};
+                  .opaque = std::move(def.opaque),
+                  .author = options_.author};
     if (spec.device.empty()) spec.device = options_.default_device;
     Status status = ConnectInputs(position, spec);
     if (status.ok()) status = AdaptAttrs(def.op, spec.attrs);

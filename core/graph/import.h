@@ -25,6 +25,8 @@ struct ImportOptions {
   bool validate_colocation = true;
   // Whether a name that the GraphDef does not define may refer to a node of the graph.
   bool extends_graph = false;
+  // Of the new nodes.
+  Author author = Author::kImport;
 
   // Replaces inputs, data by data and control by control.
   std::map<TensorName, Output> input_map;

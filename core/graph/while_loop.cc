@@ -73,6 +73,7 @@ class LoopBuilder {
                                      std::span<const Output> values, Node* pivot) {
     ImportOptions options{.prefix = StrCat(name_, "/", scope),
                           .validate_colocation = false,
+                          .author = part.graph.AuthorOfCopies(),
                           .control_dependencies = {pivot}};
     for (size_t i = 0; i < values.size(); ++i) {
       options.input_map[{part.inputs[i].node->name(), 0}] = values[i];
@@ -83,6 +84,9 @@ class LoopBuilder {
           WithContext(part.graph.CheckOutput(output), "an output of the loop's ", scope));
       options.return_outputs.push_back({output.node->name(), output.index});
     }
+    // The functions go first and by themselves, so that they keep their authors.
+    for (const auto& [unused, function] : part.graph.library().functions())
+      RN_RETURN_IF_ERROR(graph_.library().Add(function));
     GraphDef def = ExportGraph(part.graph);
     std::erase_if(def.nodes,
                   [&](const NodeDef& node) { return options.input_map.contains({node.name, 0}); });

@@ -1,6 +1,6 @@
 // The part of listing.h for graphs and their functions.
+#include "core/graph/node_index.h"
 #include "core/model/listing.h"
-#include "core/model/node_index.h"
 
 namespace runnel {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/graph/control_flow.h"
+#include "core/graph/node_index.h"
 #include "core/graph/node_names.h"
-#include "core/model/node_index.h"
 
 namespace runnel {
 namespace {

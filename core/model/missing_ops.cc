@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "core/model/node_index.h"
+#include "core/graph/node_index.h"
 #include "core/op/bind_kernel.h"
 
 namespace runnel {

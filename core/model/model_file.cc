@@ -5,6 +5,7 @@
 
 #include "core/base/files.h"
 #include "core/formats/graph_proto.h"
+#include "core/formats/other_formats.h"
 #include "core/model/likely_signature.h"
 
 namespace runnel {
@@ -58,6 +59,8 @@ StatusOr<ModelFile> ReadModelFile(const std::string& path, std::optional<std::st
 
   StatusOr<GraphDef> graph = ReadFrozenGraph(path);
   if (absl::IsInvalidArgument(graph.status())) {
+    if (const std::optional<std::string> explanation = ExplainOtherFormat(path))
+      return InvalidArgument("cannot load '", path, "': ", *explanation);
     return WithContext(graph.status(), "'", path,
                        "' is neither a SavedModel's directory nor a frozen graph");
   }

@@ -24,6 +24,13 @@ cc_library(
 )
 
 cc_library(
+    name = "file_access",
+    srcs = ["file_access.cc"],
+    hdrs = ["file_access.h"],
+    deps = ["//core/graph"],
+)
+
+cc_library(
     name = "session",
     srcs = [
         "compiled_request.cc",
@@ -39,13 +46,18 @@ cc_library(
     ],
     deps = [
         ":executable",
+        ":file_access",
         ":stored_config",
     ],
 )
 
 cc_library(
     name = "saved_model",
-    srcs = ["saved_model.cc"],
+    srcs = [
+        "saved_model.cc",
+        "unrestored_variables.cc",
+        "unrestored_variables.h",
+    ],
     hdrs = ["saved_model.h"],
     deps = [
         ":session",

@@ -37,6 +37,7 @@ StatusOr<std::shared_ptr<CompiledRequest>> CompiledRequest::Create(
   compiled->fetches_.assign(request.fetches.begin(), request.fetches.end());
   compiled->targets_.assign(request.targets.begin(), request.targets.end());
   if (finished) compiled->finished_.assign(finished->begin(), finished->end());
+  compiled->host_strings_ = HostStringsFor(graph, request.fetches, request.targets);
   const Subgraph subgraph{&graph,
                           compiled->feeds_,
                           compiled->fetches_,

@@ -24,6 +24,7 @@ class CompiledRequest {
   // Checks the feeds' types too.
   Status Run(const Invocation& invocation);
   StatusOr<const Program*> DeclaredProgram() { return executable_->DeclaredProgram(); }
+  const std::optional<HostStrings>& host_strings() const { return host_strings_; }
 
  private:
   explicit CompiledRequest(const Graph& graph)
@@ -36,6 +37,7 @@ class CompiledRequest {
   std::vector<Node*> targets_;
   std::vector<Node*> finished_;
   std::vector<DType> feed_types_;
+  std::optional<HostStrings> host_strings_;
   std::optional<Executable> executable_;
 };
 

@@ -20,6 +20,7 @@ class StagedRun final : public PartialRun {
   StagedRun(const Graph& graph, RequestRunner& runner, const Request& request)
       : graph_(graph), runner_(runner) {
     for (const Output& feed : request.feeds) unfed_.insert(EndpointOf(feed));
+    feeds_ = unfed_;
     for (const Output& fetch : request.fetches) unfetched_.insert(EndpointOf(fetch));
     targets_.insert(request.targets.begin(), request.targets.end());
   }
@@ -107,9 +108,11 @@ class StagedRun final : public PartialRun {
       known[EndpointOf(part.feeds[i])] = feed_values[i]->Kept();
     std::vector<Output> feeds;
     std::vector<const Tensor*> values;
+    std::vector<const Tensor*> host_feeds;  // The other values are the graph's own results.
     for (const auto& [endpoint, value] : known) {
       feeds.push_back({endpoint.first, endpoint.second});
       values.push_back(&value);
+      if (feeds_.contains(endpoint)) host_feeds.push_back(&value);
     }
     RN_ASSIGN_OR_RETURN(const std::vector<Node*> nodes,
                         NodesToKeep({&graph_, feeds, part.fetches, part.targets, finished_}));
@@ -121,7 +124,7 @@ class StagedRun final : public PartialRun {
 
     std::vector<Tensor> results(fetches.size());
     RN_RETURN_IF_ERROR(runner_.RunAfter(finished_, {feeds, fetches, part.targets}, values, results,
-                                        part.fetches.size()));
+                                        part.fetches.size(), {.host_feeds = host_feeds}));
     graph_lock.lock();
     for (size_t i = 0; i < part.fetches.size(); ++i) {
       RN_REQUIRE(results[i].has_value(), fetches[i],
@@ -148,6 +151,7 @@ class StagedRun final : public PartialRun {
   const Graph& graph_;
   RequestRunner& runner_;
   std::mutex mutex_;
+  std::set<Endpoint> feeds_;
   std::set<Endpoint> unfed_;
   std::set<Endpoint> unfetched_;
   std::set<Node*> targets_;

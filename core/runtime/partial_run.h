@@ -17,7 +17,7 @@ class RequestRunner {
   // others keep their memory, which a handle of TensorArrayV2 needs.
   virtual Status RunAfter(std::span<Node* const> finished, const Request& request,
                           std::span<const Tensor* const> feed_values, std::span<Tensor> fetched,
-                          size_t num_for_client) = 0;
+                          size_t num_for_client, const RunSettings& settings) = 0;
 };
 
 // INVALID_ARGUMENT or OUT_OF_RANGE unless all of the request is of `graph`, whose mutex is held.

@@ -12,6 +12,7 @@
 #include "core/graph/import.h"
 #include "core/graph/node_names.h"
 #include "core/graph/transaction.h"
+#include "core/runtime/unrestored_variables.h"
 
 namespace runnel {
 namespace {
@@ -61,8 +62,11 @@ StatusOr<Output> FindOutput(const Graph& graph, std::string_view name) {
   return Output{node, parsed.index};
 }
 
+// The paths give no access of their own: an asset's name comes from the model, and the checkpoint
+// is only to be read.
 Status RunTarget(Session& session, const Graph& graph, std::string_view target,
-                 std::span<const PathFeed> paths, const RunSettings& settings) {
+                 std::span<const PathFeed> paths, RunSettings settings) {
+  settings.host_feeds.emplace();
   std::vector<Output> feeds;
   std::vector<Tensor> values;
   for (const PathFeed& feed : paths) {
@@ -76,19 +80,19 @@ Status RunTarget(Session& session, const Graph& graph, std::string_view target,
   return session.Run({.feeds = feeds, .targets = {&output.node, 1}}, pointers, {}, settings);
 }
 
+std::string CheckpointIn(const std::string& directory) {
+  return JoinPath(directory, "variables/variables");
+}
+
 Status Initialize(Session& session, const Graph& graph, const MetaGraph& meta_graph,
-                  const std::string& directory, const RunSettings& settings) {
+                  const std::string& directory, bool restores, const RunSettings& settings) {
   std::vector<PathFeed> assets;
   for (const AssetFile& asset : meta_graph.assets) {
     assets.push_back({asset.tensor, JoinPath(JoinPath(directory, "assets"), asset.filename)});
   }
-  // A model without variables can have a saver and no checkpoint.
-  const std::string checkpoint = JoinPath(directory, "variables/variables");
-  RN_ASSIGN_OR_RETURN(const bool restores,
-                      meta_graph.saver ? LookForPath(BundleIndexPath(checkpoint)) : false);
   if (restores) {
     std::vector<PathFeed> paths = assets;
-    paths.push_back({meta_graph.saver->filename_tensor, checkpoint});
+    paths.push_back({meta_graph.saver->filename_tensor, CheckpointIn(directory)});
     RN_RETURN_IF_ERROR(
         WithContext(RunTarget(session, graph, meta_graph.saver->restore_op, paths, settings),
                     "restoring its variables"));
@@ -104,11 +108,19 @@ StatusOr<std::unique_ptr<Session>> LoadMetaGraph(MetaGraph meta_graph, const std
                                                  const std::shared_ptr<Graph>& graph,
                                                  const SessionOptions& options,
                                                  const RunSettings& settings) {
-  const ScopedFileConfinement confinement(options.files.get());
+  const ScopedFileConfinement confinement(options.files.confinement.get());
+  // A model without variables can have a saver and no checkpoint.
+  const std::string index = BundleIndexPath(CheckpointIn(directory));
+  RN_ASSIGN_OR_RETURN(const bool restores, meta_graph.saver ? LookForPath(index) : false);
+  SessionOptions model_options = options;
+  model_options.unrestored_reason = WhyUnrestored(meta_graph, restores ? "" : index);
+  if (!directory.empty()) {
+    RN_ASSIGN_OR_RETURN(model_options.files.model, ModelFolder::Find(directory));
+  }
   PendingImport import(*graph);
   RN_RETURN_IF_ERROR(import.Import(std::move(meta_graph.graph)));
-  std::unique_ptr<Session> session = Session::Create(graph, options);
-  RN_RETURN_IF_ERROR(Initialize(*session, *graph, meta_graph, directory, settings));
+  std::unique_ptr<Session> session = Session::Create(graph, model_options);
+  RN_RETURN_IF_ERROR(Initialize(*session, *graph, meta_graph, directory, restores, settings));
   import.Keep();
   return session;
 }
@@ -120,14 +132,15 @@ StatusOr<std::unique_ptr<Session>> LoadSavedModel(
   const auto in_model = [&](const Status& status) {
     return WithContext(status, "cannot load the SavedModel '", directory, "'");
   };
-  const ScopedFileConfinement confinement(options.files.get());
+  const ScopedFileConfinement confinement(options.files.confinement.get());
   RN_ASSIGN_OR_RETURN(std::string bytes, ReadMetaGraphBytes(directory, tags));
   StatusOr<MetaGraph> parsed = ParseMetaGraph(bytes);
   if (!parsed.ok()) return in_model(parsed.status());
   see_meta_graph(bytes);
   std::string().swap(bytes);  // Frees it before the weights arrive.
 
-  auto session = LoadMetaGraph(*std::move(parsed), directory, graph, options, settings);
+  auto session = LoadMetaGraph(*std::move(parsed), directory.empty() ? "." : directory, graph,
+                               options, settings);
   if (!session.ok()) return in_model(session.status());
   return session;
 }

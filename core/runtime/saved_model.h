@@ -23,7 +23,8 @@ StatusOr<std::unique_ptr<Session>> LoadSavedModel(
     const std::shared_ptr<Graph>& graph, const SessionOptions& options, const RunSettings& settings,
     FunctionRef<void(std::string_view)> see_meta_graph);
 
-// The same, for a MetaGraph that has been read from `directory` already.
+// The same, for a MetaGraph that has been read from `directory` already. That is empty for a frozen
+// graph.
 StatusOr<std::unique_ptr<Session>> LoadMetaGraph(MetaGraph meta_graph, const std::string& directory,
                                                  const std::shared_ptr<Graph>& graph,
                                                  const SessionOptions& options,

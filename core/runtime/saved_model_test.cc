@@ -99,6 +99,34 @@ TEST_F(SavedModel, LoadsTheTextFormWithOlderConventions) {
   }
 }
 
+// The status of reading the variable `name`, after loading.
+Status ReadVariable(Session& session, const Graph& graph, std::string_view name) {
+  const Output fetch{graph.FindNode(name), 0};
+  Tensor value;
+  return session.Run({.fetches = {&fetch, 1}}, {}, {&value, 1}, {});
+}
+
+TEST_F(SavedModel, AMissingCheckpointIsNamedWhenAVariableIsRead) {
+  Write("saved_model.pbtxt", Text(kVersion2Conventions));
+  ASSERT_THAT(DeleteFile(Path("variables/variables.index")), Succeeds());
+  EXPECT_THAT(ReadVariable(*ValueOf(Load()), *graph_, "weight"),
+              FailsWith(kFailedPrecondition, "variables.index' does not exist"));
+}
+
+TEST_F(SavedModel, AKerasModelThatRestoresOnlyCopiesIsRecognized) {
+  std::string text = Text("signature_def { key: 's' value { outputs { value { name: 'y:0' } } } }");
+  text.insert(text.find("node {"), R"(
+    node { name: 'dense/bias' op: 'VarHandleOp'
+      attr { key: 'dtype' value { type: DT_FLOAT } } attr { key: 'shape' value { shape {} } } }
+    node { name: 'Variable/Initializer/ReadVariableOp' op: 'ReadVariableOp' input: 'dense/bias'
+      attr { key: 'dtype' value { type: DT_FLOAT } } }
+    node { name: 'y' op: 'ReadVariableOp' input: 'dense/bias'
+      attr { key: 'dtype' value { type: DT_FLOAT } } })");
+  Write("saved_model.pbtxt", text);
+  EXPECT_THAT(ReadVariable(*ValueOf(Load()), *graph_, "y"),
+              FailsWith(kFailedPrecondition, "model.export"));
+}
+
 TEST_F(SavedModel, FailuresNameTheCauseAndLeaveTheGraphEmpty) {
   EXPECT_THAT(Load(), FailsWith(kNotFound, "no saved_model.pb"));
   Write("saved_model.pbtxt", "meta_graphs {\n  :");

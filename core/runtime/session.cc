@@ -58,6 +58,7 @@ class LocalSession final : public Session, private RequestRunner {
     return Admit({}, [&](Workspace& /*workspace*/) -> Status {
       RN_ASSIGN_OR_RETURN(const auto compiled,
                           CompiledRequest::Create(*graph_, options_, resources_, request));
+      const RunFileAccess files(options_.files, compiled->host_strings(), {});
       RN_ASSIGN_OR_RETURN(const Program* program, compiled->DeclaredProgram());
       visit(*program);
       return OkStatus();
@@ -87,12 +88,12 @@ class LocalSession final : public Session, private RequestRunner {
 
   Status RunAfter(std::span<Node* const> finished, const Request& request,
                   std::span<const Tensor* const> feed_values, std::span<Tensor> fetched,
-                  size_t num_for_client) override {
+                  size_t num_for_client, const RunSettings& settings) override {
     return Admit(fetched, [&](Workspace& /*workspace*/) -> Status {
       RN_ASSIGN_OR_RETURN(
           const auto compiled,
           CompiledRequest::Create(*graph_, options_, resources_, request, finished));
-      return Invoke(*compiled, feed_values, fetched, num_for_client, {});
+      return Invoke(*compiled, feed_values, fetched, num_for_client, settings);
     });
   }
 
@@ -107,7 +108,6 @@ class LocalSession final : public Session, private RequestRunner {
       {
         const BufferPool::Scope pool(&workspace->buffers);
         const ScopedFlushDenormals flush;
-        const ScopedFileConfinement confinement(options_.files.get());
         outcome = body(*workspace);
       }
       if (++workspace->num_runs % kRunsPerTrim == 0) workspace->buffers.Trim();
@@ -116,6 +116,10 @@ class LocalSession final : public Session, private RequestRunner {
     });
     if (!status.ok()) {
       for (Tensor& result : fetched) result.Reset();
+      if (absl::IsFailedPrecondition(status) && !options_.unrestored_reason.empty()) {
+        status = CatchExceptions(
+            [&] { return FailedPrecondition(status.message(), ". ", options_.unrestored_reason); });
+      }
     }
     --active_runs_;
     return status;
@@ -123,6 +127,8 @@ class LocalSession final : public Session, private RequestRunner {
 
   Status Invoke(CompiledRequest& compiled, std::span<const Tensor* const> feed_values,
                 std::span<Tensor> fetched, size_t num_for_client, const RunSettings& settings) {
+    const RunFileAccess files(options_.files, compiled.host_strings(),
+                              settings.host_feeds.value_or(feed_values));
     const Cancellation cancellation(
         &is_closed_, settings.timeout_ms > 0 ? settings.timeout_ms : options_.timeout_ms);
     RN_RETURN_IF_ERROR(

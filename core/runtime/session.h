@@ -3,15 +3,16 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "core/base/file_confinement.h"
 #include "core/base/function_ref.h"
 #include "core/compiler/device_set.h"
 #include "core/graph/graph.h"
 #include "core/runtime/executor.h"
+#include "core/runtime/file_access.h"
 
 namespace runnel {
 
@@ -29,8 +30,10 @@ struct SessionOptions {
   int64_t timeout_ms = 0;
   // False compiles without simplifying, rewriting or hoisting.
   bool optimize = true;
-  // Which files the graph may use. Null means all.
-  std::shared_ptr<const FileConfinement> files;
+  FileRules files;
+  // Why the model's variables have no values, if that is known. A run that fails for want of
+  // initialization adds this to its message.
+  std::string unrestored_reason;
   // All of this as a ConfigProto, for the kernels of plug-ins.
   std::string serialized;
 };
@@ -46,6 +49,8 @@ struct RunSettings {
   int64_t timeout_ms = 0;
   // If set, receives a record of each step.
   std::vector<StepRecord>* trace = nullptr;
+  // The feeds that come from the host, and may name files for the graph. Without a value, all do.
+  std::optional<std::span<const Tensor* const>> host_feeds;
 };
 
 // One request, fed and fetched over several calls. Each node runs at most once. Thread-safe.

@@ -29,7 +29,7 @@ Status ReadFileOp(KernelContext& context) {
 Status WriteFileOp(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.RunShapeRule().status());
   const std::string path(context.input(0).scalar<TString>().view());
-  RN_RETURN_IF_ERROR(CreateDirectories(std::string(Dirname(path))));
+  RN_RETURN_IF_ERROR(CreateDirectoriesFor(path));
   return WriteFile(path, context.input(1).scalar<TString>());
 }
 

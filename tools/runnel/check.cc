@@ -1,4 +1,4 @@
-// runnel check: whether a model loads and its signatures compile, and which ops it lacks.
+// runnel check: whether a model loads and its signatures can run, and which ops it lacks.
 #include <algorithm>
 #include <map>
 
@@ -77,7 +77,10 @@ int Check(const Options& options) {
     Verdict verdict{std::move(key)};
     if (options.outputs.empty()) verdict.missing = missing[verdict.key];
     verdict.error = model == nullptr ? "the model does not load" : ErrorOf([&] {
-      Request(model.get(), signature, options.outputs).ListProgram(RN_FORMAT_TEXT);
+      // A SavedModel's signature may have nothing to compute, as a stateless policy's state does.
+      const bool is_empty = options.outputs.empty() && !IsFrozenGraph(model.get()) &&
+                            Call(RN_ModelFindSignature, model.get(), signature)->num_outputs == 0;
+      if (!is_empty) Request(model.get(), signature, options.outputs).Check();
     });
     return verdict;
   };

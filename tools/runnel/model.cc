@@ -25,6 +25,10 @@ Model LoadModel(const Options& options) {
   Call(RN_SetThreads, settings.get(), options.threads);
   if (options.gpu_memory > 1) throw UsageError("--gpu-memory takes a fraction from 0 to 1");
   Call(RN_SetGpuMemory, settings.get(), options.gpu_memory);
+  if (options.confine && !options.allowed_folders.empty())
+    throw UsageError("--confine leaves no room for --allow-files");
+  for (const std::string& folder : options.allowed_folders)
+    RN_AllowFileAccess(settings.get(), folder.c_str());
   if (options.confine) Call(RN_ConfineFileAccess, settings.get(), /*folder=*/nullptr);
   Model model(Call(RN_LoadModel, options.model.c_str(), TextOrNull(options.tags), settings.get()));
   for (const std::string& name : options.init_nodes) {

@@ -68,8 +68,11 @@ constexpr Flag kFlags[] = {
     {"threads", 0, "N", "run profile", &Options::threads, "threads to use (default: one a CPU)"},
     {"gpu-memory", 0, "FRACTION", "run profile", &Options::gpu_memory,
      "the share of a GPU's memory to use at most"},
+    {"allow-files", 0, "FOLDER", kLoading, &Options::allowed_folders,
+     "let the model read and write in this folder; may be repeated"},
     {"confine", 0, nullptr, kLoading, &Options::confine,
-     "deny the model all files outside a SavedModel's folder"},
+     "deny the model all files outside a SavedModel's folder,\n"
+     "even those that its inputs name"},
     {"plugin", 0, "LIBRARY", "", &Options::plugins, "load a plug-in of any kind first"},
     {"json", 0, nullptr, "", &Options::json, "print JSON"},
     {"help", 'h', nullptr, "", &Options::help, "print this help"},

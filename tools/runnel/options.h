@@ -28,6 +28,7 @@ struct Options {
   std::optional<std::string> signature;
   std::vector<std::string> plugins;
   std::vector<std::string> init_nodes;
+  std::vector<std::string> allowed_folders;
   bool confine = false;
   int threads = 0;
   double gpu_memory = 0;

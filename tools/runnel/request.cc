@@ -134,9 +134,20 @@ Owned<RN_Trace, RN_DeleteTrace> Request::Trace() const {
                                               Count(fetches_)));
 }
 
-Buffer Request::ListProgram(RN_Format format) const {
+std::vector<TF_Output> Request::AllFeeds() const {
   std::vector<TF_Output> feeds = feeds_;
   for (const Endpoint& input : MissingInputs()) feeds.push_back(input.tensor);
+  return feeds;
+}
+
+void Request::Check() const {
+  const std::vector<TF_Output> feeds = AllFeeds();
+  Call(RN_CheckRun, RN_ModelSession(model_), feeds.data(), Count(feeds), fetches_.data(),
+       Count(fetches_));
+}
+
+Buffer Request::ListProgram(RN_Format format) const {
+  const std::vector<TF_Output> feeds = AllFeeds();
   return Buffer(Call(RN_ListProgram, RN_ModelSession(model_), feeds.data(), Count(feeds),
                      fetches_.data(), Count(fetches_), format));
 }

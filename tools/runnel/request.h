@@ -39,10 +39,14 @@ class Request {
 
   std::vector<Array> Run() const;
   Owned<RN_Trace, RN_DeleteTrace> Trace() const;
-  // Needs no values.
+  // These two need no values.
   Buffer ListProgram(RN_Format format) const;
+  // Throws the Failure that any run would meet, if that shows without running.
+  void Check() const;
 
  private:
+  // Those that are fed, and those that are missing.
+  std::vector<TF_Output> AllFeeds() const;
   // With what `specs` declare of it, or else what the graph shows.
   Endpoint EndpointOf(TF_Output tensor, std::span<const RN_TensorSpec> specs,
                       const char* key) const;

@@ -92,8 +92,14 @@ TEST_F(Files, AreNotDeletedThroughLinks) {
   for (const char* name : {"kept", "doomed"}) Call(TF_CreateDir, top + name);
   Write(top + "kept/x", "");
   ASSERT_EQ(symlink("../kept", (top + "doomed/link").c_str()), 0);
-  TF_DeleteRecursively((top + "doomed").c_str(), nullptr, nullptr, status_);
-  EXPECT_OK(status_);
+  TF_DeleteRecursively((top + "doomed/link/.").c_str(), nullptr, nullptr, status_);
+  EXPECT_CODE(status_, TF_INVALID_ARGUMENT);
+  ASSERT_EQ(symlink("kept", (top + "latest").c_str()), 0);
+  for (const char* name : {"doomed/", "latest//"}) {
+    TF_DeleteRecursively((top + name).c_str(), nullptr, nullptr, status_);
+    EXPECT_OK(status_);
+    EXPECT_NE(access((top + name).c_str(), F_OK), 0);
+  }
   EXPECT_EQ(Children(top + "kept"), Names{"x"});
 }
 

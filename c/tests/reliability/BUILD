@@ -10,7 +10,7 @@ UNOPTIMIZED = ["-O0"]
 WRAPPED_FUNCTIONS = """
     malloc calloc realloc free pthread_create
     open close pread write fsync access rename unlink mkdir rmdir __xstat __fxstat __lxstat
-    opendir readdir glob realpath
+    opendir readdir realpath link chmod
 """
 
 cc_library(
@@ -60,6 +60,7 @@ cc_test(
         "fault_sweep.cc",
         "fault_sweep.h",
         "faults.h",
+        "killed_save_test.cc",
         "limit_test.cc",
         ":libtensorflow_with_faults.so",
     ],
@@ -79,6 +80,7 @@ cc_test(
     srcs = [
         "coexistence_test.cc",
         "confinement_test.cc",
+        "file_access_test.cc",
         "host_test.cc",
     ],
     copts = UNOPTIMIZED,

@@ -11,6 +11,14 @@ using ::testing::IsEmpty;
 
 class CheckpointFaults : public ::testing::TestWithParam<faults::Kind> {
  protected:
+  // Only a failure to flush the folder comes too late to keep the old checkpoint.
+  int ValueLeft() const {
+    const std::string_view message = TF_Message(session_.status);
+    const bool is_replaced = message.find(folder_ + "/model") != message.npos &&
+                             message.find("has been replaced") != message.npos;
+    return is_replaced ? 2 : 1;
+  }
+
   // Replaces a checkpoint of 1 with one of 2, by running `targets` one after the other.
   void SweepReplacing(const Operations& targets) {
     const auto save = [&](int value) {
@@ -26,7 +34,7 @@ class CheckpointFaults : public ::testing::TestWithParam<faults::Kind> {
         const Session::Feeds feeds = {{value_, Int(2)}};
         trial.Step(
             session_.status, [&] { session_.Run(feeds, {}, {target}); },
-            [&] { EXPECT_THAT(session_.RunInts({}, {restored_}), ElementsAre(1)); });
+            [&] { EXPECT_THAT(session_.RunInts({}, {restored_}), ElementsAre(ValueLeft())); });
       }
       EXPECT_THAT(IntsOf(trial.Run(session_, {}, {restored_})[0]), ElementsAre(2));
       save(1);

@@ -3,13 +3,13 @@
 #include "c/tests/reliability/faults.h"
 
 #include <dirent.h>
-#include <glob.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <sys/types.h>
 
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdarg>
 #include <cstdlib>
 #include <new>
@@ -39,7 +39,10 @@ bool Fails(Kind kind) {
   return true;
 }
 
-bool FileOperationFails() { return Fails(Kind::kFileOperation); }
+bool FileOperationFails() {
+  if (Fails(Kind::kKill)) raise(SIGKILL);
+  return Fails(Kind::kFileOperation);
+}
 
 bool AllocationFails(size_t size) {
   const int64_t room = max_live_bytes - live_bytes;
@@ -144,6 +147,8 @@ WRAP_FILE_OPERATION(ssize_t, pread, (int file, void* bytes, size_t size, off_t o
 WRAP_FILE_OPERATION(ssize_t, write, (int file, const void* bytes, size_t size), (file, bytes, size))
 WRAP_FILE_OPERATION(int, access, (const char* path, int mode), (path, mode))
 WRAP_FILE_OPERATION(int, rename, (const char* from, const char* to), (from, to))
+WRAP_FILE_OPERATION(int, link, (const char* from, const char* to), (from, to))
+WRAP_FILE_OPERATION(int, chmod, (const char* path, mode_t mode), (path, mode))
 WRAP_FILE_OPERATION(int, unlink, (const char* path), (path))
 WRAP_FILE_OPERATION(int, mkdir, (const char* path, mode_t mode), (path, mode))
 WRAP_FILE_OPERATION(int, rmdir, (const char* path), (path))
@@ -164,13 +169,6 @@ WRAP(dirent*, readdir, (DIR * directory)) {
 
 WRAP(char*, realpath, (const char* path, char* resolved)) {
   return FileOperationFails() ? nullptr : __real_realpath(path, resolved);
-}
-
-// Fails as if it could not open a folder.
-WRAP(int, glob,
-     (const char* pattern, int flags, int (*gives_up)(const char*, int), glob_t* paths)) {
-  if (!FileOperationFails()) return __real_glob(pattern, flags, gives_up, paths);
-  return gives_up != nullptr && gives_up(pattern, EIO) != 0 ? GLOB_ABORTED : GLOB_NOMATCH;
 }
 
 }  // extern "C"

@@ -9,6 +9,7 @@ namespace runnel::faults {
 enum class Kind : uint8_t {
   kAllocation,     // Starting a thread counts as one.
   kFileOperation,  // Fails with EIO.
+  kKill,           // The process is killed just before a file operation.
 };
 
 // Lets `successes` calls of this kind through and fails the next. If it `lasts`, so do later ones,

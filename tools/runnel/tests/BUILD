@@ -16,7 +16,7 @@ sh_test(
     name = "command_test",
     size = "small",
     srcs = ["command_test.sh"],
-    data = glob(["*.pbtxt"]) + [
+    data = glob(["**/*.pbtxt"]) + [
         "//examples:shapes_model_files",
         "//examples/plugins",
         "//tools/runnel",

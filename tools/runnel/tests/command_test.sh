@@ -2,17 +2,19 @@
 # Each of the commands, end to end: what it prints, and its exit code.
 set -euo pipefail
 
-export LD_LIBRARY_PATH=c
+export LD_LIBRARY_PATH=$PWD/c
 saved=examples/shapes_model
 frozen=tools/runnel/tests/frozen.pbtxt
 custom=tools/runnel/tests/custom_op.pbtxt
+faulty=$PWD/tools/runnel/tests/faulty
+runnel=$PWD/tools/runnel/runnel
 folder="$TEST_TMPDIR/mes données"
 
 # usage: expect EXIT_CODE PATTERN ARGUMENTS...
 # The pattern is a shell's, for any part of the output, with its brackets taken literally.
 expect() {
   local output code=0
-  output=$(tools/runnel/runnel "${@:3}" 2>&1) || code=$?
+  output=$("$runnel" "${@:3}" 2>&1) || code=$?
   if [[ $code != "$1" || $output != *${2//[/[[]}* ]]; then
     printf 'runnel %s\nexpected %s and "%s", but got %s and:\n%s\n' "${*:3}" "$1" "$2" "$code" "$output"
     exit 1
@@ -28,7 +30,8 @@ expect 2 'show has no option --runs' show "$saved" --runs 3
 expect 2 '--tags needs a value' show "$saved" --tags
 expect 2 "not 'many'" profile "$saved" --runs many
 expect 1 'no/such/model*No such file' show no/such/model
-expect 1 'neither a SavedModel' show "$saved/variables/variables.index"
+expect 1 'it is a checkpoint' show "$saved/variables/variables.index"
+expect 1 'neither a SavedModel' show tools/runnel/tests/command_test.sh
 
 expect 0 'tags serve*Signature serving_default*input*pictures*float32[?,8,8]*3 variables' show "$saved"
 expect 0 '"pictures": {"name": "serving_default_pictures:0", "dtype": "float32", "shape": [null, 8, 8]}' \
@@ -42,6 +45,21 @@ expect 0 'Loading: ok*Signature serving_default: ok' check "$saved"
 expect 0 '{"ok": true' check "$frozen" --json
 expect 1 'lacks 1 op*Frobnicate*node y' check "$custom"
 expect 1 '"missing_ops": [{"op": "Frobnicate"' check "$custom" --json
+expect 0 'no_outputs: ok' check "$faulty" -s no_outputs
+expect 0 'probe: ok' check "$faulty" -s probe
+expect 1 "shapes: MatMul node 'square'" check "$faulty" -s shapes
+expect 1 "variable w has no value*variables.index' does not exist" check "$faulty" -s variable
+
+(
+  cd "$TEST_TMPDIR"
+  mkdir notes
+  echo private >notes/today.txt
+  expect 1 "may not read 'notes/today.txt'" run "$faulty" -o notes
+  expect 0 private run "$faulty" -o notes --allow-files notes
+  expect 0 private run "$faulty" -o notes -i 'path="notes/today.txt"'
+  RUNNEL_FILE_ACCESS=any expect 0 private run "$faulty" -o notes
+  expect 2 'no room' run "$faulty" -o notes --allow-files notes --confine
+)
 
 expect 0 '{"length": [2, 0], "scaled/y": [[2, 5]]}' run "$frozen" -i 'x=[[1, 2.5]]' -i 'texts=["é", ""]' --json
 expect 0 'scaled/y: float32[1,2]' run "$frozen" -o scaled/y --inputs - <<<'{"x": [[1, 2]]}'

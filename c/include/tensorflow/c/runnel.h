@@ -133,6 +133,12 @@ TF_CAPI_EXPORT extern TF_Buffer* RN_ListProgram(TF_Session* session, const TF_Ou
                                                 int ninputs, const TF_Output* outputs, int noutputs,
                                                 RN_Format format, TF_Status* status);
 
+// Compiles as RN_ListProgram does, and gives the error that any run with inputs of the declared
+// shapes would meet now, as far as that shows without running: a missing op, shapes or attrs that
+// do not fit, or a variable without a value.
+TF_CAPI_EXPORT extern void RN_CheckRun(TF_Session* session, const TF_Output* inputs, int ninputs,
+                                       const TF_Output* outputs, int noutputs, TF_Status* status);
+
 // One execution of one kernel.
 typedef struct RN_Step {
   const char* node;  // Through the calls that lead to it: "call/inner_call/node".
@@ -189,8 +195,20 @@ TF_CAPI_EXPORT extern void RN_TapeGradients(RN_Tape* tape, TFE_TensorHandle* con
                                             TFE_TensorHandle* const* dy, TFE_TensorHandle** dx,
                                             TF_Status* status);
 
-// ---- Models that are not trusted ----
+// ---- The files that a graph may use ----
+//
+// A graph that was loaded or imported may read inside its SavedModel's folder. It may read and
+// write the paths that the run's feeds hold, or the nodes that the program built, and what lies
+// under them or beside them as a checkpoint's files do. Any other path is TF_PERMISSION_DENIED.
 
+// Also lets the sessions made with `options` read and write in `folder`: a directory, which need
+// not exist yet, or a URI. "/" allows every path. Calls add up, and so does the environment's
+// RUNNEL_FILE_ACCESS, which holds folders separated by colons, or "any".
+TF_CAPI_EXPORT extern void RN_AllowFileAccess(TF_SessionOptions* options, const char* folder);
+
+// The stricter choice, for a program whose feeds come from strangers too. It overrides all of the
+// above, and holds for the nodes that the program built as well.
+//
 // Denies the sessions made with `options` all file access outside `folder`, from their loading on:
 // an op that tries gets TF_PERMISSION_DENIED. So does one that follows a symbolic link out of the
 // folder, or opens a device, a pipe or a URI of another file system. Inside, graphs may read and
