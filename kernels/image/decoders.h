@@ -29,10 +29,10 @@ StatusOr<Shape> JpegShape(std::string_view file);
 // [height, width, channels] of `type`, which is uint8 or uint16.
 StatusOr<Tensor> DecodePng(std::string_view file, int channels, DType type);
 
-// uint8 [frames, height, width, 3].
+// uint8 [frames, height, width, 3]: the whole screen after each frame.
 StatusOr<Tensor> DecodeGif(std::string_view file, bool first_frame_only);
 
-// uint8 [height, width, channels].
+// uint8 [height, width, channels]. A file with a palette has 1 channel if that is all gray, else 3.
 StatusOr<Tensor> DecodeBmp(std::string_view file, int channels);
 
 inline uint8_t Luminance(int red, int green, int blue) {

@@ -1,4 +1,5 @@
-// GIF files. Each frame is drawn over the one before it, the first over black.
+// GIF files. Each frame is drawn on the screen as the one before it left that. What is transparent
+// down to the bottom is black.
 #include <algorithm>
 #include <bit>
 #include <optional>
@@ -6,11 +7,18 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/arithmetic.h"
 #include "kernels/image/byte_reader.h"
 #include "kernels/image/decoders.h"
 
 namespace runnel {
 namespace {
+
+// What becomes of a frame's rectangle before the next frame is drawn. Other values keep it.
+constexpr int kRestoreBackground = 2;
+constexpr int kRestorePrevious = 3;
+
+constexpr std::string_view kBlack("\0\0\0", 3);
 
 struct Frame {
   int64_t left = 0;
@@ -18,10 +26,23 @@ struct Frame {
   int64_t width = 0;
   int64_t height = 0;
   bool is_interlaced = false;
+  int disposal = 0;
   std::optional<uint8_t> transparent_index;
   std::string_view palette;  // Red, green and blue for each index.
   int index_bits = 0;
   std::string compressed;
+};
+
+struct Animation {
+  int64_t width = 0;
+  int64_t height = 0;
+  std::string_view background = kBlack;
+  std::vector<Frame> frames;
+
+  // The background does not show through a frame that can be transparent.
+  std::string_view BackgroundOf(const Frame& frame) const {
+    return frame.transparent_index ? kBlack : background;
+  }
 };
 
 // Joins a run of blocks, each of which starts with its length.
@@ -35,23 +56,30 @@ std::string_view ReadPalette(ByteReader& reader, uint32_t flags, std::string_vie
   return (flags & 0x80) != 0 ? reader.Bytes(size_t{6} << (flags & 7)) : otherwise;
 }
 
-StatusOr<std::vector<Frame>> ReadFrames(std::string_view file) {
+StatusOr<Animation> ReadAnimation(std::string_view file) {
   constexpr uint32_t kGraphicControl = 0xf9;
   ByteReader reader(file);
-  reader.Bytes(10);  // The signature, and the size of the screen.
+  Animation animation;
+  reader.Bytes(6);  // The signature.
+  animation.width = reader.Unsigned(2);
+  animation.height = reader.Unsigned(2);
   const uint32_t screen_flags = reader.Unsigned(1);
-  reader.Bytes(2);  // The background color and the aspect ratio.
+  const size_t background_index = reader.Unsigned(1);
+  reader.Bytes(1);  // The aspect ratio.
   const std::string_view global_palette = ReadPalette(reader, screen_flags, {});
+  if (3 * background_index + 3 <= global_palette.size()) {
+    animation.background = global_palette.substr(3 * background_index, 3);
+  }
 
-  std::vector<Frame> frames;
   Frame frame;
   for (uint32_t kind = reader.Unsigned(1); kind != ';'; kind = reader.Unsigned(1)) {
     RN_REQUIRE(!reader.ran_out(), "the GIF data ends early");
     if (kind == '!') {
       const uint32_t label = reader.Unsigned(1);
       const std::string extension = ReadBlocks(reader);
-      if (label == kGraphicControl && extension.size() >= 4 && (extension[0] & 1) != 0) {
-        frame.transparent_index = extension[3];
+      if (label == kGraphicControl && extension.size() >= 4) {
+        frame.disposal = extension[0] >> 2 & 7;
+        if ((extension[0] & 1) != 0) frame.transparent_index = extension[3];
       }
       continue;
     }
@@ -64,10 +92,13 @@ StatusOr<std::vector<Frame>> ReadFrames(std::string_view file) {
     frame.palette = ReadPalette(reader, flags, global_palette);
     frame.index_bits = static_cast<int>(reader.Unsigned(1));
     frame.compressed = ReadBlocks(reader);
-    frames.push_back(std::exchange(frame, {}));
+    // Some writers give a screen that is smaller than their frames, or none.
+    animation.width = std::max(animation.width, frame.width);
+    animation.height = std::max(animation.height, frame.height);
+    animation.frames.push_back(std::exchange(frame, {}));
   }
-  RN_REQUIRE(!frames.empty(), "the GIF data holds no image");
-  return frames;
+  RN_REQUIRE(!animation.frames.empty(), "the GIF data holds no image");
+  return animation;
 }
 
 // Undoes the LZW compression of a frame's color indices.
@@ -127,9 +158,8 @@ std::vector<int64_t> RowOrder(const Frame& frame) {
   return rows;
 }
 
-Status Draw(const Frame& frame, Tensor canvas) {
-  if (frame.width == 0) return OkStatus();
-  RN_ASSIGN_OR_RETURN(const std::string indices, Decompress(frame));
+Status Draw(const Frame& frame, std::string_view indices, Tensor canvas) {
+  if (indices.empty()) return OkStatus();
   const int64_t visible_width = std::min(frame.width, canvas.dim(1) - frame.left);
   const char* row_indices = indices.data();
   for (const int64_t row : RowOrder(frame)) {
@@ -146,22 +176,65 @@ Status Draw(const Frame& frame, Tensor canvas) {
   return OkStatus();
 }
 
+// Fills a frame's rectangle, as far as that lies on the canvas.
+void Fill(const Frame& frame, std::string_view color, Tensor canvas) {
+  for (int64_t y = frame.top; y < std::min(frame.top + frame.height, canvas.dim(0)); ++y) {
+    for (int64_t x = frame.left; x < std::min(frame.left + frame.width, canvas.dim(1)); ++x) {
+      color.copy(canvas.bytes() + 3 * (y * canvas.dim(1) + x), 3);
+    }
+  }
+}
+
+// Every frame gives a whole screen, however little it changes. So a file's size bounds neither a
+// recording nor a small picture on a large screen, and those have limits of their own.
+Status CheckSize(const Animation& animation, std::string_view file) {
+  constexpr int64_t kMaxUnbackedPixels = int64_t{1} << 24;
+  constexpr int64_t kMaxRecordedPixels = int64_t{1} << 32;
+  constexpr int64_t kMaxScreenPerDrawnPixel = 4;
+  const int64_t screen = animation.width * animation.height;
+  const int64_t pixels = SaturatingMul(screen, std::ssize(animation.frames));
+  int64_t drawn = 0;
+  for (const Frame& frame : animation.frames) {
+    drawn = SaturatingAdd(drawn, frame.width * frame.height);
+  }
+  RN_RETURN_IF_ERROR(CheckPixelCount(drawn, file));
+  if (pixels <= kMaxUnbackedPixels || CheckPixelCount(pixels, file).ok()) return OkStatus();
+  RN_REQUIRE(screen / kMaxScreenPerDrawnPixel <= drawn, "the GIF image claims screens of ", pixels,
+             " pixels in all, but draws only ", drawn);
+  RN_REQUIRE(pixels <= kMaxRecordedPixels, "the ", animation.frames.size(),
+             " frames of the GIF image have ", pixels, " pixels, but the limit is ",
+             kMaxRecordedPixels);
+  return OkStatus();
+}
+
 }  // namespace
 
 StatusOr<Tensor> DecodeGif(std::string_view file, bool first_frame_only) {
-  RN_ASSIGN_OR_RETURN(std::vector<Frame> frames, ReadFrames(file));
+  RN_ASSIGN_OR_RETURN(Animation animation, ReadAnimation(file));
+  std::vector<Frame>& frames = animation.frames;
   if (first_frame_only) frames.resize(1);
-  Shape shape = {std::ssize(frames), 0, 0, 3};
-  for (const Frame& frame : frames) {
-    shape[1] = std::max(shape[1], frame.height);
-    shape[2] = std::max(shape[2], frame.width);
+  RN_RETURN_IF_ERROR(CheckSize(animation, file));
+  // The frames prove their sizes before the screens are allocated.
+  std::vector<std::string> indices(frames.size());
+  for (size_t i = 0; i < frames.size(); ++i) {
+    if (frames[i].width == 0) continue;
+    RN_ASSIGN_OR_RETURN(indices[i], Decompress(frames[i]));
   }
-  RN_RETURN_IF_ERROR(CheckPixelCount(shape.Product(0, 3), file));
-  Tensor images = Tensor::Zeros(DType::kUInt8, shape);
-  const int64_t image_size = shape.Product(1);
-  for (int64_t i = 0; i < shape[0]; ++i) {
-    if (i > 0) CopyElements(images, (i - 1) * image_size, images, i * image_size, image_size);
-    RN_RETURN_IF_ERROR(Draw(frames[i], images.Row(i)));
+
+  Tensor images(DType::kUInt8, {std::ssize(frames), animation.height, animation.width, 3});
+  Tensor screen(DType::kUInt8, images.shape().Slice(1));
+  const int64_t size = screen.num_elements();
+  Fill({.width = animation.width, .height = animation.height}, animation.BackgroundOf(frames[0]),
+       screen);
+  for (int64_t i = 0; i < std::ssize(frames); ++i) {
+    const Frame& frame = frames[i];
+    CopyElements(screen, 0, images, i * size, size);
+    RN_RETURN_IF_ERROR(Draw(frame, indices[i], images.Row(i)));
+    if (frame.disposal == kRestoreBackground) {
+      Fill(frame, animation.BackgroundOf(frame), screen);
+    } else if (frame.disposal != kRestorePrevious) {
+      RN_RETURN_IF_ERROR(Draw(frame, indices[i], screen));
+    }
   }
   return images;
 }
