@@ -1,4 +1,7 @@
-"""Prints kernels/string/case_tables.h from Python's Unicode database. Format the result."""
+"""Prints kernels/string/case_tables.h from Python's Unicode database. Format the result.
+
+Python 3.15 has Unicode 17, as does the ICU that conda-forge's TensorFlow 2.19.1 uses.
+"""
 
 import sys
 import unicodedata

@@ -1,6 +1,8 @@
 // Ops that measure, recase and cut single strings.
 #include <algorithm>
 #include <numeric>
+#include <unordered_map>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "core/op/op.h"
@@ -15,6 +17,8 @@ namespace {
 class Unit {
  public:
   explicit Unit(const AttrMap& attrs) : is_byte_(attrs["unit"].AsString() == "BYTE") {}
+
+  bool is_byte() const { return is_byte_; }
 
   int64_t Count(std::string_view text) const {
     return std::ssize(text) - (is_byte_ ? 0 : std::ranges::count_if(text, IsUtf8Continuation));
@@ -33,6 +37,33 @@ class Unit {
 
  private:
   bool is_byte_;
+};
+
+// A string with a mark at every few units, so that finding a position does not read all of it.
+class MarkedText {
+ public:
+  static constexpr int64_t kSpacing = 64;
+
+  MarkedText(std::string_view text, Unit unit) : unit_(unit), count_(unit.Count(text)) {
+    marks_.reserve(count_ / kSpacing + 1);
+    for (int64_t position = 0; position <= count_; position += kSpacing) {
+      marks_.push_back(text);
+      text.remove_prefix(unit.PrefixSize(text, kSpacing));
+    }
+  }
+
+  int64_t count() const { return count_; }
+
+  // The text from a position on, which is from 0 to count().
+  std::string_view From(int64_t position) const {
+    const std::string_view text = marks_[position / kSpacing];
+    return text.substr(unit_.PrefixSize(text, position % kSpacing));
+  }
+
+ private:
+  Unit unit_;
+  int64_t count_;
+  std::vector<std::string_view> marks_;
 };
 
 Status StringLength(KernelContext& context) {
@@ -79,13 +110,20 @@ Status Substr(KernelContext& context) {
   const Tensor positions = broadcast(context.input(1));
   const Tensor lengths = broadcast(context.input(2));
   const Unit unit(context.attrs());
+  const bool searches_again = !unit.is_byte() && output.num_elements() > texts.num_elements();
+  std::unordered_map<int64_t, MarkedText> marked_texts;
   for (int64_t i = 0; i < output.num_elements(); ++i) {
-    std::string_view text = texts.data<TString>()[sources.data<int64_t>()[i]];
+    const int64_t source = sources.data<int64_t>()[i];
+    std::string_view text = texts.data<TString>()[source];
+    const MarkedText* marked = searches_again && std::ssize(text) > 2 * MarkedText::kSpacing
+                                   ? &marked_texts.try_emplace(source, text, unit).first->second
+                                   : nullptr;
     const int64_t position = IntAt(positions, i);
-    const int64_t size = unit.Count(text);
+    const int64_t size = marked != nullptr ? marked->count() : unit.Count(text);
     RN_REQUIRE(position >= -size && position <= size, "pos ", position,
                " is out of range for string ", i, ", whose length is ", size);
-    text.remove_prefix(unit.PrefixSize(text, position < 0 ? position + size : position));
+    const int64_t start = position < 0 ? position + size : position;
+    text = marked != nullptr ? marked->From(start) : text.substr(unit.PrefixSize(text, start));
     // A negative length turns into a huge one, and so takes the rest.
     output.data<TString>()[i] = text.substr(0, unit.PrefixSize(text, IntAt(lengths, i)));
   }
