@@ -6,6 +6,7 @@
 #include "core/compiler/constant_folding.h"
 #include "core/compiler/fused_nodes.h"
 #include "core/compiler/hoist.h"
+#include "core/compiler/shape_check.h"
 #include "core/compiler/shape_inference.h"
 
 namespace runnel::ir {
@@ -59,6 +60,7 @@ bool ModuleRewriter::TryRule(const RewriteEntry& rule, Node& root) {
 bool ModuleRewriter::Expand(Node& root) {
   Begin(root, /*is_rewrite=*/false);
   const Application view = View(root);
+  if (NeedsShapeCheck(root)) AddShapeCheck(view.inputs);
   const std::vector<runnel::Value> outputs =
       root.op->entry->expansion(*this, view.inputs, *root.attrs);
   for (size_t i = 0; i < view.outputs.size(); ++i) {
@@ -73,6 +75,18 @@ bool ModuleRewriter::Expand(Node& root) {
   Commit();
   Remove(root);
   return true;
+}
+
+void ModuleRewriter::AddShapeCheck(std::span<const runnel::Value> inputs) {
+  std::vector<runnel::Value> shapes;
+  for (const runnel::Value input : inputs) shapes.push_back(ShapeVector(input, DType::kInt64));
+  if (!status().ok()) return;
+  const auto outputs = Add(ShapeCheckOp(), shapes, ShapeCheckAttrs(*root_));
+  ThrowIfError(outputs.status());
+  Value* checked = Unwrap(outputs->front());
+  if (checked->producer == nullptr) return;  // It was folded, so the shapes fit.
+  checked->is_required = true;
+  ++checked->uses;
 }
 
 bool ModuleRewriter::Commit() {

@@ -40,6 +40,8 @@ class ModuleRewriter final : public Rewriter {
   std::optional<Tensor> ConstantOf(runnel::Value value) override;
 
   void Begin(Node& root, bool is_rewrite);
+  // Makes the run check the root's inputs against its shape rule.
+  void AddShapeCheck(std::span<const runnel::Value> inputs);
   bool Commit();
   Application View(Node& node);
   std::vector<runnel::Value> Wrap(std::span<Value*> values);

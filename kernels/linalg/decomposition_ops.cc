@@ -79,6 +79,12 @@ void CholeskyGradient(GradientContext& context) {
   context.Set(0, CholeskyBackward(context.output(), context.gradient()));
 }
 
+Status CholeskyGradShape(ShapeContext& context) {
+  RN_REQUIRE(context.input(1).IsCompatibleWith(context.input(0)), "grad must have the shape of l, ",
+             context.input(0), ", but has ", context.input(1));
+  return SquareShape(context);
+}
+
 std::vector<Value> CholeskyGrad(Builder& /*builder*/, std::span<const Value> inputs,
                                 const AttrMap& /*attrs*/) {
   return {CholeskyBackward(LowerPart(inputs[0]), LowerPart(inputs[1]))};
@@ -260,7 +266,7 @@ constexpr OpEntry kOps[] = {
      .inputs = "l: T; grad: T",
      .outputs = "output: T",
      .attrs = "T: {half, float, double}",
-     .shape = SquareShape,
+     .shape = CholeskyGradShape,
      .expansion = CholeskyGrad},
     {.name = "Lu",
      .inputs = "input: T",

@@ -29,6 +29,11 @@ Status GruShape(ShapeContext& context) {
   const int64_t depth = AddDims(x.dim(1), cells);
   RN_RETURN_IF_ERROR(CheckInputShape(context, kGateWeights, "w_ru", {depth, gates}));
   RN_RETURN_IF_ERROR(CheckInputShape(context, kCandidateWeights, "w_c", {depth, cells}));
+  RN_RETURN_IF_ERROR(CheckInputShape(context, kGateBias, "b_ru", {gates}));
+  RN_RETURN_IF_ERROR(CheckInputShape(context, kCandidateBias, "b_c", {cells}));
+  for (int i = kReset; i < context.num_inputs(); ++i) {
+    RN_RETURN_IF_ERROR(CheckInputShape(context, i, "each of r, u, c and d_h", state));
+  }
   for (int i = 0; i < context.num_outputs(); ++i) context.set_output(i, state);
   if (context.num_inputs() > kReset) {
     context.set_output(0, x);

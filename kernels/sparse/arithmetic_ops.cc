@@ -121,6 +121,7 @@ Status PairShape(ShapeContext& context) {
   RN_ASSIGN_OR_RETURN(const SparseSizes b, SparseInput(context, 3));
   RN_REQUIRE(MergeDims(a.rank, b.rank).ok(), "the operands have the ranks ", a.rank, " and ",
              b.rank);
+  if (context.num_inputs() > 6) RN_RETURN_IF_ERROR(context.InputOfRank(6, 0).status());  // thresh
   SetSparseOutput(context, {.rank = std::max(a.rank, b.rank)});
   return OkStatus();
 }
@@ -174,6 +175,7 @@ void AddGradient(GradientContext& context) {
 }
 
 Status AddGradShape(ShapeContext& context) {
+  RN_RETURN_IF_ERROR(context.InputOfRank(0, 1).status());
   for (int i = 0; i < 2; ++i) {
     RN_ASSIGN_OR_RETURN(const PartialShape indices, context.InputOfRank(i + 1, 2));
     context.set_output(i, {indices.dim(0)});

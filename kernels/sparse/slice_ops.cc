@@ -136,6 +136,12 @@ void SliceGradient(GradientContext& context) {
 
 Status SliceGradShape(ShapeContext& context) {
   RN_ASSIGN_OR_RETURN(const PartialShape indices, context.InputOfRank(1, 2));
+  RN_RETURN_IF_ERROR(context.InputOfRank(0, 1).status());
+  const int64_t rank = indices.dim(1);
+  RN_REQUIRE(context.input(2).IsCompatibleWith(PartialShape{rank}) &&
+                 context.input(3).IsCompatibleWith(PartialShape{kUnknownDim, rank}),
+             "input_start and output_indices must fit the input_indices ", indices,
+             ", but have the shapes ", context.input(2), " and ", context.input(3));
   context.set_output(0, {indices.dim(0)});
   return OkStatus();
 }
