@@ -16,15 +16,35 @@ bool TakesTooLong(double q) { return q < -1e5 && q != std::floor(q); }
 
 double LogGamma(double x) { return special::lgamma(x); }
 double Psi(double x) { return special::digamma(x); }
-double HurwitzZeta(double x, double q) { return TakesTooLong(q) ? kNan : special::zeta(x, q); }
-double PsiOfOrder(double n, double x) {
-  return n > 0 && TakesTooLong(x) ? kNan : special::polygamma(n, x);
+
+double HurwitzZeta(double x, double q) {
+  if (!TakesTooLong(q)) return special::zeta(x, q);
+  if (x != std::floor(x)) return kNan;
+  if (x <= 1) return special::zeta(x, 1.0);
+  // The terms of negative numbers are, but for their sign, those of the positive ones up to -q.
+  const double fraction = q - std::floor(q);
+  const double sign = std::pow(-1, x);
+  return special::zeta(x, fraction) + sign * special::zeta(x, 1 - fraction) -
+         sign * special::zeta(x, 1 - q);
 }
+
+double PsiOfOrder(double n, double x) {
+  if (n <= 0 || !TakesTooLong(x)) return special::polygamma(n, x);
+  return std::pow(-1, n + 1) * std::tgamma(n + 1) * HurwitzZeta(n + 1, x);
+}
+
 double LowerGamma(double a, double x) { return special::igamma(a, x); }
 double UpperGamma(double a, double x) { return special::igammac(a, x); }
 double LowerGammaSlope(double a, double x) { return special::igamma_der_a(a, x); }
 double Quantile(double p) { return special::ndtri(p); }
-double InverseErf(double x) { return Quantile(0.5 * x + 0.5) / std::numbers::sqrt2; }
+
+double InverseErf(double x) {
+  // Adding a half would lose the digits of a small number, for which the series ends quickly.
+  if (std::abs(x) < 1e-4) {
+    return x * (1 + std::numbers::pi / 12 * x * x) / (2 * std::numbers::inv_sqrtpi);
+  }
+  return Quantile(0.5 * x + 0.5) / std::numbers::sqrt2;
+}
 
 struct Lgamma : InDouble<LogGamma> {
   static Value GradientOfX(const Backward& b) { return b.gradient * Call("Digamma", b.x); }

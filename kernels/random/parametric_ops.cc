@@ -101,7 +101,7 @@ Status FillSamples(KernelContext& context, Family family, Placement placement,
   if (output.num_elements() == 0) return OkStatus();
   RN_ASSIGN_OR_RETURN(const std::vector<Parameters> sets, ReadParameters(context, family));
   const int64_t per_set = output.num_elements() / std::ssize(sets);
-  // Integers have no NaN or infinity, so such samples become 0 or the largest that fits.
+  // Integers have no infinity, so such samples become the largest that fits.
   const bool is_integer = kIntegerTypes.contains(output.dtype());
   const double largest = output.dtype() == DType::kInt32 ? 0x1p31 - 1 : std::nextafter(0x1p63, 0);
   Tensor samples(DType::kDouble, output.shape());
@@ -109,11 +109,15 @@ Status FillSamples(KernelContext& context, Family family, Placement placement,
     for (int64_t i = begin; i < end; ++i) {
       const int64_t set = i / per_set;
       double sample = Sample(family, sets[set], stream.Skipped(i * kBlocksPerSample));
-      if (is_integer) sample = std::isnan(sample) ? 0 : std::min(sample, largest);
+      if (is_integer) sample = std::min(sample, largest);
       samples.data<double>()[placement == kPerRow ? i : i % per_set * std::ssize(sets) + set] =
           sample;
     }
   });
+  const auto is_nan = [](double sample) { return std::isnan(sample); };
+  RN_REQUIRE(!is_integer || std::ranges::none_of(samples.flat<double>(), is_nan),
+             "a parameter is NaN or outside its range, which ", output.dtype(),
+             " samples cannot show");
   output = Converted(samples, output.dtype());
   return OkStatus();
 }
