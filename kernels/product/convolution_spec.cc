@@ -20,6 +20,7 @@ StatusOr<ConvolutionSpec> ConvolutionSpec::Read(const AttrMap& attrs, Convolutio
                kMaxRank - 1, ", but is ", batch_rank);
     RN_REQUIRE(strides.size() == 4 || strides.size() == 5,
                "strides must have 4 or 5 elements, but has ", strides.size());
+    spec.declared_groups_ = attrs["groups"].AsInt();
     spec.batch_rank_ = static_cast<int>(batch_rank);
     spec.spatial_rank_ = static_cast<int>(strides.size()) - 2;
   }
@@ -78,6 +79,9 @@ Status ConvolutionSpec::MeasureChannels(const PartialShape& input, const Partial
              " channels, but the filter ", filter, " is for ", filter_inputs,
              " or a multiple of that");
   convolution.groups = inputs / filter_inputs;
+  RN_REQUIRE(declared_groups_ == 1 || declared_groups_ == convolution.groups, "groups is ",
+             declared_groups_, ", but the input ", input, " and the filter ", filter, " make ",
+             convolution.groups);
   RN_REQUIRE(convolution.outputs < 0 || convolution.outputs % convolution.groups == 0, "the ",
              convolution.outputs, " output channels of the filter ", filter,
              " do not divide into the ", convolution.groups, " groups of the input ", input);

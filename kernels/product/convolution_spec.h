@@ -44,6 +44,7 @@ class ConvolutionSpec {
                          Convolution& convolution) const;
 
   ConvolutionKind kind_ = ConvolutionKind::k2D;
+  int64_t declared_groups_ = 1;  // The default, 1, leaves the number to the shapes.
   int batch_rank_ = 1;
   int spatial_rank_ = 2;
   bool channels_first_ = false;

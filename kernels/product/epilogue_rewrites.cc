@@ -58,15 +58,25 @@ class Absorber {
     return IsPerColumn(operand) && rewriter_.IsInvariant(operand);
   }
 
-  bool CanScale() const {
-    return !fusion_.has_activation() && !fusion_.residual && rewriter_.IsInvariant(fusion_.weights);
+  // Whether a shift or a scale can be folded into the weights and the bias.
+  bool CanTakeStep() const {
+    // Each step makes the op anew, with all earlier operands.
+    constexpr size_t kMaxSteps = 16;
+    if (fusion_.has_activation() || fusion_.residual) return false;
+    if (!fusion_.steps.empty()) return fusion_.steps.size() < kMaxSteps;
+    return !fusion_.scales && rewriter_.IsInvariant(fusion_.weights) &&
+           (!fusion_.bias || rewriter_.IsInvariant(fusion_.bias));
   }
 
-  // Needs CanScale() and IsInvariantPerColumn(factor).
-  void Scale(Value factor) {
-    const Value row = AsRow(factor);
-    fusion_.scales = fusion_.scales ? fusion_.scales * row : row;
-    if (fusion_.bias) fusion_.bias = fusion_.bias * row;
+  // Needs CanTakeStep() and IsInvariantPerColumn(operand). The operation is one of ColumnSteps'.
+  void TakeStep(char operation, Value operand) {
+    if (fusion_.steps.empty() && fusion_.bias) {
+      fusion_.steps = {ColumnSteps::kAdd};
+      fusion_.operands = {fusion_.bias};
+    }
+    fusion_.steps += operation;
+    fusion_.operands.push_back(AsRow(operand));
+    has_new_steps_ = true;
   }
 
   bool Add(Value term) {
@@ -76,8 +86,12 @@ class Absorber {
       fusion_.residual = view_ ? Reshaped(term, fused_shape_.dims()) : term;
       return true;
     }
-    if (!IsPerColumn(term) || (fusion_.bias && !is_invariant)) return false;
-    fusion_.bias = fusion_.bias ? fusion_.bias + AsRow(term) : AsRow(term);
+    if (!fusion_.bias && IsPerColumn(term)) {
+      fusion_.bias = AsRow(term);
+      return true;
+    }
+    if (!is_invariant || !CanTakeStep()) return false;
+    TakeStep(ColumnSteps::kAdd, term);
     return true;
   }
 
@@ -110,6 +124,7 @@ class Absorber {
   }
 
   void Commit(const Application& root) {
+    if (has_new_steps_) fusion_.FoldSteps(rewriter_, /*may_decline=*/false);
     Value result = fusion_.Apply(rewriter_);
     if (view_) {
       view_.inputs[0] = result;
@@ -152,6 +167,7 @@ class Absorber {
   Rewriter& rewriter_;
   Application view_;
   Fusion fusion_;
+  bool has_new_steps_ = false;  // The fusion's scales and bias are out of date.
   PartialShape fused_shape_;
   PartialShape shape_;  // As the root sees it.
   Shape column_shape_;  // The last axes of that, if some are exactly the columns.
@@ -185,8 +201,8 @@ void AbsorbScale(Rewriter& rewriter, const Application& root) {
   for (int i = 0; i < (divides ? 1 : 2); ++i) {
     Absorber absorber(rewriter, root.inputs[i]);
     const Value operand = root.inputs[1 - i];
-    if (!absorber || !absorber.CanScale() || !absorber.IsInvariantPerColumn(operand)) continue;
-    absorber.Scale(divides ? 1.0 / operand : operand);
+    if (!absorber || !absorber.CanTakeStep() || !absorber.IsInvariantPerColumn(operand)) continue;
+    absorber.TakeStep(divides ? ColumnSteps::kDivide : ColumnSteps::kMultiply, operand);
     return absorber.Commit(root);
   }
 }
@@ -194,7 +210,7 @@ void AbsorbScale(Rewriter& rewriter, const Application& root) {
 void AbsorbBatchNorm(Rewriter& rewriter, const Application& root) {
   if (root.attr("is_training").AsBool() || root.attr("data_format").AsString() != "NHWC") return;
   Absorber absorber(rewriter, root.inputs[0]);
-  if (!absorber || absorber.rank() != 4 || !absorber.CanScale()) return;
+  if (!absorber || absorber.rank() != 4 || !absorber.CanTakeStep()) return;
   const auto is_unused = [&](Value output) { return rewriter.UseCount(output) == 0; };
   const auto fits = [&](Value input) {
     return input.shape() == PartialShape{absorber.last_dim()} &&
@@ -209,8 +225,10 @@ void AbsorbBatchNorm(Rewriter& rewriter, const Application& root) {
   const Value mean = root.inputs[3];
   const Value variance = root.inputs[4];
   const Value factor = gain * Apply("Rsqrt", {variance + root.attr("epsilon").AsFloat()});
-  absorber.Scale(factor);
-  if (absorber.Add(offset - mean * factor)) absorber.Commit(root);
+  absorber.TakeStep(ColumnSteps::kAdd, -mean);
+  absorber.TakeStep(ColumnSteps::kMultiply, factor);
+  absorber.TakeStep(ColumnSteps::kAdd, offset);
+  absorber.Commit(root);
 }
 
 std::optional<float> ConstantScalar(Value value) {

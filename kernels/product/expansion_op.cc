@@ -28,6 +28,23 @@ Status ExpansionShape(ShapeContext& context) {
   return OkStatus();
 }
 
+// For weights with steps that were not folded, which need a pass of their own.
+void ConvolveInTurn(const ExpandedDepthwise& expansion, const Tensor& x, Tensor& output,
+                    ThreadPool& pool) {
+  const auto convolve = [&](const Convolution& convolution, const Tensor& from,
+                            const Weights& filter, const simd::Epilogue& epilogue, Tensor& to) {
+    ComputeWithSteps(filter.unfolded(), epilogue, to, pool, [&](const simd::Epilogue& first) {
+      Convolve(convolution, from.data<float>(), filter, first, to.data<float>(), pool);
+    });
+  };
+  const auto& [pointwise, pointwise_epilogue, depthwise, filter, epilogue] = expansion;
+  const int64_t pixels = depthwise.batch * depthwise.input_pixels();
+  Tensor expanded(DType::kFloat, {pixels, depthwise.inputs});
+  convolve({.batch = pixels, .inputs = pointwise.rows(), .outputs = depthwise.inputs}, x, pointwise,
+           pointwise_epilogue, expanded);
+  convolve(depthwise, expanded, filter, epilogue, output);
+}
+
 class ExpandAndConvolveDepthwise : public Kernel {
  public:
   Status Init(const KernelSetup& setup) override {
@@ -58,7 +75,11 @@ class ExpandAndConvolveDepthwise : public Kernel {
                                    epilogue_};
     expansion.pointwise_epilogue.bias = pointwise_bias.data<float>();
     expansion.epilogue.bias = bias.data<float>();
-    ExpandAndConvolve(expansion, x.data<float>(), output.data<float>(), context.threads());
+    if (pointwise->unfolded().empty() && filter->unfolded().empty()) {
+      ExpandAndConvolve(expansion, x.data<float>(), output.data<float>(), context.threads());
+    } else {
+      ConvolveInTurn(expansion, x, output, context.threads());
+    }
     return OkStatus();
   }
 

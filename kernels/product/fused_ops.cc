@@ -27,10 +27,55 @@ Status CheckRow(const Tensor& row, int64_t columns) {
   return OkStatus();
 }
 
+StatusOr<ColumnSteps> ReadSteps(const AttrMap& attrs, Tensor operands) {
+  const std::string& operations = attrs["steps"].AsString();
+  const Shape expected = {std::ssize(operations), attrs["columns"].AsInt()};
+  RN_REQUIRE(
+      operations.find_first_not_of("+*/") == std::string::npos && operands.shape() == expected,
+      "the steps '", operations, "' do not fit the operands ", operands);
+  return ColumnSteps{operations, std::move(operands)};
+}
+
+Status FoldStepsShape(ShapeContext& context) {
+  const int64_t columns = context.attrs()["columns"].AsInt();
+  context.set_output(0, {columns});
+  context.set_output(1, {columns});
+  context.set_output(2, {kUnknownDim, columns});
+  return OkStatus();
+}
+
+Status FoldStepsOrDecline(KernelContext& context) {
+  const Weights::Options options = ReadWeightsOptions(context.attrs());
+  const int64_t columns = options.columns;
+  RN_RETURN_IF_ERROR(CheckWeights(context.input(0), options));
+  Tensor operands(DType::kFloat, {context.num_inputs() - 1, columns});
+  for (int i = 1; i < context.num_inputs(); ++i) {
+    RN_RETURN_IF_ERROR(CheckRow(context.input(i), columns));
+    CopyElements(context.input(i), 0, operands, (i - 1) * columns, columns);
+  }
+  RN_ASSIGN_OR_RETURN(const ColumnSteps steps, ReadSteps(context.attrs(), std::move(operands)));
+  const std::span<float> scales = context.Allocate(0, {columns}).flat<float>();
+  const std::span<float> bias = context.Allocate(1, {columns}).flat<float>();
+  if (FoldSteps(Weights(context.input(0), options).matrix(), steps, scales.data(), bias.data())) {
+    context.Allocate(2, {0, columns});
+    return OkStatus();
+  }
+  RN_REQUIRE(context.attrs()["may_decline"].AsBool(), "the steps '", steps.operations,
+             "' would give another result if they were folded into the weights");
+  std::ranges::fill(scales, 1.0F);
+  std::ranges::fill(bias, 0.0F);
+  context.set_output(2, steps.operands);
+  return OkStatus();
+}
+
+// After the scales may come the operands that _FoldSteps declined.
 Status PrepareWeights(KernelContext& context) {
   Weights::Options options = ReadWeightsOptions(context.attrs());
   options.reused = true;
   if (context.num_inputs() > 1) options.scales = context.input(1).Kept();
+  if (context.num_inputs() > 2 && context.input(2).num_elements() > 0) {
+    RN_ASSIGN_OR_RETURN(options.unfolded, ReadSteps(context.attrs(), context.input(2).Kept()));
+  }
   RN_RETURN_IF_ERROR(CheckWeights(context.input(0), options));
   auto weights = std::make_shared<Weights>(context.input(0).Kept(), std::move(options));
   context.set_output(0, Tensor::OfHandle(DType::kVariant, std::move(weights)));
@@ -176,7 +221,10 @@ class Fused : public Kernel {
     RN_RETURN_IF_ERROR(ReadRow(context, extras_.slopes, columns, epilogue.slopes));
     const auto compute = [&](const simd::Epilogue& ending, Tensor& output) {
       if (output.num_elements() == 0) return;
-      Method::Compute(plan, x, weights, ending, output.data<float>(), context.threads());
+      ComputeWithSteps(
+          weights.unfolded(), ending, output, context.threads(), [&](const simd::Epilogue& first) {
+            Method::Compute(plan, x, weights, first, output.data<float>(), context.threads());
+          });
     };
     if (extras_.residual == 0) {
       compute(epilogue, context.Allocate(0, plan.shape));
@@ -185,7 +233,8 @@ class Fused : public Kernel {
 
     const Tensor& given = context.input(extras_.residual);
     if (given.shape() == plan.shape && plan.is_one_product() && weights.IsAlwaysPacked() &&
-        given.buffer() != x.buffer() && given.num_elements() > columns) {
+        weights.unfolded().empty() && given.buffer() != x.buffer() &&
+        given.num_elements() > columns) {
       // Writing over the residual halves the memory that passes through the cache.
       epilogue.residual = given.data<float>();
       compute(epilogue, context.AllocateOrReuse(0, plan.shape, {extras_.residual}));
@@ -236,7 +285,8 @@ Status FusedShape(ShapeContext& context) {
   return OkStatus();
 }
 
-#define RN_WEIGHTS_ATTRS "N: int >= 0; columns: int >= 1; transposed: bool = false"
+#define RN_WEIGHTS_ATTRS \
+  "N: int >= 0; columns: int >= 1; transposed: bool = false; steps: string = ''"
 #define RN_FUSED_ATTRS                                                                           \
   RN_WEIGHTS_ATTRS                                                                               \
   "; W: {float, variant}; has_scales: bool = false; has_bias: bool = false; "                    \
@@ -245,6 +295,12 @@ Status FusedShape(ShapeContext& context) {
   "slope: float = 0"
 
 constexpr OpEntry kOps[] = {
+    {.name = "_FoldSteps",
+     .inputs = "weights: float; operands: N * float",
+     .outputs = "scales: float; bias: float; declined: float",
+     .attrs = "may_decline: bool = false; " RN_WEIGHTS_ATTRS,
+     .shape = FoldStepsShape,
+     .kernel = KernelFrom<FoldStepsOrDecline>},
     {.name = "_PrepareWeights",
      .inputs = "values: float; scales: N * float",
      .outputs = "weights: variant",
@@ -266,18 +322,29 @@ constexpr OpEntry kOps[] = {
 };
 RN_REGISTER_OPS(kOps);
 
+// Only the CPU's kernels apply steps that were not folded.
+template <bool kIsForCpu>
 void HoistWeights(Rewriter& rewriter, const Application& root) {
   Fusion fusion = Fusion::Of(root);
-  if (!fusion || !rewriter.IsInvariant(fusion.weights)) return;
+  if (!fusion || !rewriter.IsInvariant(fusion.weights) || (kIsForCpu && fusion.steps.empty())) {
+    return;
+  }
+  const Value declined = kIsForCpu ? fusion.FoldSteps(rewriter, /*may_decline=*/true) : Value();
   std::vector<Value> sources = {fusion.weights};
   if (fusion.scales) sources.push_back(std::exchange(fusion.scales, Value()));
-  fusion.weights =
-      rewriter.Apply("_PrepareWeights", sources, fusion.attrs.Subset({"columns", "transposed"}));
+  if (declined) sources.push_back(declined);
+  AttrMap attrs = fusion.attrs.Subset({"columns", "transposed"});
+  attrs.Set("steps", std::exchange(fusion.steps, {}));
+  fusion.operands.clear();
+  fusion.weights = rewriter.Apply("_PrepareWeights", sources, attrs);
   rewriter.Replace(root.outputs[0], fusion.Apply(rewriter));
 }
 
+constexpr std::string_view kFusedOps = "_FusedProduct _FusedConvolution";
+
 constexpr RewriteEntry kRewrites[] = {
-    {"hoist_weights", RewritePhase::kLower, "_FusedProduct _FusedConvolution", HoistWeights},
+    {"hoist_steps_and_weights", RewritePhase::kLower, kFusedOps, HoistWeights<true>, "CPU"},
+    {"hoist_weights", RewritePhase::kLower, kFusedOps, HoistWeights<false>},
 };
 RN_REGISTER_REWRITES(kRewrites);
 
@@ -288,6 +355,9 @@ Extras::Extras(const AttrMap& attrs) {
   if (attrs["has_bias"].AsBool()) bias = num_inputs++;
   if (attrs["has_residual"].AsBool()) residual = num_inputs++;
   if (ReadActivation(attrs).activation == Activation::kPrelu) slopes = num_inputs++;
+  if (const auto steps = static_cast<int>(attrs["steps"].AsString().size()); steps > 0) {
+    operands = std::exchange(num_inputs, num_inputs + steps);
+  }
 }
 
 Status Extras::Check(int64_t num_extras) const {
@@ -338,6 +408,9 @@ Fusion Fusion::Of(const Application& application) {
           .bias = extra(extras.bias),
           .residual = extra(extras.residual),
           .slopes = extra(extras.slopes),
+          .steps = application.attr("steps").AsString(),
+          .operands = {extras.operands == 0 ? inputs.end() : inputs.begin() + extras.operands,
+                       inputs.end()},
           .epilogue = ReadActivation(*application.attrs)};
 }
 
@@ -366,12 +439,26 @@ Fusion Fusion::Convolution(Value x, Value filter, const AttrMap& attrs, bool dep
   return fusion;
 }
 
+Value Fusion::FoldSteps(Rewriter& rewriter, bool may_decline) {
+  std::vector<Value> inputs = {weights};
+  inputs.insert(inputs.end(), operands.begin(), operands.end());
+  AttrMap how = attrs.Subset({"columns", "transposed"});
+  how.Set("steps", steps);
+  how.Set("may_decline", may_decline);
+  const std::vector<Value> folded = rewriter.ApplyAll("_FoldSteps", 3, inputs, how);
+  scales = folded[0];
+  bias = folded[1];
+  return folded[2];
+}
+
 Value Fusion::Apply(Rewriter& rewriter) const {
   std::vector<Value> inputs = {x, weights};
   for (const Value extra : {scales, bias, residual, slopes}) {
     if (extra) inputs.push_back(extra);
   }
+  inputs.insert(inputs.end(), operands.begin(), operands.end());
   AttrMap all = attrs;
+  all.Set("steps", steps);
   all.Set("N", static_cast<int>(inputs.size()) - 2);
   all.Set("W", weights.type());
   all.Set("has_scales", static_cast<bool>(scales));

@@ -10,7 +10,20 @@
 //   _PrepareWeights(weights, scales...)
 //
 // which is hoisted, and gives a Weights object that keeps them packed.
+//
+// Scales come from steps, which shift and scale each column by invariant operands. Until the
+// weights are prepared, the op lists those in its attr "steps", as in ColumnSteps, and carries
+// their operands as its last extras, which kernels ignore. Its scales and bias are the outputs of
+//
+//   _FoldSteps(weights, operands...)
+//
+// which runs on the host and fails if folding would change the result. That makes a run take the
+// unfused program. On the CPU the op may decline instead: it then gives neutral scales and bias,
+// and the operands as a third output, which the prepared weights keep for the kernel to apply.
 #pragma once
+
+#include <string>
+#include <vector>
 
 #include "core/op/rewrite.h"
 #include "kernels/product/compute/weights.h"
@@ -36,6 +49,7 @@ struct Extras {
   int bias = 0;
   int residual = 0;
   int slopes = 0;
+  int operands = 0;  // The first of them.
   int num_inputs = 2;
 };
 
@@ -61,6 +75,8 @@ struct Fusion {
   int64_t columns() const { return attrs["columns"].AsInt(); }
   bool has_activation() const { return epilogue.activation != simd::Activation::kNone; }
 
+  // Sets the scales and the bias from the steps. Returns the operands that were declined.
+  Value FoldSteps(Rewriter& rewriter, bool may_decline);
   // Adds the op.
   Value Apply(Rewriter& rewriter) const;
 
@@ -72,7 +88,9 @@ struct Fusion {
   Value bias;
   Value residual;
   Value slopes;
-  simd::Epilogue epilogue;  // Without its pointers.
+  std::string steps;
+  std::vector<Value> operands;  // For each step, a vector with an element for each column.
+  simd::Epilogue epilogue;      // Without its pointers.
 };
 
 }  // namespace runnel

@@ -29,6 +29,16 @@ cc_test(
     ],
 )
 
+cc_test(
+    name = "locality_test",
+    size = "small",
+    srcs = ["locality_test.cc"],
+    deps = [
+        ":compute",
+        "//third_party:gtest_main",
+    ],
+)
+
 cc_binary(
     name = "compute_benchmark",
     srcs = ["compute_benchmark.cc"],

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <random>
 
 #include "core/base/arithmetic.h"
 #include "core/tensor/buffer_pool.h"
@@ -16,9 +17,12 @@
 namespace runnel {
 namespace {
 
+// The values vary, since a filter of a few values is kept from Winograd's method.
 Tensor Filled(const Shape& shape) {
   Tensor tensor(DType::kFloat, shape);
-  std::ranges::fill(tensor.flat<float>(), 0.01F);
+  std::minstd_rand random(1);
+  std::uniform_real_distribution<float> uniform(-0.1F, 0.1F);
+  std::ranges::generate(tensor.flat<float>(), [&] { return uniform(random); });
   return tensor;
 }
 

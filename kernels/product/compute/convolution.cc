@@ -85,6 +85,16 @@ void ConvolveWindows(const Convolution& convolution, const float* input, const W
                  filter, epilogue, output, pool);
 }
 
+// False, with nothing written, unless a form of Winograd's method suits the shapes and the values.
+bool TryWinograd(const Convolution& convolution, const float* input, const Weights& filter,
+                 const simd::Epilogue& epilogue, float* output, ThreadPool& pool) {
+  if (const auto* transforms = ChooseWinograd(convolution, filter.reused())) {
+    return ConvolveByWinograd(convolution, *transforms, input, filter, epilogue, output, pool);
+  }
+  return filter.reused() && WinogradRowsPay(convolution) &&
+         ConvolveByWinogradRows(convolution, input, filter, epilogue, output, pool);
+}
+
 }  // namespace
 
 void Convolve(const Convolution& convolution, const float* input, const Weights& filter,
@@ -96,10 +106,8 @@ void Convolve(const Convolution& convolution, const float* input, const Weights&
     MultiplyGroups(convolution,
                    {.data = input, .row_stride = inputs, .run_length = convolution.group_inputs()},
                    filter, epilogue, output, pool);
-  } else if (const auto* transforms = ChooseWinograd(convolution, filter.reused())) {
-    ConvolveByWinograd(convolution, *transforms, input, filter, epilogue, output, pool);
-  } else if (filter.reused() && WinogradRowsPay(convolution)) {
-    ConvolveByWinogradRows(convolution, input, filter, epilogue, output, pool);
+  } else if (TryWinograd(convolution, input, filter, epilogue, output, pool)) {
+    return;
   } else if (Windows::AreAffordable(convolution)) {
     ConvolveWindows(convolution, input, filter, epilogue, output, pool);
   } else {

@@ -1,10 +1,12 @@
 // The gradients of a convolution with respect to its input and its filter.
 #include <algorithm>
 #include <optional>
+#include <span>
 
 #include "kernels/product/compute/convolution.h"
 #include "kernels/product/compute/float_product.h"
 #include "kernels/product/compute/plain_convolution.h"
+#include "kernels/product/compute/sparse_gradient.h"
 #include "kernels/product/compute/windows.h"
 #include "kernels/product/compute/winograd.h"
 
@@ -155,9 +157,11 @@ void ChannelwiseFilterGradient(const Convolution& convolution, const float* inpu
 }
 
 // The transpose of the matrix of windows, times the output's gradient. A row of it is one channel
-// under one tap, with a run for each line of the output.
+// under one tap, with a run for each line of the output. Unless `only_rows` is empty, `filter` has
+// just those rows.
 void MultiplyTransposedWindows(const Convolution& convolution, const float* input,
-                               const float* output, float* filter, ThreadPool& pool) {
+                               const float* output, std::span<const int64_t> only_rows,
+                               float* filter, ThreadPool& pool) {
   const Windows windows(convolution, input, pool);
   const Tensor run_offsets = windows.WindowOffsets(convolution.width.output);
   const Tensor tap_offsets = windows.TapOffsets(1);
@@ -168,8 +172,11 @@ void MultiplyTransposedWindows(const Convolution& convolution, const float* inpu
   for (const int64_t offset : tap_offsets.flat<int64_t>()) {
     for (int64_t c = 0; c < channels; ++c) *next++ = offset + c;
   }
+  // The rows ascend, so no offset is overwritten before it is read.
+  next = row_offsets.data<int64_t>();
+  for (const int64_t row : only_rows) *next++ = row_offsets.data<int64_t>()[row];
   for (int64_t group = 0; group < convolution.groups; ++group) {
-    Multiply({.rows = row_offsets.num_elements(),
+    Multiply({.rows = only_rows.empty() ? row_offsets.num_elements() : std::ssize(only_rows),
               .left = {.data = windows.data() + group * channels,
                        .row_offsets = row_offsets.data<int64_t>(),
                        .run_offsets = run_offsets.flat<int64_t>(),
@@ -183,16 +190,52 @@ void MultiplyTransposedWindows(const Convolution& convolution, const float* inpu
   }
 }
 
+// These two replace some rows, or some columns, of a filter's gradient that has one group.
+void RecomputeRows(const Convolution& convolution, const float* input, const float* output,
+                   std::span<const int64_t> rows, float* filter, ThreadPool& pool) {
+  if (rows.empty()) return;
+  const int64_t outputs = convolution.outputs;
+  Tensor part(DType::kFloat, {std::ssize(rows), outputs});
+  MultiplyTransposedWindows(convolution, input, output, rows, part.data<float>(), pool);
+  for (int64_t i = 0; i < std::ssize(rows); ++i) {
+    std::copy_n(part.data<float>() + i * outputs, outputs, filter + rows[i] * outputs);
+  }
+}
+
+void RecomputeColumns(const Convolution& convolution, const float* input, const float* output,
+                      std::span<const int64_t> columns, float* filter, ThreadPool& pool) {
+  if (columns.empty()) return;
+  Convolution narrow = convolution;
+  narrow.outputs = std::ssize(columns);
+  Tensor gradients(DType::kFloat, {narrow.batch * narrow.output_pixels(), narrow.outputs});
+  auto* next = gradients.data<float>();
+  for (int64_t pixel = 0; pixel < gradients.dim(0); ++pixel) {
+    for (const int64_t column : columns) *next++ = output[pixel * convolution.outputs + column];
+  }
+  Tensor part(DType::kFloat, {narrow.taps() * narrow.inputs, narrow.outputs});
+  MultiplyTransposedWindows(narrow, input, gradients.data<float>(), {}, part.data<float>(), pool);
+  next = part.data<float>();
+  for (int64_t row = 0; row < part.dim(0); ++row) {
+    for (const int64_t column : columns) filter[row * convolution.outputs + column] = *next++;
+  }
+}
+
 void FloatFilterGradient(const Convolution& convolution, const float* input, const float* output,
                          float* filter, ThreadPool& pool) {
   if (IsChannelwise(convolution)) {
     ChannelwiseFilterGradient(convolution, input, output, filter);
-  } else if (const auto* transforms = ChooseWinograd(convolution, /*filter_is_reused=*/false)) {
-    FilterGradientByWinograd(convolution, *transforms, input, output, filter, pool);
-  } else if (Windows::AreAffordable(convolution)) {
-    MultiplyTransposedWindows(convolution, input, output, filter, pool);
-  } else {
+  } else if (!Windows::AreAffordable(convolution)) {
     FilterGradientPlainly(convolution, input, output, filter);
+  } else if (const auto* transforms = ChooseWinograd(convolution, /*filter_is_reused=*/false);
+             transforms != nullptr &&
+             convolution.batch * convolution.output_pixels() >= kMinPixelsToSample) {
+    if (FilterGradientSparsely(convolution, input, output, filter, pool)) return;
+    const DoubtfulLines doubtful =
+        FilterGradientByWinograd(convolution, *transforms, input, output, filter, pool);
+    RecomputeRows(convolution, input, output, doubtful.rows, filter, pool);
+    RecomputeColumns(convolution, input, output, doubtful.columns, filter, pool);
+  } else {
+    MultiplyTransposedWindows(convolution, input, output, {}, filter, pool);
   }
 }
 

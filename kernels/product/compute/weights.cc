@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/arithmetic.h"
+#include "kernels/product/compute/filter_survey.h"
 #include "kernels/simd/product/row_matrices.h"
 
 namespace runnel {
@@ -78,6 +79,13 @@ void Weights::Supply(FloatProduct& product, int64_t group, int64_t groups) const
   } else {
     product.right = {Rows() + group * width, rows(), width, columns(), 1};
   }
+}
+
+const float* Weights::InputImportances(int64_t taps) const {
+  const float* importances = Get(importances_, rows() / taps, [&](float* to) {
+    suits_winograd_ = SurveyFilter(matrix_, taps, scales(), to);
+  });
+  return suits_winograd_ ? importances : nullptr;
 }
 
 const float* Weights::WinogradPoints(const simd::WinogradTransforms& transforms) const {

@@ -9,6 +9,7 @@
 #include "core/base/function_ref.h"
 #include "core/tensor/object.h"
 #include "core/tensor/tensor.h"
+#include "kernels/product/compute/column_steps.h"
 #include "kernels/product/compute/float_product.h"
 
 namespace runnel {
@@ -28,6 +29,9 @@ class Weights final : public Object {
     Tensor scales;
     // Whether many runs will use the weights, so that the time to make a form does not count.
     bool reused = false;
+    // What could not be folded into the scales and a bias. The weights only keep these steps:
+    // whoever multiplies by them applies the steps through ComputeWithSteps.
+    ColumnSteps unfolded;
   };
 
   Weights(Tensor values, Options options);
@@ -38,6 +42,9 @@ class Weights final : public Object {
   int64_t columns() const { return matrix_.columns; }
   bool transposed() const { return options_.transposed; }
   bool reused() const { return options_.reused; }
+  const ColumnSteps& unfolded() const { return options_.unfolded; }
+  // The values, without their scales.
+  const simd::Matrix& matrix() const { return matrix_; }
 
   // Makes one of `groups` equal ranges of columns the right operand of `product`, whose left
   // operand is set. Of the numbers of groups above one, only the first to come is kept packed.
@@ -48,6 +55,9 @@ class Weights final : public Object {
 
   // The scaled values, row by row.
   const float* Rows() const;
+
+  // What SurveyFilter gives for a filter of this many taps: null unless Winograd's method suits it.
+  const float* InputImportances(int64_t taps) const;
 
   // The packed points of a 3x3 filter, which are PackedSize(inputs, columns()) apart.
   const float* WinogradPoints(const simd::WinogradTransforms& transforms) const;
@@ -75,6 +85,8 @@ class Weights final : public Object {
   mutable Form panels_;
   mutable Form grouped_panels_;
   mutable int64_t packed_groups_ = 0;  // Set while grouped_panels_ is made.
+  mutable Form importances_;
+  mutable bool suits_winograd_ = false;  // Set while importances_ is made.
   mutable Form two_by_two_;
   mutable Form four_by_four_;
   mutable Form row_points_;

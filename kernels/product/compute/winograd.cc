@@ -7,6 +7,7 @@
 #include "core/base/arithmetic.h"
 #include "kernels/product/compute/float_product.h"
 #include "kernels/product/compute/points.h"
+#include "kernels/simd/product/magnitudes.h"
 
 namespace runnel {
 namespace {
@@ -117,43 +118,9 @@ void MultiplyPoint(const Convolution& convolution, int64_t rows, const float* va
   }
 }
 
-bool IsDense3x3(const Slide& slide) {
-  return slide.filter == 3 && slide.stride == 1 && slide.dilation == 1;
-}
-
-}  // namespace
-
-const simd::WinogradTransforms* ChooseWinograd(const Convolution& convolution,
-                                               bool filter_is_reused) {
-  const auto& [batch, depth, height, width, inputs, outputs, groups] = convolution;
-  if (groups != 1 || !convolution.is_flat() || !IsDense3x3(height) || !IsDense3x3(width) ||
-      std::min(inputs, outputs) < 8) {
-    return nullptr;
-  }
-  double best_cost =
-      kWinogradMargin * ProductCost(batch * convolution.output_pixels(), 9 * inputs, outputs);
-  const simd::WinogradTransforms* best = nullptr;
-  const auto& loops = simd::Loops<simd::WinogradLoops>();
-  for (const simd::WinogradTransforms* transforms : {&loops.two_by_two, &loops.four_by_four}) {
-    const Tiling tiling(convolution, transforms->tile);
-    const auto weights = static_cast<double>(tiling.points() * inputs * outputs);
-    const double products = ProductCost(tiling.count(), tiling.points() * inputs, outputs);
-    const double cost =
-        std::max(products, kMemoryCost * weights) +
-        static_cast<double>(tiling.count()) *
-            (tiling.TransformCost(inputs) + tiling.TransformCost(outputs)) +
-        (filter_is_reused ? PriceOfKeeping(weights, convolution) : kMemoryCost * weights);
-    if (cost < best_cost) {
-      best = transforms;
-      best_cost = cost;
-    }
-  }
-  return best;
-}
-
-void ConvolveByWinograd(const Convolution& convolution, const simd::WinogradTransforms& transforms,
-                        const float* input, const Weights& filter, const simd::Epilogue& epilogue,
-                        float* output, ThreadPool& pool) {
+void ConvolveTiles(const Convolution& convolution, const simd::WinogradTransforms& transforms,
+                   const float* input, const Weights& filter, const simd::Epilogue& epilogue,
+                   float* output, ThreadPool& pool) {
   const int64_t inputs = convolution.inputs;
   const int64_t outputs = convolution.outputs;
   const Tiling tiling(convolution, transforms.tile);
@@ -190,10 +157,53 @@ void ConvolveByWinograd(const Convolution& convolution, const simd::WinogradTran
   });
 }
 
-void FilterGradientByWinograd(const Convolution& convolution,
-                              const simd::WinogradTransforms& transforms, const float* input,
-                              const float* output_gradient, float* filter_gradient,
-                              ThreadPool& pool) {
+bool IsDense3x3(const Slide& slide) {
+  return slide.filter == 3 && slide.stride == 1 && slide.dilation == 1;
+}
+
+}  // namespace
+
+const simd::WinogradTransforms* ChooseWinograd(const Convolution& convolution,
+                                               bool filter_is_reused) {
+  const auto& [batch, depth, height, width, inputs, outputs, groups] = convolution;
+  if (groups != 1 || !convolution.is_flat() || !IsDense3x3(height) || !IsDense3x3(width) ||
+      std::min(inputs, outputs) < 8) {
+    return nullptr;
+  }
+  double best_cost =
+      kWinogradMargin * ProductCost(batch * convolution.output_pixels(), 9 * inputs, outputs);
+  const simd::WinogradTransforms* best = nullptr;
+  const auto& loops = simd::Loops<simd::WinogradLoops>();
+  for (const simd::WinogradTransforms* transforms : {&loops.two_by_two, &loops.four_by_four}) {
+    const Tiling tiling(convolution, transforms->tile);
+    const auto weights = static_cast<double>(tiling.points() * inputs * outputs);
+    const double products = ProductCost(tiling.count(), tiling.points() * inputs, outputs);
+    const double cost =
+        std::max(products, kMemoryCost * weights) + GuardCost(convolution) +
+        static_cast<double>(tiling.count()) *
+            (tiling.TransformCost(inputs) + tiling.TransformCost(outputs)) +
+        (filter_is_reused ? PriceOfKeeping(weights, convolution) : kMemoryCost * weights);
+    if (cost < best_cost) {
+      best = transforms;
+      best_cost = cost;
+    }
+  }
+  return best;
+}
+
+bool ConvolveByWinograd(const Convolution& convolution, const simd::WinogradTransforms& transforms,
+                        const float* input, const Weights& filter, const simd::Epilogue& epilogue,
+                        float* output, ThreadPool& pool) {
+  const TileShape tile = {transforms.tile, transforms.tile, transforms.tile + 2};
+  return ConvolveGuarded(convolution, tile, input, filter, epilogue, output, pool, [&] {
+    ConvolveTiles(convolution, transforms, input, filter, epilogue, output, pool);
+  });
+}
+
+DoubtfulLines FilterGradientByWinograd(const Convolution& convolution,
+                                       const simd::WinogradTransforms& transforms,
+                                       const float* input, const float* output_gradient,
+                                       float* filter_gradient, ThreadPool& pool) {
   const int64_t inputs = convolution.inputs;
   const int64_t outputs = convolution.outputs;
   const Tiling tiling(convolution, transforms.tile);
@@ -201,22 +211,29 @@ void FilterGradientByWinograd(const Convolution& convolution,
   // Here the tiles are the depth of the products, which should not be shallow.
   const int64_t batch = std::min<int64_t>(tiling.count(), 64);
   const int64_t padded_outputs = RoundUp(outputs, loops.panel_width);
-  Points values(tiling.points(), batch, inputs);
-  Points gradients(tiling.points(), batch, padded_outputs);
-  Points sums(tiling.points(), inputs, outputs);
+  // After the points comes one more matrix, of the tiles' sums of squares, for the guard.
+  const int64_t squares = tiling.points();
+  const int64_t matrices = squares + 1;
+  const auto sum_squares = simd::Loops<simd::MagnitudeLoops>().sum_squares;
+  Points values(matrices, batch, inputs);
+  Points gradients(matrices, batch, padded_outputs);
+  Points sums(matrices, inputs, outputs);
   // The last panel is read whole, and leftover denormals would be slow.
   if (padded_outputs > outputs) {
-    std::fill_n(gradients.Matrix(0), tiling.points() * gradients.stride(), 0.0F);
+    std::fill_n(gradients.Matrix(0), matrices * gradients.stride(), 0.0F);
   }
 
   for (int64_t first = 0; first < tiling.count(); first += batch) {
     const int64_t count = std::min(batch, tiling.count() - first);
     ForEach(count, tiling.TransformCost(inputs + outputs), pool, [&](int64_t i) {
-      transforms.input(input, tiling.InputPatch(first + i), values.Row(i), values.stride());
-      transforms.output_gradient(output_gradient, tiling.OutputPatch(first + i), gradients.Row(i),
-                                 gradients.stride());
+      const simd::Patch from = tiling.InputPatch(first + i);
+      const simd::Patch to = tiling.OutputPatch(first + i);
+      transforms.input(input, from, values.Row(i), values.stride());
+      sum_squares(input, from, values.Matrix(squares) + i * inputs);
+      transforms.output_gradient(output_gradient, to, gradients.Row(i), gradients.stride());
+      sum_squares(output_gradient, to, gradients.Matrix(squares) + i * padded_outputs);
     });
-    ForEach(tiling.points(), ProductCost(inputs, count, outputs), pool, [&](int64_t point) {
+    ForEach(matrices, ProductCost(inputs, count, outputs), pool, [&](int64_t point) {
       float* sum = sums.Matrix(point);
       loops.multiply({.rows = inputs,
                       .columns = outputs,
@@ -231,6 +248,8 @@ void FilterGradientByWinograd(const Convolution& convolution,
     });
   }
   transforms.filter_gradient(sums.Matrix(0), sums.stride(), inputs * outputs, filter_gradient);
+  return FindDoubtfulLines(convolution, input, output_gradient, sums.Matrix(squares),
+                           filter_gradient, pool);
 }
 
 }  // namespace runnel

@@ -4,6 +4,7 @@
 #include "core/base/thread_pool.h"
 #include "kernels/product/compute/convolution.h"
 #include "kernels/product/compute/weights.h"
+#include "kernels/product/compute/winograd_guard.h"
 #include "kernels/simd/product/loops.h"
 
 namespace runnel {
@@ -12,13 +13,16 @@ namespace runnel {
 const simd::WinogradTransforms* ChooseWinograd(const Convolution& convolution,
                                                bool filter_is_reused);
 
-void ConvolveByWinograd(const Convolution& convolution, const simd::WinogradTransforms& transforms,
+// Returns false, having written nothing, if the method does not suit the values: see
+// ConvolveGuarded.
+bool ConvolveByWinograd(const Convolution& convolution, const simd::WinogradTransforms& transforms,
                         const float* input, const Weights& filter, const simd::Epilogue& epilogue,
                         float* output, ThreadPool& pool);
 
-void FilterGradientByWinograd(const Convolution& convolution,
-                              const simd::WinogradTransforms& transforms, const float* input,
-                              const float* output_gradient, float* filter_gradient,
-                              ThreadPool& pool);
+// Returns the rows and columns that the caller has to compute again, directly.
+DoubtfulLines FilterGradientByWinograd(const Convolution& convolution,
+                                       const simd::WinogradTransforms& transforms,
+                                       const float* input, const float* output_gradient,
+                                       float* filter_gradient, ThreadPool& pool);
 
 }  // namespace runnel

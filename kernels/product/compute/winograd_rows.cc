@@ -10,6 +10,7 @@
 #include "kernels/product/compute/float_product.h"
 #include "kernels/product/compute/points.h"
 #include "kernels/product/compute/windows.h"
+#include "kernels/product/compute/winograd_guard.h"
 #include "kernels/simd/product/row_matrices.h"
 
 namespace runnel {
@@ -169,21 +170,24 @@ bool WinogradRowsPay(const Convolution& given) {
       ProductCost(batch * convolution.output_pixels(), convolution.taps() * inputs, outputs);
   const auto weights = static_cast<double>(kRowPoints * blocking.product_depth() * outputs);
   const double cost = static_cast<double>(blocking.count()) * blocking.BlockCost() +
-                      PriceOfKeeping(weights, convolution);
+                      GuardCost(convolution) + PriceOfKeeping(weights, convolution);
   return cost < kWinogradMargin * direct;
 }
 
-void ConvolveByWinogradRows(const Convolution& given, const float* input, const Weights& filter,
+bool ConvolveByWinogradRows(const Convolution& given, const float* input, const Weights& filter,
                             const simd::Epilogue& epilogue, float* output, ThreadPool& pool) {
   const Convolution convolution = AsRows(given);
   const Blocking blocking(convolution);
-  const Operands operands = {input,
-                             filter.RowPoints(convolution.height.filter, convolution.width.filter),
-                             epilogue, output};
-  pool.ParallelFor(blocking.count(), blocking.BlockCost(), [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      ConvolveBlock(convolution, blocking, blocking[i], operands, pool);
-    }
+  const TileShape tile = {1, kRowTile, (blocking.chunks() - 1) * kRowTile + kRowPoints};
+  return ConvolveGuarded(convolution, tile, input, filter, epilogue, output, pool, [&] {
+    const Operands operands = {
+        input, filter.RowPoints(convolution.height.filter, convolution.width.filter), epilogue,
+        output};
+    pool.ParallelFor(blocking.count(), blocking.BlockCost(), [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        ConvolveBlock(convolution, blocking, blocking[i], operands, pool);
+      }
+    });
   });
 }
 

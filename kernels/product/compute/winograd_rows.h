@@ -12,7 +12,9 @@ namespace runnel {
 // Whether the method applies and is clearly faster, given a filter that is transformed only once.
 bool WinogradRowsPay(const Convolution& convolution);
 
-void ConvolveByWinogradRows(const Convolution& convolution, const float* input,
+// Returns false, having written nothing, if the method does not suit the values: see
+// ConvolveGuarded.
+bool ConvolveByWinogradRows(const Convolution& convolution, const float* input,
                             const Weights& filter, const simd::Epilogue& epilogue, float* output,
                             ThreadPool& pool);
 

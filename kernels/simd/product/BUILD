@@ -7,14 +7,18 @@ simd_library(
     srcs = [
         "depthwise.cc",
         "epilogue.h",
+        "magnitudes.cc",
         "multiply.cc",
         "multiply_double.cc",
+        "scattered_rows.cc",
         "winograd.cc",
         "winograd_rows.cc",
     ],
     hdrs = [
         "loops.h",
+        "magnitudes.h",
         "row_matrices.h",
+        "scattered_rows.h",
     ],
     visibility = ["//kernels:__subpackages__"],
 )
