@@ -14,7 +14,8 @@ Device* DeviceToReplayOn(Module& module) {
   Device* device = nullptr;
   for (Node* node : module.main().nodes) {
     if (node->invariance == Invariance::kProgram) continue;
-    if (!node->IsPureOp() || node->guard != nullptr) return nullptr;
+    // An assertion that the host checks has the same outcome in each run, and is not replayed.
+    if ((!node->IsPureOp() && !node->IsOp("Assert")) || node->guard != nullptr) return nullptr;
     if (Device* own = node->assignment.device()) {
       if (!own->replays_programs() || (device != nullptr && device != own)) return nullptr;
       device = own;

@@ -6,6 +6,8 @@
 #include <optional>
 #include <unordered_set>
 
+#include "core/compiler/hoist.h"
+
 namespace runnel::ir {
 namespace {
 
@@ -131,7 +133,11 @@ class TransferInserter {
     if (assignment.kernel == nullptr || assignment.kernel->device_type == kAnyDeviceType)
       return false;
     const Location location = LocationOf(value);
-    if (location == kHost) return interface_ == Interface::kReplayed && value.shape.rank() != 0;
+    if (location == kHost) {
+      // An invariant is then copied once, in the prologue, and not by each replay.
+      const bool is_invariant = InvarianceIn(module_.main(), value) == Invariance::kProgram;
+      return interface_ == Interface::kReplayed && is_invariant && value.shape.rank() != 0;
+    }
     return devices_.accelerators().size() > 1;
   }
 

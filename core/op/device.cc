@@ -43,6 +43,8 @@ class DeviceList {
   std::vector<DeviceGroup> groups_;
 };
 
+constinit thread_local Tensor* deferred_word = nullptr;
+
 }  // namespace
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): overrides keep it.
@@ -53,6 +55,15 @@ Status Device::Enqueue(std::function<void()> /*work*/) {
 StatusOr<std::unique_ptr<DeviceRecording>> Device::Record(
     const std::function<Status()>& /*enqueue*/) {
   return Unimplemented("a device of type ", type(), " cannot record work");
+}
+
+DeferredChecks::DeferredChecks(Tensor& word) { deferred_word = &word; }
+DeferredChecks::~DeferredChecks() { deferred_word = nullptr; }
+
+Tensor* DeferredChecks::Word() { return deferred_word; }
+
+bool DeferredChecks::IsSet(const Tensor& word) {
+  return word.has_value() && word.MovedTo(nullptr).scalar<int32_t>() != 0;
 }
 
 void RegisterDevices(std::string type, std::vector<Device*> devices) {

@@ -43,12 +43,36 @@ class Device : public DeviceMemory {
   // Waits for all of the work so far, and reports its errors.
   virtual Status Synchronize() = 0;
 
+  // Whether float products may round their operands to TF32's 10 bits of fraction.
+  virtual bool allows_tf32() const { return false; }
+
   // Whether programs that do the same work in every run should be recorded and replayed.
   virtual bool replays_programs() const { return false; }
   // Calls `enqueue` and records, without running it, what this thread puts into the stream
-  // meanwhile. Other threads go on as usual. Fails if `enqueue` does, or if it waits for the stream
-  // or copies from or to the host; the device stays usable.
+  // meanwhile. Other threads go on as usual. A copy from the host is recorded with the bytes
+  // that it has now. Fails if `enqueue` does, or if it waits for the stream or copies to the host;
+  // the device stays usable.
   virtual StatusOr<std::unique_ptr<DeviceRecording>> Record(const std::function<Status()>& enqueue);
+
+  // Called when work that was meant for a tuned library, or for replay, is about to take a slower
+  // path. `cause` is a sentence for the log. A device that is being checked may refuse the work.
+  virtual Status NoteFallback(std::string_view /*cause*/) { return OkStatus(); }
+};
+
+// A check of values on a device, such as indices, sets an error word there and waits to read it.
+// While one of these exists, this thread's checks share `word` and do not wait, so they can be
+// recorded. `word` gets its value, an int32 scalar, from the first of them.
+class DeferredChecks {
+ public:
+  explicit DeferredChecks(Tensor& word);
+  DeferredChecks(const DeferredChecks&) = delete;
+  DeferredChecks& operator=(const DeferredChecks&) = delete;
+  ~DeferredChecks();
+
+  // Null unless this thread's checks are deferred.
+  static Tensor* Word();
+  // Waits for the device, and tells whether a check has failed.
+  static bool IsSet(const Tensor& word);
 };
 
 // Null if the tensor is in the host's memory.

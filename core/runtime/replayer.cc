@@ -21,19 +21,37 @@ Status Replayer::Run(const Program& program, std::span<Tensor> slots,
   if (take.has_run && !take.is_unrecordable && take.recording == nullptr && trace == nullptr) {
     std::vector<Tensor> spare_slots(slots.begin(), slots.end());  // A failure would spoil them.
     take.results.resize(results.size());
-    auto recording = device.Record([&] { return execute(spare_slots, take.results); });
-    take.is_unrecordable = !recording.ok();
-    if (recording.ok()) take.recording = *std::move(recording);
+    RN_RETURN_IF_ERROR(Record(device, take, [&] { return execute(spare_slots, take.results); }));
   }
+  bool has_results = false;
   if (take.recording != nullptr && trace == nullptr) {
     RN_RETURN_IF_ERROR(take.recording->Replay());
     std::ranges::copy(take.results, results.begin());
-  } else {
+    // The program has no effects, so an ordinary run can follow, to say which check has failed.
+    has_results = !DeferredChecks::IsSet(take.error_word);
+  }
+  if (!has_results) {
+    std::ranges::fill(results, Tensor());
     RN_RETURN_IF_ERROR(execute(slots, results));
     take.has_run = true;
   }
   for (Tensor& result : results) result = result.MovedTo(nullptr);
   return OkStatus();
+}
+
+Status Replayer::Record(Device& device, Take& take, const std::function<Status()>& execute) {
+  const DeferredChecks deferred(take.error_word);
+  auto recording = device.Record(execute);
+  if (recording.ok()) {
+    take.recording = *std::move(recording);
+    return OkStatus();
+  }
+  take.is_unrecordable = true;
+  take.results.clear();
+  take.error_word.Reset();
+  // A run that is too large to keep its memory spends little of its time on launches.
+  if (recording.status().code() == StatusCode::kResourceExhausted) return OkStatus();
+  return device.NoteFallback(StrCat("a request is not replayed: ", recording.status().message()));
 }
 
 Replayer::Take& Replayer::TakeFor(std::span<const Tensor* const> feeds, Device& device) {

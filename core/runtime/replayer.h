@@ -30,9 +30,13 @@ class Replayer {
     bool has_run = false;
     bool is_unrecordable = false;
     std::unique_ptr<DeviceRecording> recording;
-    std::vector<Tensor> results;  // Of the recording.
+    // What the recording writes.
+    std::vector<Tensor> results;
+    Tensor error_word;  // See DeferredChecks.
   };
 
+  // Gives `take` a recording of `execute`, or marks it as unrecordable.
+  static Status Record(Device& device, Take& take, const std::function<Status()>& execute);
   Take& TakeFor(std::span<const Tensor* const> feeds, Device& device);
 
   std::vector<Take> takes_;  // The latest to be used is last.

@@ -54,8 +54,9 @@ Status CheckIndices(const Tensor& indices, int64_t limit) {
 }
 
 StatusOr<Tensor> CheckedIndices(const Tensor& indices, int64_t limit) {
-  if (indices.memory() != nullptr) return indices;
-  Tensor wide = Converted(indices, DType::kInt64);
+  const Tensor on_host = gpu::IndicesToCheck(indices, 0, limit);
+  if (!on_host.has_value()) return indices;
+  Tensor wide = Converted(on_host, DType::kInt64);
   RN_RETURN_IF_ERROR(CheckIndices(wide, limit));
   return wide;
 }

@@ -14,8 +14,11 @@ StatusOr<bool> IgnoresBadIndices(const AttrMap& attrs) {
 
 StatusOr<Tensor> RowsOfTuples(const Tensor& indices, int64_t count, int depth, const Shape& shape,
                               bool ignore_bad) {
-  if (indices.memory() != nullptr) return gpu::RowsOfTuples(indices, count, depth, shape);
-  const Tensor wide = Converted(indices, DType::kInt64);
+  if (indices.memory() != nullptr) {
+    Tensor rows = gpu::RowsOfTuples(indices, count, depth, shape);
+    if (ignore_bad || !gpu::HasIndexOutside(rows, 0, INT64_MAX)) return rows;
+  }
+  const Tensor wide = Converted(indices.MovedTo(nullptr), DType::kInt64);
   const int64_t* dims = shape.data();
   Tensor rows(DType::kInt64, {count});
   for (int64_t i = 0; i < count; ++i) {

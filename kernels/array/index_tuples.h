@@ -12,7 +12,7 @@ StatusOr<bool> IgnoresBadIndices(const AttrMap& attrs);
 
 // Reads `indices` as `count` tuples of `depth` coordinates into the first axes of `shape`. The
 // result is an int64 vector of row numbers, with -1 for an ignored tuple. It is in the memory of
-// `indices`, and on a device every bad tuple is ignored.
+// `indices`.
 StatusOr<Tensor> RowsOfTuples(const Tensor& indices, int64_t count, int depth, const Shape& shape,
                               bool ignore_bad);
 

@@ -43,5 +43,6 @@ cc_binary(
         ":cuda",
         "//kernels/gpu:comparison_cases",
         "//kernels/gpu/library:against_cpu",
+        "//kernels/gpu/library:realistic",
     ],
 )

@@ -21,16 +21,4 @@ StatusOr<bool> Try(Device& device, const ConvolutionProblem& problem) {
   return AsCuda(device).cudnn().Try(problem);
 }
 
-StatusOr<bool> Try(Device& device, const PoolingProblem& problem) {
-  return AsCuda(device).cudnn().Try(problem);
-}
-
-StatusOr<bool> Try(Device& device, const BatchNormForward& problem) {
-  return AsCuda(device).cudnn().Try(problem);
-}
-
-StatusOr<bool> Try(Device& device, const BatchNormBackward& problem) {
-  return AsCuda(device).cudnn().Try(problem);
-}
-
 }  // namespace runnel::gpu::backend

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "kernels/cuda/device.h"
+#include "kernels/cuda/trials.h"
 
 namespace runnel::cuda {
 namespace {
@@ -99,19 +100,24 @@ std::optional<uint32_t> EpilogueCode(const gpu::Epilogue& epilogue, bool allows_
   const uint32_t bias = epilogue.bias != nullptr ? CUBLASLT_EPILOGUE_BIAS : 0;
   if (epilogue.activation == Activation::kNone)
     return bias != 0 ? bias : uint32_t{CUBLASLT_EPILOGUE_DEFAULT};
-  if (gpu::IsRelu(epilogue)) return bias | CUBLASLT_EPILOGUE_RELU;
+  // Without a bias, there is no simple way to see what Relu makes of a NaN.
+  if (gpu::IsRelu(epilogue) && bias != 0) return bias | CUBLASLT_EPILOGUE_RELU;
   if (epilogue.activation == Activation::kApproximateGelu && allows_tf32) {
     return bias | CUBLASLT_EPILOGUE_GELU;
   }
   return std::nullopt;
 }
 
+cudaDataType CudaType(DType type) {
+  if (type == DType::kFloat) return CUDA_R_32F;
+  return type == DType::kHalf ? CUDA_R_16F : CUDA_R_16BF;
+}
+
 Status MakeLayout(const gpu::ProductProblem& problem, const Stored& stored,
                   Owned<cublasLtMatrixLayout_t>& owned) {
   cublasLtMatrixLayout_t layout = nullptr;
-  RN_CUBLAS(cublasLtMatrixLayoutCreate, &layout,
-            problem.type == DType::kHalf ? CUDA_R_16F : CUDA_R_32F, stored.rows, stored.columns,
-            stored.leading);
+  RN_CUBLAS(cublasLtMatrixLayoutCreate, &layout, CudaType(problem.type), stored.rows,
+            stored.columns, stored.leading);
   owned.reset(layout, Api().cublasLtMatrixLayoutDestroy);
   if (problem.batch == 1) return OkStatus();
   RN_CUBLAS_SET(cublasLtMatrixLayoutSetAttribute, layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT,
@@ -121,7 +127,7 @@ Status MakeLayout(const gpu::ProductProblem& problem, const Stored& stored,
   return OkStatus();
 }
 
-Status SetBias(cublasLtMatmulDesc_t operation, const float* bias) {
+Status SetBias(cublasLtMatmulDesc_t operation, const void* bias) {
   RN_CUBLAS_SET(cublasLtMatmulDescSetAttribute, operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER,
                 const void*, bias);
   return OkStatus();
@@ -138,8 +144,8 @@ struct Cublas::Call {
 };
 
 Status Cublas::MakePlan(const gpu::ProductProblem& problem, const Call& call, Plan& plan) const {
-  const bool is_half = problem.type == DType::kHalf;
-  const bool rounds = !is_half && device_.settings().allows_tf32;
+  const bool is_narrow = problem.type != DType::kFloat;
+  const bool rounds = !is_narrow && device_.allows_tf32();
   cublasLtMatmulDesc_t operation = nullptr;
   RN_CUBLAS(cublasLtMatmulDescCreate, &operation,
             rounds ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F);
@@ -169,7 +175,7 @@ Status Cublas::MakePlan(const gpu::ProductProblem& problem, const Call& call, Pl
         {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, call.d.alignment}}) {
     RN_CUBLAS_SET(cublasLtMatmulPreferenceSetAttribute, preference, attribute, uint32_t, alignment);
   }
-  if (is_half) {  // The other schemes keep partial sums in half.
+  if (is_narrow) {  // The other schemes keep partial sums in 16 bits.
     RN_CUBLAS_SET(cublasLtMatmulPreferenceSetAttribute, preference,
                   CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, uint32_t,
                   CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
@@ -183,12 +189,42 @@ Status Cublas::MakePlan(const gpu::ProductProblem& problem, const Call& call, Pl
   return CublasStatus(status, "cublasLtMatmulAlgoGetHeuristic");
 }
 
+StatusOr<bool> Cublas::Run(const gpu::ProductProblem& problem, const Plan& plan) const {
+  RN_ASSIGN_OR_RETURN(cudaStream_t stream, device_.CurrentStream());
+  RN_RETURN_IF_ERROR(SetBias(plan.operation.get(), problem.epilogue.bias));
+  Tensor workspace = device_.Scratch(plan.choice.workspaceSize);
+  const void* residual = problem.epilogue.residual;
+  const float alpha = 1;
+  const float beta = residual != nullptr ? 1 : 0;
+  const cublasStatus_t status = Api().cublasLtMatmul(
+      handle_, plan.operation.get(), &alpha, problem.right.data, plan.a.get(), problem.left.data,
+      plan.b.get(), &beta, residual != nullptr ? residual : problem.output.data, plan.d.get(),
+      problem.output.data, plan.d.get(), &plan.choice.algo, workspace.bytes(),
+      plan.choice.workspaceSize, stream);
+  if (status == CUBLAS_STATUS_NOT_SUPPORTED) return false;
+  RN_RETURN_IF_ERROR(CublasStatus(status, "cublasLtMatmul"));
+  return true;
+}
+
+Status Cublas::CheckRelu(gpu::ProductProblem problem, Plan& plan) const {
+  if (!plan.is_supported || !gpu::IsRelu(problem.epilogue)) return OkStatus();
+  const auto run_with_bias = [&](const void* bias) {
+    problem.epilogue.bias = bias;
+    RN_ASSIGN_OR_RETURN(plan.is_supported, Run(problem, plan));
+    return OkStatus();
+  };
+  RN_ASSIGN_OR_RETURN(const bool keeps_nan, KeepsNan(device_, problem.type, problem.columns,
+                                                     problem.output.data, run_with_bias));
+  plan.is_supported &= keeps_nan;
+  return OkStatus();
+}
+
 StatusOr<bool> Cublas::Try(const gpu::ProductProblem& problem) {
   const auto& [type, batch, rows, depth, columns, left, right, output, ending] = problem;
   const auto a = StoredTransposes(right, depth, columns, type);
   const auto b = StoredTransposes(left, rows, depth, type);
   const auto d = StoredTransposes(output, rows, columns, type);
-  const auto epilogue = EpilogueCode(ending, device_.settings().allows_tf32);
+  const auto epilogue = EpilogueCode(ending, device_.allows_tf32());
   if (!a || !b || !d || d->operation != CUBLAS_OP_N || !epilogue ||
       std::max({batch, rows, depth, columns}) > INT32_MAX) {
     return false;
@@ -218,7 +254,7 @@ StatusOr<bool> Cublas::Try(const gpu::ProductProblem& problem) {
                        call.epilogue,
                        Alignment(reinterpret_cast<uintptr_t>(ending.bias))};
 
-  RN_ASSIGN_OR_RETURN(cudaStream_t stream, device_.CurrentStream());
+  RN_RETURN_IF_ERROR(device_.CurrentStream().status());
   RN_RETURN_IF_ERROR(Api().library.status());
   const std::scoped_lock lock(mutex_);
   if (handle_ == nullptr) {
@@ -226,20 +262,15 @@ StatusOr<bool> Cublas::Try(const gpu::ProductProblem& problem) {
     RN_CUBLAS(cublasLtCreate, &handle);
     handle_ = handle;
   }
-  RN_ASSIGN_OR_RETURN(Plan * plan,
-                      plans_.Get(key, [&](Plan& made) { return MakePlan(problem, call, made); }));
-  if (!plan->is_supported) return false;
-  RN_RETURN_IF_ERROR(SetBias(plan->operation.get(), ending.bias));
-  Tensor workspace = device_.Scratch(plan->choice.workspaceSize);
-  const float alpha = 1;
-  const float beta = has_residual ? 1 : 0;
-  const cublasStatus_t status = Api().cublasLtMatmul(
-      handle_, plan->operation.get(), &alpha, right.data, plan->a.get(), left.data, plan->b.get(),
-      &beta, c, plan->d.get(), output.data, plan->d.get(), &plan->choice.algo, workspace.bytes(),
-      plan->choice.workspaceSize, stream);
-  if (status == CUBLAS_STATUS_NOT_SUPPORTED) return plan->is_supported = false;
-  RN_RETURN_IF_ERROR(CublasStatus(status, "cublasLtMatmul"));
-  return true;
+  const auto make = [&](Plan& made) {
+    RN_RETURN_IF_ERROR(MakePlan(problem, call, made));
+    return CheckRelu(problem, made);
+  };
+  RN_ASSIGN_OR_RETURN(Plan * plan, plans_.Get(key, make));
+  if (plan->is_supported) {
+    RN_ASSIGN_OR_RETURN(plan->is_supported, Run(problem, *plan));
+  }
+  return plan->is_supported;
 }
 
 }  // namespace runnel::cuda

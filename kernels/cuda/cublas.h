@@ -34,6 +34,10 @@ class Cublas {
   };
 
   Status MakePlan(const gpu::ProductProblem& problem, const Call& call, Plan& plan) const;
+  // Marks the plan as not supported if its Relu turns NaN into a number.
+  Status CheckRelu(gpu::ProductProblem problem, Plan& plan) const;
+  // False if the algorithm turns out not to be supported.
+  StatusOr<bool> Run(const gpu::ProductProblem& problem, const Plan& plan) const;
 
   CudaDevice& device_;
   std::mutex mutex_;

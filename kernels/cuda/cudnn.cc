@@ -1,132 +1,189 @@
-// cuDNN's handle, and its pooling and batch norm.
+// Chooses among cuDNN's engines for a convolution, and runs the chosen one.
 #include "kernels/cuda/cudnn.h"
 
-#include "kernels/cuda/cudnn_api.h"
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "kernels/cuda/cudnn_graph.h"
 #include "kernels/cuda/device.h"
+#include "kernels/cuda/trials.h"
+#include "kernels/gpu/library/direct.h"
 
 namespace runnel::cuda {
+namespace {
 
-using gpu::Slide;
+// Of each graph: the one with the epilogue, and the one without.
+constexpr size_t kTimedEngines = 5;
+// A process that meets more convolutions than this is fed ever new sizes, and timing would not pay.
+constexpr int kMaxTunedProblems = 512;
 
-StatusOr<std::unique_lock<std::mutex>> Cudnn::Lock() {
+PlanKey KeyOf(const gpu::ConvolutionProblem& problem) {
+  const gpu::Epilogue& epilogue = problem.epilogue;
+  const int ending = !GraphCanHoldEpilogue(problem)
+                         ? 0
+                         : 1 + (epilogue.residual != nullptr ? 2 : 0) + (IsRelu(epilogue) ? 4 : 0);
+  PlanKey key = {static_cast<int64_t>(problem.type),
+                 static_cast<int64_t>(problem.result),
+                 problem.channels_first,
+                 problem.batch,
+                 problem.inputs,
+                 problem.outputs,
+                 problem.groups,
+                 ending};
+  auto next = key.rbegin();
+  for (const auto& [input, output, filter, stride, dilation, padding] : problem.axes) {
+    for (const int64_t value : {input, output, filter, stride, dilation, padding}) *next++ = value;
+  }
+  return key;
+}
+
+// Whether the engine's method is one that we allow. Transforms, as in Fourier's and Winograd's
+// methods, let a NaN or an outlier reach outputs whose windows do not hold it. Compiling at run
+// time takes about a second for each convolution.
+bool IsAllowed(Descriptor& configuration, bool allows_tensor_cores) {
+  constexpr int kMostNotes = 32;
+  std::vector<Descriptor> engines =
+      configuration.GetParts(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1);
+  if (engines.empty()) return false;
+  Descriptor& engine = engines[0];
+  const auto notes = engine.Get<cudnnBackendNumericalNote_t>(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE,
+                                                             CUDNN_TYPE_NUMERICAL_NOTE, kMostNotes);
+  const auto behaviors = engine.Get<cudnnBackendBehaviorNote_t>(
+      CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE, CUDNN_TYPE_BEHAVIOR_NOTE, kMostNotes);
+  const auto is_harmless = [&](cudnnBackendNumericalNote_t note) {
+    return note == CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC ||
+           note == CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP ||
+           (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE && allows_tensor_cores);
+  };
+  return engine.status().ok() && std::ranges::all_of(notes, is_harmless) &&
+         std::ranges::count(behaviors, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION) == 0;
+}
+
+// Whether a failure only means that another engine has to be tried.
+bool IsRefusal(const Status& status) { return status.code() == StatusCode::kUnimplemented; }
+
+}  // namespace
+
+Status Cudnn::Run(gpu::ConvolutionProblem problem, const Plan& plan) const {
+  const gpu::Epilogue later =
+      plan.holds_epilogue ? gpu::Epilogue() : std::exchange(problem.epilogue, {});
+  Tensor workspace = device_.Scratch(plan.workspace_bytes);
+  const Descriptor addresses = VariantPack(problem, workspace.bytes());
+  RN_RETURN_IF_ERROR(addresses.status());
+  RN_RETURN_IF_ERROR(
+      RN_CUDNN(cudnnBackendExecute, handle_, plan.execution.handle(), addresses.handle()));
+  if (gpu::DoesNothing(later)) return OkStatus();
+  const auto& [depth, height, width] = problem.axes;
+  const int64_t pixels = problem.batch * depth.output * height.output * width.output;
+  gpu::direct::Finish(device_, problem.type, later, problem.output, pixels * problem.outputs,
+                      problem.outputs);
+  return OkStatus();
+}
+
+StatusOr<std::shared_ptr<const Cudnn::Plan>> Cudnn::TryEngine(
+    const gpu::ConvolutionProblem& problem, const Descriptor& configuration) const {
+  Descriptor execution(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
+  const std::vector<int64_t> bytes =
+      execution.Set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, handle_)
+          .Set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, {configuration})
+          .Finalize()
+          .Get<int64_t>(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1);
+  if (bytes.empty() || bytes[0] > device_.workspace_bytes()) return nullptr;
+  const Plan plan = {execution, static_cast<size_t>(bytes[0]), !gpu::DoesNothing(problem.epilogue)};
+
+  bool is_right = true;
+  const Status status = CatchExceptions([&] {
+    if (!gpu::IsRelu(problem.epilogue)) return Run(problem, plan);
+    const auto run_with_bias = [&](const void* bias) {
+      gpu::ConvolutionProblem trial = problem;
+      trial.epilogue.bias = bias;
+      return Run(trial, plan);
+    };
+    RN_ASSIGN_OR_RETURN(
+        is_right, KeepsNan(device_, problem.type, problem.outputs, problem.output, run_with_bias));
+    return OkStatus();
+  });
+  const bool lacks_workspace = status.code() == StatusCode::kResourceExhausted && bytes[0] > 0;
+  if (!is_right || IsRefusal(status) || lacks_workspace) return nullptr;
+  RN_RETURN_IF_ERROR(status);
+  return std::make_shared<const Plan>(plan);
+}
+
+Status Cudnn::AddPlans(const gpu::ConvolutionProblem& problem, size_t most, Plans& plans) const {
+  const bool allows_tensor_cores = problem.type != DType::kFloat || device_.allows_tf32();
+  const Descriptor graph = OperationGraph(handle_, problem);
+  const size_t before = plans.size();
+  size_t tried = 0;
+  // The second list holds general engines, for when none of the likely ones will do. An epilogue is
+  // not worth those.
+  for (const cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
+    Descriptor heuristics(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
+    const int64_t count = heuristics.Set(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, {graph})
+                              .Set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, mode)
+                              .Finalize()
+                              .Count(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR);
+    for (Descriptor& configuration : heuristics.GetParts(
+             CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, count)) {
+      const bool has_enough =
+          gpu::DoesNothing(problem.epilogue) ? plans.size() - before == most : tried == most;
+      if (has_enough || !IsAllowed(configuration, allows_tensor_cores)) continue;
+      ++tried;
+      RN_ASSIGN_OR_RETURN(std::shared_ptr<const Plan> plan, TryEngine(problem, configuration));
+      if (plan != nullptr) plans.push_back(std::move(plan));
+    }
+    if (!IsRefusal(heuristics.status())) RN_RETURN_IF_ERROR(heuristics.status());
+    if (plans.size() > before || !gpu::DoesNothing(problem.epilogue)) break;
+  }
+  return OkStatus();
+}
+
+StatusOr<std::shared_ptr<const Cudnn::Plan>> Cudnn::Choose(const gpu::ConvolutionProblem& problem) {
+  // Trials have no place in a recording, which this makes fail.
+  RN_RETURN_IF_ERROR(device_.Synchronize());
+  const bool tunes = device_.settings().tunes && tuned_problems_ < kMaxTunedProblems;
+  Plans plans;
+  // Only timing can tell whether an engine is slow enough to outweigh the pass that it saves.
+  if (tunes && GraphCanHoldEpilogue(problem)) {
+    RN_RETURN_IF_ERROR(AddPlans(problem, kTimedEngines, plans));
+  }
+  gpu::ConvolutionProblem bare = problem;
+  bare.epilogue = {};
+  RN_RETURN_IF_ERROR(AddPlans(bare, tunes ? kTimedEngines : 1, plans));
+  if (plans.size() < 2) return plans.empty() ? nullptr : plans[0];
+
+  ++tuned_problems_;
+  std::shared_ptr<const Plan> best;
+  float least = std::numeric_limits<float>::infinity();
+  for (const std::shared_ptr<const Plan>& plan : plans) {
+    RN_ASSIGN_OR_RETURN(const float time, TimeOf(device_, [&] { return Run(problem, *plan); }));
+    if (time >= least) continue;
+    least = time;
+    best = plan;
+  }
+  return best;
+}
+
+StatusOr<bool> Cudnn::Try(const gpu::ConvolutionProblem& problem) {
+  if (!FitsCudnn(problem)) return false;
   RN_ASSIGN_OR_RETURN(cudaStream_t stream, device_.CurrentStream());
   RN_RETURN_IF_ERROR(CudnnApi().library.status());
-  std::unique_lock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (handle_ == nullptr) {
     cudnnHandle_t handle = nullptr;
-    RN_CUDNN(cudnnCreate, &handle);
+    RN_RETURN_IF_ERROR(RN_CUDNN(cudnnCreate, &handle));
     handle_ = handle;
   }
-  RN_CUDNN(cudnnSetStream, handle_, stream);
-  return lock;
-}
-
-StatusOr<bool> Cudnn::Try(const gpu::PoolingProblem& problem) {
-  const bool is_max = problem.kind == gpu::PoolingProblem::Kind::kMax;
-  const CudnnAxes axes(problem.axes);
-  // cuDNN's maximum leaves the padding out.
-  if ((is_max && problem.pads_with_zeros) || !axes.AreSupported() ||
-      !axes.Fits(problem.batch, problem.channels, &Slide::input) ||
-      !axes.Fits(problem.batch, problem.channels, &Slide::output)) {
-    return false;
-  }
-  const cudnnPoolingMode_t mode = is_max ? CUDNN_POOLING_MAX_DETERMINISTIC
-                                  : problem.pads_with_zeros
-                                      ? CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING
-                                      : CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING;
-  const auto make = [&](PoolingPlan& plan) {
-    // Images of one channel, which is how channels-first tensors come, are the planes of one image.
-    const bool planar = problem.channels == 1;
-    const int64_t count = planar ? 1 : problem.batch;
-    const int64_t channels = planar ? problem.batch : problem.channels;
-    RN_RETURN_IF_ERROR(DescribeTensor(problem.type, planar,
-                                      axes.Dims(count, channels, &Slide::input), plan.input));
-    RN_RETURN_IF_ERROR(DescribeTensor(problem.type, planar,
-                                      axes.Dims(count, channels, &Slide::output), plan.output));
-    RN_CUDNN_CREATE(Pooling, plan.pooling);
-    RN_CUDNN(cudnnSetPoolingNdDescriptor, plan.pooling.get(), mode, CUDNN_NOT_PROPAGATE_NAN,
-             axes.rank(), axes.Each(&Slide::filter).data(), axes.Each(&Slide::padding).data(),
-             axes.Each(&Slide::stride).data());
+  RN_RETURN_IF_ERROR(RN_CUDNN(cudnnSetStream, handle_, stream));
+  const auto choose = [&](std::shared_ptr<const Plan>& chosen) {
+    RN_ASSIGN_OR_RETURN(chosen, Choose(problem));
     return OkStatus();
   };
-  RN_ASSIGN_OR_RETURN(const auto lock, Lock());
-  const PlanKey key = {static_cast<int64_t>(problem.type), mode, problem.batch, problem.channels};
-  RN_ASSIGN_OR_RETURN(const PoolingPlan* plan, poolings_.Get(axes.Extend(key), make));
-  const auto pool_into = [&](void* output) {
-    return RN_CUDNN_TRY(cudnnPoolingForward, handle_, plan->pooling.get(), &kOne, plan->input.get(),
-                        problem.input, &kZero, plan->output.get(), output);
-  };
-  if (problem.input_gradient == nullptr) return pool_into(problem.output);
-
-  // cuDNN finds the maxima by comparing with them. They are computed again because the op, like the
-  // CPU's, does not trust those that it is given. For an average it reads neither tensor, and any
-  // memory of their sizes will do.
-  Tensor maxima;
-  if (is_max) {
-    const auto& [depth, height, width] = problem.axes;
-    maxima =
-        Tensor::In(&device_, problem.type,
-                   {problem.batch, depth.output, height.output, width.output, problem.channels});
-    RN_ASSIGN_OR_RETURN(const bool pooled, pool_into(maxima.bytes()));
-    if (!pooled) return false;
-  }
-  return RN_CUDNN_TRY(cudnnPoolingBackward, handle_, plan->pooling.get(), &kOne, plan->output.get(),
-                      is_max ? maxima.bytes() : problem.output, plan->output.get(), problem.output,
-                      plan->input.get(), is_max ? problem.input : problem.input_gradient, &kZero,
-                      plan->input.get(), problem.input_gradient);
-}
-
-template <typename Call>
-StatusOr<bool> Cudnn::WithBatchNormPlan(const gpu::BatchNormProblem& problem, const Call& call) {
-  constexpr int64_t kMaxBatch = 65535;  // cuDNN's kernels have a row of blocks for each image.
-  const int64_t samples = problem.batch * problem.pixels;
-  if (samples < 2 || problem.batch > kMaxBatch || samples * problem.channels > INT32_MAX ||
-      !(problem.epsilon >= CUDNN_BN_MIN_EPSILON)) {
-    return false;
-  }
-  const auto make = [&](BatchNormPlan& plan) {
-    const std::vector<int> dims = {static_cast<int>(problem.batch),
-                                   static_cast<int>(problem.channels),
-                                   static_cast<int>(problem.pixels), 1};
-    RN_RETURN_IF_ERROR(DescribeTensor(problem.type, problem.channels_first, dims, plan.images));
-    RN_CUDNN_CREATE(Tensor, plan.vector);
-    RN_CUDNN(cudnnDeriveBNTensorDescriptor, plan.vector.get(), plan.images.get(),
-             CUDNN_BATCHNORM_SPATIAL);
-    return OkStatus();
-  };
-  RN_ASSIGN_OR_RETURN(const auto lock, Lock());
-  const PlanKey key = {static_cast<int64_t>(problem.type), problem.channels_first, problem.batch,
-                       problem.pixels, problem.channels};
-  RN_ASSIGN_OR_RETURN(const BatchNormPlan* plan, batch_norms_.Get(key, make));
-  return call(*plan);
-}
-
-StatusOr<bool> Cudnn::Try(const gpu::BatchNormForward& problem) {
-  return WithBatchNormPlan(problem, [&](const BatchNormPlan& plan) {
-    auto* images = plan.images.get();
-    if (!problem.measures) {
-      return RN_CUDNN_TRY(cudnnBatchNormalizationForwardInference, handle_, CUDNN_BATCHNORM_SPATIAL,
-                          &kOne, &kZero, images, problem.x, images, problem.y, plan.vector.get(),
-                          problem.scale, problem.offset, problem.mean, problem.variance,
-                          problem.epsilon);
-    }
-    // With a factor of 1, the running averages become this batch's statistics.
-    return RN_CUDNN_TRY(cudnnBatchNormalizationForwardTraining, handle_, CUDNN_BATCHNORM_SPATIAL,
-                        &kOne, &kZero, images, problem.x, images, problem.y, plan.vector.get(),
-                        problem.scale, problem.offset, 1.0, problem.mean, problem.variance,
-                        problem.epsilon, nullptr, nullptr);
-  });
-}
-
-StatusOr<bool> Cudnn::Try(const gpu::BatchNormBackward& problem) {
-  return WithBatchNormPlan(problem, [&](const BatchNormPlan& plan) {
-    auto* images = plan.images.get();
-    return RN_CUDNN_TRY(cudnnBatchNormalizationBackward, handle_, CUDNN_BATCHNORM_SPATIAL, &kOne,
-                        &kZero, &kOne, &kZero, images, problem.x, images, problem.y_gradient,
-                        images, problem.x_gradient, plan.vector.get(), problem.scale,
-                        problem.scale_gradient, problem.offset_gradient, problem.epsilon,
-                        problem.mean, problem.inverse_deviation);
-  });
+  RN_ASSIGN_OR_RETURN(const std::shared_ptr<const Plan>* plan, plans_.Get(KeyOf(problem), choose));
+  if (*plan == nullptr) return false;
+  device_.KeepForRecording(*plan);
+  RN_RETURN_IF_ERROR(Run(problem, **plan));
+  return true;
 }
 
 }  // namespace runnel::cuda

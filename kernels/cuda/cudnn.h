@@ -1,14 +1,13 @@
-// Convolution, pooling and batch norm through cuDNN.
+// Convolution through cuDNN's graph API.
 #pragma once
 
-#include <cudnn.h>
-
 #include <cstddef>
+#include <memory>
 #include <mutex>
 #include <vector>
 
+#include "kernels/cuda/cudnn_api.h"
 #include "kernels/cuda/plan_cache.h"
-#include "kernels/cuda/shared_library.h"
 #include "kernels/gpu/library/problems.h"
 
 namespace runnel::cuda {
@@ -20,59 +19,33 @@ class Cudnn {
  public:
   explicit Cudnn(CudaDevice& device) : device_(device) {}
 
-  // See kernels/gpu/library/backend.h.
+  // See kernels/gpu/library/backend.h. It takes every epilogue, in the engine or in a later pass.
   StatusOr<bool> Try(const gpu::ConvolutionProblem& problem);
-  StatusOr<bool> Try(const gpu::PoolingProblem& problem);
-  StatusOr<bool> Try(const gpu::BatchNormForward& problem);
-  StatusOr<bool> Try(const gpu::BatchNormBackward& problem);
 
  private:
-  struct Algorithm {
-    int number;
+  // One engine of cuDNN's, ready for one problem.
+  struct Plan {
+    Descriptor execution;
     size_t workspace_bytes;
+    bool holds_epilogue;
   };
+  using Plans = std::vector<std::shared_ptr<const Plan>>;
 
-  struct ConvolutionPlan {
-    Owned<cudnnTensorDescriptor_t> input;
-    Owned<cudnnFilterDescriptor_t> filter;
-    Owned<cudnnTensorDescriptor_t> output;
-    Owned<cudnnConvolutionDescriptor_t> convolution;
-    // These two only with an epilogue.
-    Owned<cudnnTensorDescriptor_t> bias;
-    Owned<cudnnActivationDescriptor_t> activation;
-    // The best first. One that turns out not to be supported is dropped.
-    std::vector<Algorithm> algorithms;
-  };
-
-  struct PoolingPlan {
-    Owned<cudnnTensorDescriptor_t> input;
-    Owned<cudnnTensorDescriptor_t> output;
-    Owned<cudnnPoolingDescriptor_t> pooling;
-  };
-
-  struct BatchNormPlan {
-    Owned<cudnnTensorDescriptor_t> images;
-    Owned<cudnnTensorDescriptor_t> vector;
-  };
-
-  // Locks the handle, which is made if need be, and points it at this thread's stream.
-  StatusOr<std::unique_lock<std::mutex>> Lock();
-
-  Status Describe(const gpu::ConvolutionProblem& problem, ConvolutionPlan& plan) const;
-  Status RankAlgorithms(const gpu::ConvolutionProblem& problem, ConvolutionPlan& plan) const;
-  StatusOr<bool> Run(const gpu::ConvolutionProblem& problem, const ConvolutionPlan& plan,
-                     const Algorithm& algorithm) const;
-
-  // `call` takes the plan and returns StatusOr<bool>.
-  template <typename Call>
-  StatusOr<bool> WithBatchNormPlan(const gpu::BatchNormProblem& problem, const Call& call);
+  // Adds plans for the `most` likeliest engines that may and can solve the problem, with its
+  // epilogue if it has one. Each has been run once.
+  Status AddPlans(const gpu::ConvolutionProblem& problem, size_t most, Plans& plans) const;
+  // Null if the engine turns out to be of no use.
+  StatusOr<std::shared_ptr<const Plan>> TryEngine(const gpu::ConvolutionProblem& problem,
+                                                  const Descriptor& configuration) const;
+  // Null if no engine takes the problem.
+  StatusOr<std::shared_ptr<const Plan>> Choose(const gpu::ConvolutionProblem& problem);
+  Status Run(gpu::ConvolutionProblem problem, const Plan& plan) const;
 
   CudaDevice& device_;
   std::mutex mutex_;
   cudnnHandle_t handle_ = nullptr;
-  PlanCache<ConvolutionPlan> convolutions_;
-  PlanCache<PoolingPlan> poolings_;
-  PlanCache<BatchNormPlan> batch_norms_;
+  PlanCache<std::shared_ptr<const Plan>> plans_;
+  int tuned_problems_ = 0;
 };
 
 }  // namespace runnel::cuda

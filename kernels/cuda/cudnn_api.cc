@@ -1,14 +1,9 @@
-// Opens cuDNN, and puts sizes into its terms.
+// Opens cuDNN, and makes the calls on its descriptors.
 #include "kernels/cuda/cudnn_api.h"
 
 #include <algorithm>
 
-#include "core/base/arithmetic.h"
-#include "kernels/gpu/library/even_padding.h"
-
 namespace runnel::cuda {
-
-using gpu::Slide;
 
 const CudnnFunctions& CudnnApi() {
   static const auto* const functions = new CudnnFunctions;
@@ -17,72 +12,87 @@ const CudnnFunctions& CudnnApi() {
 
 Status CudnnStatus(cudnnStatus_t status, const char* call) {
   if (status == CUDNN_STATUS_SUCCESS) return OkStatus();
-  const bool lacks_memory = status == CUDNN_STATUS_INTERNAL_ERROR_HOST_ALLOCATION_FAILED ||
-                            status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED;
-  return (lacks_memory ? ResourceExhausted : Internal)(call, " failed with ",
-                                                       CudnnApi().cudnnGetErrorString(status));
-}
-
-StatusOr<bool> CudnnSupport(cudnnStatus_t status, const char* call) {
-  if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED) return false;
-  RN_RETURN_IF_ERROR(CudnnStatus(status, call));
-  return true;
-}
-
-cudnnDataType_t CudnnType(DType type) {
-  return type == DType::kHalf ? CUDNN_DATA_HALF : CUDNN_DATA_FLOAT;
-}
-
-cudnnTensorFormat_t CudnnFormat(bool channels_first) {
-  return channels_first ? CUDNN_TENSOR_NCHW : CUDNN_TENSOR_NHWC;
-}
-
-CudnnAxes::CudnnAxes(std::span<const Slide, gpu::kImageAxes> axes) {
-  std::ranges::transform(axes, axes_, gpu::WithFittingStride);
-  const Slide& depth = axes[0];
-  first_ = depth.input == 1 && depth.output == 1 && depth.filter == 1 && depth.padding == 0 ? 1 : 0;
-}
-
-bool CudnnAxes::AreSupported() const {
-  return std::ranges::all_of(axes_, [](const Slide& axis) {
-    return gpu::PadsEvenly(axis) && axis.padding < gpu::Reach(axis) &&
-           std::max(axis.input + 2 * axis.padding, axis.stride) <= INT32_MAX;
-  });
-}
-
-bool CudnnAxes::Fits(int64_t count, int64_t channels, Length length) const {
-  int64_t elements = SaturatingMul(count, channels);
-  for (const Slide& axis : axes_) elements = SaturatingMul(elements, axis.*length);
-  return elements <= INT32_MAX;
-}
-
-std::vector<int> CudnnAxes::Each(Length length) const {
-  std::vector<int> values;
-  for (int i = first_; i < gpu::kImageAxes; ++i)
-    values.push_back(static_cast<int>(axes_[i].*length));
-  return values;
-}
-
-std::vector<int> CudnnAxes::Dims(int64_t count, int64_t channels, Length length) const {
-  std::vector<int> dims = Each(length);
-  dims.insert(dims.begin(), {static_cast<int>(count), static_cast<int>(channels)});
-  return dims;
-}
-
-PlanKey CudnnAxes::Extend(PlanKey key) const {
-  auto next = key.rbegin();
-  for (const auto& [input, output, filter, stride, dilation, padding] : axes_) {
-    for (const int64_t value : {input, output, filter, stride, dilation, padding}) *next++ = value;
+  ErrorMaker make = Internal;
+  if (status == CUDNN_STATUS_INTERNAL_ERROR_HOST_ALLOCATION_FAILED ||
+      status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED) {
+    make = ResourceExhausted;
+  } else if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED ||
+             CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_BAD_PARAM) {
+    make = Unimplemented;
   }
-  return key;
+  char account[512] = "";
+  CudnnApi().cudnnGetLastErrorString(account, sizeof account);
+  return make(call, " failed with ", CudnnApi().cudnnGetErrorString(status),
+              account[0] != '\0' ? ": " : "", static_cast<const char*>(account));
 }
 
-Status DescribeTensor(DType type, bool channels_first, const std::vector<int>& dims,
-                      Owned<cudnnTensorDescriptor_t>& tensor) {
-  RN_CUDNN_CREATE(Tensor, tensor);
-  RN_CUDNN(cudnnSetTensorNdDescriptorEx, tensor.get(), CudnnFormat(channels_first), CudnnType(type),
-           static_cast<int>(dims.size()), dims.data());
-  return OkStatus();
+struct Descriptor::State {
+  ~State() {
+    if (handle != nullptr) CudnnApi().cudnnBackendDestroyDescriptor(handle);
+  }
+
+  cudnnBackendDescriptor_t handle = nullptr;
+  Status status;
+  std::vector<Descriptor> needed;
+};
+
+Descriptor::Descriptor(cudnnBackendDescriptorType_t kind) : state_(std::make_shared<State>()) {
+  state_->status = RN_CUDNN(cudnnBackendCreateDescriptor, kind, &state_->handle);
+}
+
+const Status& Descriptor::status() const { return state_->status; }
+cudnnBackendDescriptor_t Descriptor::handle() const { return state_->handle; }
+
+Descriptor& Descriptor::SetArray(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                                 int64_t count, const void* values) {
+  if (!status().ok()) return *this;
+  state_->status = RN_CUDNN(cudnnBackendSetAttribute, handle(), name, type, count, values);
+  return *this;
+}
+
+Descriptor& Descriptor::Set(cudnnBackendAttributeName_t name,
+                            const std::vector<Descriptor>& parts) {
+  std::vector<cudnnBackendDescriptor_t> handles;
+  for (const Descriptor& part : parts) {
+    state_->status.Update(part.status());
+    state_->needed.push_back(part);
+    handles.push_back(part.handle());
+  }
+  return Set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, handles);
+}
+
+Descriptor& Descriptor::Finalize() {
+  if (status().ok()) state_->status = RN_CUDNN(cudnnBackendFinalize, handle());
+  return *this;
+}
+
+int64_t Descriptor::GetArray(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                             int64_t most, void* values) {
+  int64_t count = 0;
+  if (!status().ok()) return 0;
+  state_->status = RN_CUDNN(cudnnBackendGetAttribute, handle(), name, type, most, &count, values);
+  if (!status().ok()) return 0;
+  return values != nullptr ? std::min(count, most) : count;
+}
+
+int64_t Descriptor::Count(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type) {
+  return GetArray(name, type, 0, nullptr);
+}
+
+std::vector<Descriptor> Descriptor::GetParts(cudnnBackendAttributeName_t name,
+                                             cudnnBackendDescriptorType_t kind, int64_t most) {
+  std::vector<Descriptor> parts;
+  std::vector<cudnnBackendDescriptor_t> handles;
+  for (int64_t i = 0; i < most; ++i) {
+    const Descriptor& part = parts.emplace_back(kind);
+    state_->status.Update(part.status());
+    part.state_->needed.push_back(*this);
+    handles.push_back(part.handle());
+  }
+  if (most == 0) return parts;
+  const int64_t count = GetArray(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, most, handles.data());
+  parts.erase(parts.begin() + count, parts.end());
+  return parts;
 }
 
 }  // namespace runnel::cuda

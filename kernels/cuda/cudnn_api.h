@@ -1,52 +1,26 @@
-// cuDNN's functions, its errors as statuses, and the descriptors that all of its calls take.
+// cuDNN's functions, its errors as statuses, and the descriptors of its graph API.
 #pragma once
 
 #include <cudnn.h>
 
+#include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
-#include "kernels/cuda/plan_cache.h"
 #include "kernels/cuda/shared_library.h"
-#include "kernels/gpu/library/problems.h"
 
-#define RN_CUDNN_FUNCTIONS(X)                       \
-  X(cudnnBatchNormalizationBackward)                \
-  X(cudnnBatchNormalizationForwardInference)        \
-  X(cudnnBatchNormalizationForwardTraining)         \
-  X(cudnnConvolutionBackwardData)                   \
-  X(cudnnConvolutionBackwardFilter)                 \
-  X(cudnnConvolutionBiasActivationForward)          \
-  X(cudnnConvolutionForward)                        \
-  X(cudnnCreate)                                    \
-  X(cudnnCreateActivationDescriptor)                \
-  X(cudnnCreateConvolutionDescriptor)               \
-  X(cudnnCreateFilterDescriptor)                    \
-  X(cudnnCreatePoolingDescriptor)                   \
-  X(cudnnCreateTensorDescriptor)                    \
-  X(cudnnDeriveBNTensorDescriptor)                  \
-  X(cudnnDestroyActivationDescriptor)               \
-  X(cudnnDestroyConvolutionDescriptor)              \
-  X(cudnnDestroyFilterDescriptor)                   \
-  X(cudnnDestroyPoolingDescriptor)                  \
-  X(cudnnDestroyTensorDescriptor)                   \
-  X(cudnnGetConvolutionBackwardDataAlgorithm_v7)    \
-  X(cudnnGetConvolutionBackwardDataWorkspaceSize)   \
-  X(cudnnGetConvolutionBackwardFilterAlgorithm_v7)  \
-  X(cudnnGetConvolutionBackwardFilterWorkspaceSize) \
-  X(cudnnGetConvolutionForwardAlgorithm_v7)         \
-  X(cudnnGetConvolutionForwardWorkspaceSize)        \
-  X(cudnnGetErrorString)                            \
-  X(cudnnPoolingBackward)                           \
-  X(cudnnPoolingForward)                            \
-  X(cudnnSetActivationDescriptor)                   \
-  X(cudnnSetConvolutionGroupCount)                  \
-  X(cudnnSetConvolutionMathType)                    \
-  X(cudnnSetConvolutionNdDescriptor)                \
-  X(cudnnSetFilterNdDescriptor)                     \
-  X(cudnnSetPoolingNdDescriptor)                    \
-  X(cudnnSetStream)                                 \
-  X(cudnnSetTensorNdDescriptorEx)
+#define RN_CUDNN_FUNCTIONS(X)      \
+  X(cudnnBackendCreateDescriptor)  \
+  X(cudnnBackendDestroyDescriptor) \
+  X(cudnnBackendExecute)           \
+  X(cudnnBackendFinalize)          \
+  X(cudnnBackendGetAttribute)      \
+  X(cudnnBackendSetAttribute)      \
+  X(cudnnCreate)                   \
+  X(cudnnGetErrorString)           \
+  X(cudnnGetLastErrorString)       \
+  X(cudnnSetStream)
 
 namespace runnel::cuda {
 
@@ -60,55 +34,61 @@ struct CudnnFunctions {
 // The functions may be called only if the library's status is OK.
 const CudnnFunctions& CudnnApi();
 
+// The message holds cuDNN's own account of this thread's last error. What cuDNN does not support or
+// calls a bad parameter is UNIMPLEMENTED, because its engines refuse problems in both ways.
 Status CudnnStatus(cudnnStatus_t status, const char* call);
-// The same, but false if cuDNN does not support what was asked.
-StatusOr<bool> CudnnSupport(cudnnStatus_t status, const char* call);
 
-// The blending factors that overwrite a result. They are float for half too.
-inline constexpr float kOne = 1;
-inline constexpr float kZero = 0;
-
-cudnnDataType_t CudnnType(DType type);
-cudnnTensorFormat_t CudnnFormat(bool channels_first);
-
-// The axes of a problem as cuDNN takes them: the last two or all three, in ints.
-class CudnnAxes {
+// A descriptor of any kind. Copies share it, and it keeps alive the descriptors that it names.
+// Errors are sticky: after the first, calls do nothing, and status() has it. A descriptor also
+// takes on the error of one that it is given. So a graph is built without checks, and checked at
+// the end.
+class Descriptor {
  public:
-  using Length = int64_t gpu::Slide::*;
+  explicit Descriptor(cudnnBackendDescriptorType_t kind);
 
-  explicit CudnnAxes(std::span<const gpu::Slide, gpu::kImageAxes> axes);
+  // The values must have the C type that belongs to `type`.
+  template <typename T>
+  Descriptor& Set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                  const std::vector<T>& values) {
+    return SetArray(name, type, std::ssize(values), values.data());
+  }
+  template <typename T>
+  Descriptor& Set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                  const T& value) {
+    return SetArray(name, type, 1, &value);
+  }
+  Descriptor& Set(cudnnBackendAttributeName_t name, const std::vector<Descriptor>& parts);
+  Descriptor& Finalize();
 
-  // Whether the padding is even, no window lies wholly in it, and every number fits an int.
-  bool AreSupported() const;
-  // Whether such a tensor has few enough elements for cuDNN's 32-bit offsets.
-  bool Fits(int64_t count, int64_t channels, Length length) const;
+  // Up to `most` values of an attribute. None after an error.
+  template <typename T>
+  std::vector<T> Get(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                     int64_t most) {
+    std::vector<T> values(most);
+    values.resize(GetArray(name, type, most, values.data()));
+    return values;
+  }
+  // The same for an attribute that holds descriptors of this kind.
+  std::vector<Descriptor> GetParts(cudnnBackendAttributeName_t name,
+                                   cudnnBackendDescriptorType_t kind, int64_t most);
+  // How many values an attribute has.
+  int64_t Count(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type);
 
-  int rank() const { return gpu::kImageAxes - first_; }
-  std::vector<int> Each(Length length) const;
-  // In cuDNN's order, which has the channels second whatever the layout.
-  std::vector<int> Dims(int64_t count, int64_t channels, Length length) const;
-  // Fills the end of a key. At most its first ten numbers may be in use.
-  PlanKey Extend(PlanKey key) const;
+  const Status& status() const;
+  cudnnBackendDescriptor_t handle() const;
 
  private:
-  gpu::Slide axes_[gpu::kImageAxes];
-  int first_;
-};
+  struct State;
 
-Status DescribeTensor(DType type, bool channels_first, const std::vector<int>& dims,
-                      Owned<cudnnTensorDescriptor_t>& tensor);
+  Descriptor& SetArray(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                       int64_t count, const void* values);
+  int64_t GetArray(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, int64_t most,
+                   void* values);
+
+  std::shared_ptr<State> state_;
+};
 
 }  // namespace runnel::cuda
 
-// Makes the call, and returns from the caller if it fails.
-#define RN_CUDNN(function, ...) \
-  RN_RETURN_IF_ERROR(CudnnStatus(CudnnApi().function(__VA_ARGS__), #function))
-// Makes the call, and gives CudnnSupport of it.
-#define RN_CUDNN_TRY(function, ...) CudnnSupport(CudnnApi().function(__VA_ARGS__), #function)
-// Gives `owner` a new descriptor of a kind such as Tensor.
-#define RN_CUDNN_CREATE(Kind, owner)                                   \
-  do {                                                                 \
-    cudnn##Kind##Descriptor_t rn_made = nullptr;                       \
-    RN_CUDNN(cudnnCreate##Kind##Descriptor, &rn_made);                 \
-    (owner).reset(rn_made, CudnnApi().cudnnDestroy##Kind##Descriptor); \
-  } while (false)
+// Makes the call, and gives its status.
+#define RN_CUDNN(function, ...) CudnnStatus(CudnnApi().function(__VA_ARGS__), #function)

@@ -4,15 +4,20 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <unordered_map>
 
+#include "core/base/log.h"
 #include "kernels/cuda/cublas.h"
 #include "kernels/cuda/cudnn.h"
 #include "kernels/cuda/runtime_status.h"
 
 namespace runnel::cuda {
 namespace {
+
+// All recordings together keep at most an eighth of the memory from other uses.
+constexpr int64_t kRecordingsPerMemory = 8;
 
 // How many forks lie between the first call and this process.
 int ForkCount() {
@@ -34,12 +39,16 @@ class CudaDevice::Recording final : public DeviceRecording {
   ~Recording() override {
     // A graph that is running is freed when it ends.
     if (graph_ != nullptr && device_.Activate().ok()) cudaGraphExecDestroy(graph_);
-    for (const auto& [data, size] : own_blocks_) device_.Free(data, size);
+    for (const auto& [data, size] : own_blocks_) {
+      device_.Free(data, size);
+      device_.held_by_recordings_ -= size;
+    }
     for (const auto& [data, size] : inherited_blocks_) device_.Free(data, size);
   }
 
   const CudaDevice& device() const { return device_; }
   cudaStream_t stream() const { return stream_; }
+  void Keep(std::shared_ptr<const void> object) { kept_.push_back(std::move(object)); }
 
   Status Capture(const std::function<Status()>& enqueue) {
     RN_CUDA(cudaStreamCreateWithFlags, &stream_, cudaStreamNonBlocking);
@@ -68,12 +77,23 @@ class CudaDevice::Recording final : public DeviceRecording {
     return OkStatus();
   }
 
+  // Memory that stays the recording's for as long as that lives.
+  StatusOr<void*> AllocateForItself(size_t size) {
+    const auto allowance = static_cast<size_t>(device_.memory_bytes() / kRecordingsPerMemory);
+    if (size > allowance || device_.held_by_recordings_ > allowance - size) {
+      return ResourceExhausted("recordings hold their share of the GPU's memory");
+    }
+    RN_ASSIGN_OR_RETURN(void* data, device_.AllocateFromPool(size));
+    own_blocks_[data] = size;
+    device_.held_by_recordings_ += size;
+    return data;
+  }
+
   // Reuses what was freed earlier in the recording, which keeps its working set small.
   StatusOr<void*> Allocate(size_t size) {
     auto fit = reusable_.lower_bound(size);
     if (fit == reusable_.end() || fit->first / 2 >= size) {
-      RN_ASSIGN_OR_RETURN(void* data, device_.AllocateFromPool(size));
-      own_blocks_[data] = size;
+      RN_ASSIGN_OR_RETURN(void* data, AllocateForItself(size));
       fit = reusable_.emplace(size, data);
     }
     const auto [block_size, data] = *fit;
@@ -101,6 +121,7 @@ class CudaDevice::Recording final : public DeviceRecording {
   std::unordered_map<void*, size_t> own_blocks_;
   std::vector<std::pair<void*, size_t>> inherited_blocks_;
   std::multimap<size_t, void*> reusable_;
+  std::vector<std::shared_ptr<const void>> kept_;
 };
 
 thread_local CudaDevice::Recording* CudaDevice::recording_ = nullptr;
@@ -155,7 +176,7 @@ CudaDevice::Recording* CudaDevice::ActiveRecording() const {
 
 Status CudaDevice::ActivateForHost() {
   if (ActiveRecording() == nullptr) return Activate();
-  return FailedPrecondition("work that involves the host cannot be recorded");
+  return FailedPrecondition("work that the host waits for cannot be recorded");
 }
 
 StatusOr<cudaStream_t> CudaDevice::CurrentStream() {
@@ -193,7 +214,9 @@ StatusOr<void*> CudaDevice::AllocateFromPool(size_t size) {
     if (size > limit || before > limit - size) return failure(ResourceExhausted("out of memory"));
   } while (!allocated_.compare_exchange_weak(before, before + size));
   void* data = nullptr;
-  const cudaError_t error = cudaMallocFromPoolAsync(&data, size, pool_, stream_);
+  // An atomic operation on a last element of 16 bits touches its whole word of 32.
+  const size_t in_words = (size + sizeof(uint32_t) - 1) / sizeof(uint32_t) * sizeof(uint32_t);
+  const cudaError_t error = cudaMallocFromPoolAsync(&data, in_words, pool_, stream_);
   if (error == cudaSuccess) return data;
   allocated_ -= size;
   return failure(RuntimeStatus(error, "cudaMallocFromPoolAsync"));
@@ -231,8 +254,16 @@ void CudaDevice::Release(void* data, size_t size) {
 }
 
 Status CudaDevice::CopyFromHost(const void* from, void* to, size_t size) {
-  RN_RETURN_IF_ERROR(ActivateForHost());
-  return staging_.Upload(static_cast<const char*>(from), static_cast<char*>(to), size, stream_);
+  RN_RETURN_IF_ERROR(Activate());
+  Recording* recording = ActiveRecording();
+  // The bytes of a recording wait on the device, and each replay copies them from there.
+  void* arrival = to;
+  if (recording != nullptr) {
+    RN_ASSIGN_OR_RETURN(arrival, recording->AllocateForItself(size));
+  }
+  RN_RETURN_IF_ERROR(
+      staging_.Upload(static_cast<const char*>(from), static_cast<char*>(arrival), size, stream_));
+  return recording != nullptr ? CopyWithin(arrival, to, size) : OkStatus();
 }
 
 Status CudaDevice::CopyToHost(const void* from, void* to, size_t size) {
@@ -259,6 +290,20 @@ StatusOr<std::unique_ptr<DeviceRecording>> CudaDevice::Record(
   auto recording = std::make_unique<Recording>(*this);
   RN_RETURN_IF_ERROR(recording->Capture(enqueue));
   return recording;
+}
+
+void CudaDevice::KeepForRecording(std::shared_ptr<const void> object) {
+  if (Recording* recording = ActiveRecording()) recording->Keep(std::move(object));
+}
+
+Status CudaDevice::NoteFallback(std::string_view cause) {
+  const int64_t count = ++fallbacks_;
+  if (settings_.is_strict) return FailedPrecondition("RUNNEL_GPU_STRICT is set, and ", cause);
+  // Ever more rarely, because a server may meet the same one in each request.
+  if (std::has_single_bit(static_cast<uint64_t>(count))) {
+    Log(LogLevel::kWarning, "Slow path ", count, " on GPU ", settings_.ordinal, ": ", cause);
+  }
+  return OkStatus();
 }
 
 }  // namespace runnel::cuda

@@ -25,7 +25,11 @@ struct GpuSettings {
   int64_t total_bytes = 0;
   // Whether float products and convolutions may round their operands to TF32.
   bool allows_tf32 = false;
-  bool replays_programs = false;
+  bool replays_programs = true;
+  // Whether a convolution's algorithm is chosen by timing several.
+  bool tunes = true;
+  // Whether a fallback is an error.
+  bool is_strict = false;
 };
 
 // The GPUs that can run code built for `capabilities`, such as "sm_80,compute_90", with the
@@ -54,9 +58,15 @@ class CudaDevice : public Device {
   void* stream() override;
   Status Synchronize() override;
 
+  bool allows_tf32() const override { return settings_.allows_tf32; }
   bool replays_programs() const override { return settings_.replays_programs; }
   StatusOr<std::unique_ptr<DeviceRecording>> Record(
       const std::function<Status()>& enqueue) override;
+  // If this thread records, keeps something that the work relies on for as long as the recording.
+  void KeepForRecording(std::shared_ptr<const void> object);
+
+  Status NoteFallback(std::string_view cause) override;
+  int64_t fallbacks() const { return fallbacks_; }
 
   // Makes the GPU this thread's current one, and gives the stream for this thread's work: the
   // device's, or while the thread records, the one being captured.
@@ -101,6 +111,8 @@ class CudaDevice : public Device {
   const int forks_at_birth_;
   std::atomic<int64_t> limit_;
   std::atomic<size_t> allocated_ = 0;
+  std::atomic<size_t> held_by_recordings_ = 0;  // Part of `allocated_`.
+  std::atomic<int64_t> fallbacks_ = 0;
 
   std::mutex starting_;
   std::atomic<bool> started_ = false;

@@ -11,9 +11,9 @@
 namespace runnel::cuda {
 namespace {
 
-bool IsSwitchedOn(const char* variable) {
+bool Equals(const char* variable, std::string_view text) {
   const char* value = std::getenv(variable);
-  return value != nullptr && std::string_view(value) == "1";
+  return value != nullptr && value == text;
 }
 
 // Machine code runs on later GPUs of its own major version, and PTX on all later ones.
@@ -55,8 +55,10 @@ std::vector<GpuSettings> FindGpus(std::string_view capabilities) {
     } else {
       gpus.push_back({.ordinal = ordinal,
                       .total_bytes = static_cast<int64_t>(gpu.totalGlobalMem),
-                      .allows_tf32 = IsSwitchedOn("RUNNEL_TF32"),
-                      .replays_programs = IsSwitchedOn("RUNNEL_CUDA_GRAPHS")});
+                      .allows_tf32 = Equals("RUNNEL_TF32", "1"),
+                      .replays_programs = !Equals("RUNNEL_CUDA_GRAPHS", "0"),
+                      .tunes = !Equals("TF_CUDNN_USE_AUTOTUNE", "0"),
+                      .is_strict = Equals("RUNNEL_GPU_STRICT", "1")});
     }
   }
   return gpus;

@@ -7,6 +7,11 @@
 #include "kernels/cuda/runtime_status.h"
 
 namespace runnel::cuda {
+namespace {
+
+constexpr int kMaxCopiers = 8;
+
+}  // namespace
 
 // The use of one chunk, which goes back however the copy ends.
 class Staging::Loan {
@@ -61,12 +66,30 @@ class Staging::Loan {
   std::list<Chunk> held_;  // At most one.
 };
 
+Staging::Staging() : copiers_(std::min(AvailableCpus(), kMaxCopiers)) {}
+
+void Staging::Copy(void* to, const void* from, size_t size, size_t total) {
+  constexpr size_t kPieceBytes = kChunkBytes / kMaxCopiers / 2;
+  // Less than this takes one core no longer than it takes to wake the others.
+  constexpr size_t kLeastShared = size_t{1} << 20;
+  if (total < kLeastShared) {
+    std::memcpy(to, from, size);
+    return;
+  }
+  const auto pieces = static_cast<int64_t>((size + kPieceBytes - 1) / kPieceBytes);
+  copiers_.RunTasks(pieces, [&](int64_t piece, int /*thread*/) {
+    const size_t start = piece * kPieceBytes;
+    std::memcpy(static_cast<char*>(to) + start, static_cast<const char*>(from) + start,
+                std::min(kPieceBytes, size - start));
+  });
+}
+
 Status Staging::Upload(const char* from, char* to, size_t size, cudaStream_t stream) {
   for (size_t offset = 0; offset < size; offset += kChunkBytes) {
     const size_t bytes = std::min(kChunkBytes, size - offset);
     Loan loan(*this);
     RN_RETURN_IF_ERROR(loan.Take());
-    std::memcpy(loan.data(), from + offset, bytes);
+    Copy(loan.data(), from + offset, bytes, size);
     RN_RETURN_IF_ERROR(loan.Copy(to + offset, loan.data(), bytes, cudaMemcpyHostToDevice, stream));
   }
   return OkStatus();
@@ -86,7 +109,7 @@ Status Staging::Download(const char* from, char* to, size_t size, cudaStream_t s
   for (size_t offset = 0; offset < size; offset += kChunkBytes) {
     RN_RETURN_IF_ERROR(start(offset + kChunkBytes));
     RN_RETURN_IF_ERROR(loan_at(offset).Wait());
-    std::memcpy(to + offset, loan_at(offset).data(), bytes_at(offset));
+    Copy(to + offset, loan_at(offset).data(), bytes_at(offset), size);
   }
   return OkStatus();
 }

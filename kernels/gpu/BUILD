@@ -1,6 +1,6 @@
-# The kernels of GPUs. Files named *_functors.cc hold what runs there, and are built twice: by nvcc,
-# and for the simulated device. The other files check arguments and plan launches, and are built
-# once. A binary links :on_host or :on_cuda.
+# The kernels of GPUs. Files named *_functors.cc hold what runs there, and are built by nvcc, for
+# the simulated device and for fibers. The other files check arguments and plan launches, and are
+# built once. A binary links :on_host or :on_cuda.
 
 load("//third_party/cuda:cuda.bzl", "needs_cuda")
 load(":functors.bzl", "gpu_functors")
@@ -74,6 +74,7 @@ cc_library(
     name = "ops",
     srcs = [
         "array_ops.cc",
+        "assert_op.cc",
         "elementwise.cc",
         "elementwise_ops.cc",
         "indexing.cc",
@@ -115,23 +116,29 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "comparison",
+    testonly = True,
+    srcs = ["comparison.cc"],
+    hdrs = ["comparison.h"],
+    deps = [
+        ":ops",
+        "//third_party:gtest_main",
+    ],
+)
+
 # Holds these kernels against the CPU's, on whichever GPU the binary links.
 cc_library(
     name = "comparison_cases",
     testonly = True,
     srcs = [
-        "comparison.cc",
-        "comparison.h",
         "elementwise_test.cc",
         "movement_test.cc",
         "reduction_test.cc",
         "training_test.cc",
     ],
     copts = ["-O0"],  # Optimizing the tests would take longer than running them.
-    deps = [
-        ":ops",
-        "//third_party:gtest_main",
-    ],
+    deps = [":comparison"],
     alwayslink = True,
 )
 

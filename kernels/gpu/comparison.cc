@@ -7,7 +7,11 @@
 #include "core/op/bind_kernel.h"
 
 namespace runnel::gpu {
-namespace {
+
+double LastPlace(DType type) {
+  if (type == DType::kHalf) return 0x1p-10;
+  return type == DType::kBFloat16 ? 0x1p-7 : 0;
+}
 
 void ExpectClose(const Tensor& actual, const Tensor& expected, double tolerance) {
   ASSERT_EQ(StrCat(actual), StrCat(expected));
@@ -16,7 +20,7 @@ void ExpectClose(const Tensor& actual, const Tensor& expected, double tolerance)
         << SummarizeElements(actual, 12) << " and not " << SummarizeElements(expected, 12);
     return;
   }
-  if (expected.dtype() == DType::kHalf) tolerance += 0x1p-10;
+  tolerance += LastPlace(expected.dtype());
   const Tensor given = Converted(actual, DType::kFloat);
   const Tensor wanted = Converted(expected, DType::kFloat);
   for (int64_t i = 0; i < wanted.num_elements(); ++i) {
@@ -28,7 +32,23 @@ void ExpectClose(const Tensor& actual, const Tensor& expected, double tolerance)
   }
 }
 
-}  // namespace
+std::vector<Tensor> OnCpu(std::string_view op, std::vector<Tensor> inputs, AttrMap attrs) {
+  std::vector<DType> types;
+  for (Tensor& input : inputs) {
+    input = input.MovedTo(nullptr);
+    types.push_back(input.dtype());
+  }
+  const auto evaluate = [&]() -> StatusOr<std::vector<Tensor>> {
+    RN_ASSIGN_OR_RETURN(const Op* found, FindOp(op));
+    RN_RETURN_IF_ERROR(InferAttrs(found->signature, types, attrs));
+    RN_RETURN_IF_ERROR(CompleteAttrs(found->signature, attrs));
+    return EvaluateOp(*found, attrs, std::move(inputs));
+  };
+  StatusOr<std::vector<Tensor>> outputs = evaluate();
+  if (!outputs.ok())
+    throw std::runtime_error(StrCat(op, " on the CPU: ", outputs.status().message()));
+  return *std::move(outputs);
+}
 
 void ComparisonTest::SetUp() {
   const std::vector<DeviceGroup> groups = AllDevices();
@@ -75,25 +95,24 @@ std::vector<Tensor> ComparisonTest::OnDevice(std::string_view op, std::vector<Te
   return *std::move(outputs);
 }
 
+std::string ComparisonTest::RefusalOf(std::string_view op, std::vector<Tensor> inputs,
+                                      const AttrMap& attrs) {
+  const Status status = EvaluateOn(*device_, op, std::move(inputs), attrs).status();
+  EXPECT_EQ(status.code(), StatusCode::kInvalidArgument) << op;
+  return std::string(status.message());
+}
+
 void ComparisonTest::ExpectAsOnCpu(std::string_view op, const std::vector<Tensor>& inputs,
-                                   AttrMap attrs, double tolerance) {
+                                   const AttrMap& attrs, double tolerance) {
   std::string call(op);
-  std::vector<Tensor> on_host;
-  std::vector<DType> types;
   for (const Tensor& input : inputs) {
-    on_host.push_back(input.MovedTo(nullptr));
-    types.push_back(input.dtype());
-    call += StrCat(" ", input, input.rank() < 2 ? SummarizeElements(on_host.back(), 10) : "");
+    call +=
+        StrCat(" ", input, input.rank() < 2 ? SummarizeElements(input.MovedTo(nullptr), 10) : "");
   }
   SCOPED_TRACE(call);
-  const StatusOr<const Op*> found = FindOp(op);
-  ASSERT_TRUE(found.ok());
-  ASSERT_TRUE(InferAttrs((*found)->signature, types, attrs).ok());
-  ASSERT_TRUE(CompleteAttrs((*found)->signature, attrs).ok());
-  const StatusOr<std::vector<Tensor>> expected = EvaluateOp(**found, attrs, std::move(on_host));
-  ASSERT_TRUE(expected.ok()) << expected.status().message();
+  const std::vector<Tensor> expected = OnCpu(op, inputs, attrs);
   const std::vector<Tensor> actual = OnDevice(op, inputs, attrs);
-  for (size_t i = 0; i < actual.size(); ++i) ExpectClose(actual[i], (*expected)[i], tolerance);
+  for (size_t i = 0; i < actual.size(); ++i) ExpectClose(actual[i], expected[i], tolerance);
 }
 
 }  // namespace runnel::gpu

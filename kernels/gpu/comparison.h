@@ -5,12 +5,22 @@
 
 #include <cstdint>
 #include <random>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/op/device_kernel.h"
 
 namespace runnel::gpu {
+
+// The spacing of a 16-bit float's values, as a share of them, at most. For other types, 0.
+double LastPlace(DType type);
+
+// Allows an error of `tolerance` × (1 + the expected magnitude), and unless that is 0, a LastPlace.
+void ExpectClose(const Tensor& actual, const Tensor& expected, double tolerance);
+
+// Inputs may be in either memory. Throws if the op fails.
+std::vector<Tensor> OnCpu(std::string_view op, std::vector<Tensor> inputs, AttrMap attrs = {});
 
 class ComparisonTest : public ::testing::Test {
  protected:
@@ -29,9 +39,11 @@ class ComparisonTest : public ::testing::Test {
   // Inputs may be in either memory. The outputs are the host's.
   std::vector<Tensor> OnDevice(std::string_view op, std::vector<Tensor> inputs,
                                const AttrMap& attrs = {});
-  // Allows an error of `tolerance` × (1 + the expected magnitude), and one rounding more for half.
-  void ExpectAsOnCpu(std::string_view op, const std::vector<Tensor>& inputs, AttrMap attrs = {},
-                     double tolerance = 0);
+  // The message of the INVALID_ARGUMENT that is expected.
+  std::string RefusalOf(std::string_view op, std::vector<Tensor> inputs, const AttrMap& attrs = {});
+  // The tolerance is as for ExpectClose.
+  void ExpectAsOnCpu(std::string_view op, const std::vector<Tensor>& inputs,
+                     const AttrMap& attrs = {}, double tolerance = 0);
 
   Device* device_ = nullptr;
   std::mt19937 engine_{7};

@@ -27,14 +27,25 @@ namespace gpu {
 RN_DEVICE_ROUTINE void CopyBox(const Shape& extent, const Tensor& from, const Layout& source,
                                Tensor& to, const Layout& target);
 
+// Whether one of the indices is outside [lowest, limit). It waits for the device, unless
+// DeferredChecks are in force: then it says no, and sets their word in the stream's order.
+RN_DEVICE_ROUTINE bool HasIndexOutside(const Tensor& indices, int64_t lowest, int64_t limit);
+
+// Indices from any memory, as the host should check them: on the host, or without a value if they
+// are on a device and HasIndexOutside has no objection. So the host words every error.
+inline Tensor IndicesToCheck(const Tensor& indices, int64_t lowest, int64_t limit) {
+  if (indices.memory() != nullptr && !HasIndexOutside(indices, lowest, limit)) return {};
+  return indices.MovedTo(nullptr);
+}
+
 // In the next two, `rows` may be on the host. One that is out of range gives zeros, or is skipped.
 RN_DEVICE_ROUTINE void Gather(const Tensor& from, const Tensor& rows, const GatherSizes& sizes,
                               Tensor& to);
-// Updates of one row meet in no fixed order.
+// Of the updates of one row, the last is assigned. They are combined in no fixed order.
 RN_DEVICE_ROUTINE void Scatter(Combiner combiner, const Tensor& updates, const Tensor& rows,
                                int64_t row_size, Tensor& target);
 
-// As in kernels/array/index_tuples.h.
+// As in kernels/array/index_tuples.h, with -1 for every bad tuple.
 RN_DEVICE_ROUTINE Tensor RowsOfTuples(const Tensor& indices, int64_t count, int depth,
                                       const Shape& shape);
 

@@ -15,7 +15,7 @@ constexpr int kNoReader = -1;
 
 // Whether a step's result has the same value in a register as it would have in memory.
 bool IsExactInRegisters(DType type, bool is_integer) {
-  return type == DType::kBool || (is_integer ? kIndexTypes.contains(type) : type == DType::kFloat);
+  return type == DType::kBool || (is_integer ? kIndexTypes : kFloats).contains(type);
 }
 
 bool IsAligned(const void* data, DType type) {
@@ -150,7 +150,7 @@ void MapPlan::Append(const MapStep& step, int value) {
   MapLaunch::Step& added = launch.steps[launch.num_steps++];
   added.function = static_cast<uint8_t>(step.function);
   added.arity = static_cast<uint8_t>(step.arity);
-  added.wraps = step.result_type == DType::kInt32;
+  added.narrows_to = step.result_type;
   types_[value] = step.result_type;
   for (int i = 0; i < step.arity; ++i) {
     const int operand = step.operands[i];

@@ -14,8 +14,9 @@
 namespace runnel::gpu {
 
 // The types that element-wise work reads and writes.
-inline constexpr DTypeSet kMapTypes = {DType::kFloat, DType::kHalf,  DType::kInt32,
-                                       DType::kInt64, DType::kUInt8, DType::kBool};
+inline constexpr DTypeSet kMapTypes = {DType::kFloat, DType::kHalf,  DType::kBFloat16,
+                                       DType::kInt32, DType::kInt64, DType::kUInt8,
+                                       DType::kBool};
 
 // One op of a chain.
 struct MapStep {

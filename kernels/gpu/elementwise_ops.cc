@@ -118,8 +118,8 @@ class AddNKernel final : public MapKernel {
     const auto count = static_cast<int>(setup.attrs["N"].AsInt());
     std::optional<MapStep> step = StepFor("AddV2", setup.attrs);
     if (!step) return UnsupportedType(setup.attrs["T"].AsType());
-    // Halves are rounded once, at the end.
-    if (step->result_type == DType::kHalf) step->result_type = DType::kFloat;
+    // Narrow floats are rounded once, at the end.
+    if (kHalfTypes.contains(step->result_type)) step->result_type = DType::kFloat;
     std::vector<MapStep> steps(count - 1, *step);
     for (int i = 1; i < count; ++i) steps[i - 1].operands = {i == 1 ? 0 : count + i - 2, i};
     if (count > 1) Plan(count, steps);

@@ -17,7 +17,7 @@ TEST_F(ElementwiseTest, EveryFunctionAgrees) {
   for (const std::string_view name : AllOpNames()) {
     if (!StepFor(name, {{"T", kFloat}})) continue;
     const Op* op = *FindOp(name);
-    for (const DType type : {kFloat, kHalf, kInt32, kInt64, kBool}) {
+    for (const DType type : {kFloat, kHalf, kBFloat16, kInt32, kInt64, kBool}) {
       AttrMap attrs;
       std::vector<DType> types;
       for (const ArgSpec& input : op->signature.inputs) {
@@ -39,7 +39,7 @@ TEST_F(ElementwiseTest, EveryFunctionAgrees) {
 }
 
 TEST_F(ElementwiseTest, CastsAmongAllTypes) {
-  const DType types[] = {kFloat, kHalf, kInt32, kInt64, kUInt8, kBool};
+  const DType types[] = {kFloat, kHalf, kBFloat16, kInt32, kInt64, kUInt8, kBool};
   for (const DType from : types) {
     for (const DType to : types) ExpectAsOnCpu("Cast", {Random(from, {41}, 0, 9)}, {{"DstT", to}});
   }
@@ -64,7 +64,7 @@ TEST_F(ElementwiseTest, BroadcastsAtAnyRankAndAlignment) {
 }
 
 TEST_F(ElementwiseTest, AddsMoreTermsThanOneLaunchHolds) {
-  for (const DType type : {kFloat, kHalf, kInt64}) {
+  for (const DType type : {kFloat, kHalf, kBFloat16, kInt64}) {
     std::vector<Tensor> terms(50);
     for (Tensor& term : terms) term = Random(type, {5, 7});
     ExpectAsOnCpu("AddN", terms, {{"N", 50}});
@@ -108,6 +108,18 @@ TEST_F(ElementwiseTest, RandomChainsOfMixedTypesAgree) {
     }
     ExpectAsOnCpu("_FusedElementwise", inputs,
                   {{"Tout", types.back()}, {"steps", steps}, {"operands", operands}});
+  }
+}
+
+TEST_F(ElementwiseTest, AChainOfNarrowFloatsRoundsEachStep) {
+  for (const DType type : {kHalf, kBFloat16}) {
+    const Tensor x = Random(type, {301});
+    const Tensor y = Random(type, {301});
+    const std::vector<FunctionValue> steps = {{"Mul", {{"T", type}}}, {"Sub", {{"T", type}}}};
+    const AttrMap attrs = {
+        {"Tout", type}, {"steps", steps}, {"operands", std::vector<int64_t>{0, 1, 2, 1}}};
+    ExpectClose(OnDevice("_FusedElementwise", {x, y}, attrs)[0],
+                OnCpu("Sub", {OnCpu("Mul", {x, y})[0], y})[0], 0);
   }
 }
 

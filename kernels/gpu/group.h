@@ -10,14 +10,9 @@
 // goes to the same thread. A group is a warp or a block under nvcc, and one thread on the host.
 #pragma once
 
-#include "kernels/gpu/launch.h"
+#include <cstring>
 
-#ifdef __CUDACC__
-#include <cub/block/block_reduce.cuh>
-#include <cub/block/block_scan.cuh>
-#include <cub/warp/warp_reduce.cuh>
-#include <cub/warp/warp_scan.cuh>
-#endif
+#include "kernels/gpu/launch.h"
 
 namespace runnel::gpu {
 
@@ -83,31 +78,58 @@ struct Group {
 struct WarpThreads {
   static constexpr int kSize = 32;
   static constexpr int kPartials = 1;
-  static __device__ int Rank() { return threadIdx.x % kSize; }
+  static __device__ int Rank() { return static_cast<int>(threadIdx.x) % kSize; }
   static __device__ void Sync() { __syncwarp(); }
+
+  // The `own` of the thread with this rank, modulo kSize.
+  template <typename T>
+  static __device__ T From(int rank, T own) {
+    uint32_t words[sizeof(T) / sizeof(uint32_t)];
+    std::memcpy(words, &own, sizeof own);
+    RN_UNROLL
+    for (uint32_t& word : words) word = __shfl_sync(0xffffffffU, word, rank & (kSize - 1));
+    std::memcpy(&own, words, sizeof own);
+    return own;
+  }
 
   template <typename T, typename Combine>
   static __device__ T Total(T own, Combine combine) {
-    __shared__ typename cub::WarpReduce<T>::TempStorage storage[kBlockThreads / kSize];
-    const T in_first_lane = cub::WarpReduce<T>(storage[threadIdx.x / kSize]).Reduce(own, combine);
-    Sync();
-    return cub::ShuffleIndex<kSize>(in_first_lane, 0, 0xffffffffU);
+    RN_UNROLL
+    for (int gap = kSize / 2; gap > 0; gap /= 2) own = combine(own, From(Rank() + gap, own));
+    return From(0, own);
+  }
+
+  // Combines the values of the threads up to this one.
+  template <typename T, typename Combine>
+  static __device__ T Running(T own, Combine combine) {
+    RN_UNROLL
+    for (int gap = 1; gap < kSize; gap *= 2) {
+      const T earlier = From(Rank() - gap, own);
+      if (Rank() >= gap) own = combine(earlier, own);
+    }
+    return own;
+  }
+
+  // `seed` combined with the values of the threads before this one, given Running of each.
+  template <typename T, typename Combine>
+  static __device__ T Before(T running, T seed, Combine combine) {
+    const T earlier = From(Rank() - 1, running);
+    return Rank() == 0 ? seed : combine(seed, earlier);
   }
 
   template <typename T, typename Combine>
   static __device__ T Prefix(T own, T seed, Combine combine, T& total) {
-    __shared__ typename cub::WarpScan<T>::TempStorage storage[kBlockThreads / kSize];
-    T before;
-    cub::WarpScan<T>(storage[threadIdx.x / kSize]).ExclusiveScan(own, before, seed, combine, total);
-    Sync();
-    return before;
+    const T running = Running(own, combine);
+    total = From(kSize - 1, running);
+    return Before(running, seed, combine);
   }
 };
 
 struct BlockThreads {
   static constexpr int kSize = kBlockThreads;
+  static constexpr int kWarps = kSize / WarpThreads::kSize;
   static constexpr int kPartials = 1;
-  static __device__ int Rank() { return threadIdx.x; }
+  static __device__ int Rank() { return static_cast<int>(threadIdx.x); }
   static __device__ void Sync() { __syncthreads(); }
 
   template <typename T>
@@ -116,25 +138,35 @@ struct BlockThreads {
     return value;
   }
 
+  // Combines the values that the last thread of each warp gives. `seed` takes in those of the warps
+  // before this one.
   template <typename T, typename Combine>
-  static __device__ T Total(T own, Combine combine) {
-    __shared__ typename cub::BlockReduce<T, kSize>::TempStorage storage;
-    __shared__ T published;
-    const T in_first_thread = cub::BlockReduce<T, kSize>(storage).Reduce(own, combine);
-    if (Rank() == 0) published = in_first_thread;
+  static __device__ T AcrossWarps(T of_warp, Combine combine, T& seed) {
+    __shared__ T values[kWarps];
+    const int warp = Rank() / WarpThreads::kSize;
+    if (WarpThreads::Rank() == WarpThreads::kSize - 1) values[warp] = of_warp;
     Sync();
-    const T total = published;
+    T total = values[0];
+    RN_UNROLL
+    for (int i = 1; i < kWarps; ++i) {
+      if (i == warp) seed = combine(seed, total);
+      total = combine(total, values[i]);
+    }
     Sync();
     return total;
   }
 
   template <typename T, typename Combine>
+  static __device__ T Total(T own, Combine combine) {
+    T unused = own;
+    return AcrossWarps(WarpThreads::Total(own, combine), combine, unused);
+  }
+
+  template <typename T, typename Combine>
   static __device__ T Prefix(T own, T seed, Combine combine, T& total) {
-    __shared__ typename cub::BlockScan<T, kSize>::TempStorage storage;
-    T before;
-    cub::BlockScan<T, kSize>(storage).ExclusiveScan(own, before, seed, combine, total);
-    Sync();
-    return before;
+    const T running = WarpThreads::Running(own, combine);
+    total = AcrossWarps(running, combine, seed);
+    return WarpThreads::Before(running, seed, combine);
   }
 };
 

@@ -1,4 +1,4 @@
-// Plans gathers and scatters on a GPU.
+// Plans gathers, scatters and the checks of their indices on a GPU.
 #include <algorithm>
 
 #include "kernels/array/gather.h"
@@ -7,6 +7,20 @@
 #include "kernels/gpu/tensors.h"
 
 namespace runnel::gpu {
+
+bool HasIndexOutside(const Tensor& indices, int64_t lowest, int64_t limit) {
+  if (indices.num_elements() == 0) return false;
+  Device& device = *DeviceOf(indices);
+  Tensor own_word;
+  Tensor& word = DeferredChecks::Word() != nullptr ? *DeferredChecks::Word() : own_word;
+  if (!word.has_value()) word = Tensor::ZerosIn(&device, DType::kInt32, {});
+  LaunchIndexCheck(device, {.indices = IndicesOn(device, indices).get(),
+                            .count = indices.num_elements(),
+                            .lowest = lowest,
+                            .limit = limit,
+                            .error_word = word.data<int32_t>()});
+  return DeferredChecks::IsSet(own_word);
+}
 
 void Gather(const Tensor& from, const Tensor& rows, const GatherSizes& sizes, Tensor& to) {
   if (to.num_elements() == 0) return;
@@ -30,6 +44,10 @@ void Scatter(Combiner combiner, const Tensor& updates, const Tensor& rows, int64
   if (rows.num_elements() == 0 || target.num_elements() == 0) return;
   Device& device = *DeviceOf(target);
   const IndicesOn indices(device, rows);
+  const int64_t target_rows = target.num_elements() / row_size;
+  const bool may_conflict =
+      combiner == Combiner::kAssign && updates.rank() > 0 && rows.num_elements() > 1;
+  Tensor winners = may_conflict ? Tensor::In(&device, DType::kInt64, {target_rows}) : Tensor();
   LaunchScatter(device, {.updates = updates.bytes(),
                          .rows = indices.get(),
                          .target = OutputOf(target),
@@ -37,8 +55,9 @@ void Scatter(Combiner combiner, const Tensor& updates, const Tensor& rows, int64
                          .has_one_update = updates.rank() == 0,
                          .keeps_nan = false,
                          .num_updates = SaturatingMul(rows.num_elements(), row_size),
-                         .target_rows = target.num_elements() / row_size,
-                         .row_size = Divisor(row_size)});
+                         .target_rows = target_rows,
+                         .row_size = Divisor(row_size),
+                         .winners = winners.data<int64_t>()});
 }
 
 Tensor RowsOfTuples(const Tensor& indices, int64_t count, int depth, const Shape& shape) {

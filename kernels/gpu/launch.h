@@ -36,12 +36,11 @@ inline constexpr int kBlockThreads = 256;
 // Starts kernel(count, functor). The kernel must stride over the grid, which may be too small.
 template <typename F>
 void StartKernel(Device& device, void (*kernel)(int64_t, F), int64_t blocks, int64_t count,
-                 F functor) {
+                 F functor, int threads = kBlockThreads) {
   const dim3 grid(static_cast<unsigned>(std::min<int64_t>(blocks, INT32_MAX)));
   void* arguments[] = {&count, &functor};
-  const cudaError_t error =
-      cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid, dim3(kBlockThreads), arguments,
-                       0, static_cast<cudaStream_t>(NativeStream(device)));
+  const cudaError_t error = cudaLaunchKernel(kernel, grid, dim3(threads), arguments, 0,
+                                             static_cast<cudaStream_t>(NativeStream(device)));
   if (error != cudaSuccess) ThrowLaunchFailure(cudaGetErrorString(error));
 }
 

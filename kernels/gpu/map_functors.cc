@@ -58,6 +58,7 @@ RN_DEVICE Lanes<Value> Read(const MapLaunch::Source& source, int num_axes, const
   if constexpr (std::is_same_v<Value, float>) {
     if (type == DType::kFloat) return ReadAs<Value, float>(source, start, at);
     if (type == DType::kHalf) return ReadAs<Value, Half>(source, start, at);
+    if (type == DType::kBFloat16) return ReadAs<Value, BFloat16>(source, start, at);
   }
   if (type == DType::kInt64) return ReadAs<Value, int64_t>(source, start, at);
   if (type == DType::kInt32) return ReadAs<Value, int32_t>(source, start, at);
@@ -97,6 +98,7 @@ RN_DEVICE void Write(const MapLaunch::Step& step, const Position& at, const Lane
   if constexpr (std::is_same_v<Value, float>) {
     if (type == DType::kFloat) return WriteAs<float>(step, at, values);
     if (type == DType::kHalf) return WriteAs<Half>(step, at, values);
+    if (type == DType::kBFloat16) return WriteAs<BFloat16>(step, at, values);
   }
   if (type == DType::kInt64) return WriteAs<int64_t>(step, at, values);
   if (type == DType::kInt32) return WriteAs<int32_t>(step, at, values);
@@ -117,6 +119,11 @@ RN_DEVICE void Apply(Lanes<Value>& x, const Lanes<Value>& y, const Lanes<Value>&
     }
   }
 }
+
+template <typename T>
+struct RoundTo {
+  RN_DEVICE float operator()(float x) const { return Convert<float>(Convert<T>(x)); }
+};
 
 template <typename F>
 constexpr int kNumberOf = AllFunctions::IndexOf<F>();
@@ -141,7 +148,11 @@ struct Interpreter {
       static_cast<void>(
           ((function == kNumberOf<Functions> && (Apply<Functions>(x, y, z), true)) || ...));
       if constexpr (std::is_integral_v<Value>) {
-        if (step.wraps) Apply<scalar::ConvertTo<int32_t>>(x, y, z);
+        if (step.narrows_to == DType::kInt32) Apply<scalar::ConvertTo<int32_t>>(x, y, z);
+      } else if (step.narrows_to == DType::kHalf) {
+        Apply<RoundTo<Half>>(x, y, z);
+      } else if (step.narrows_to == DType::kBFloat16) {
+        Apply<RoundTo<BFloat16>>(x, y, z);
       }
       previous = x;
       if (step.saves) saved[i] = x;

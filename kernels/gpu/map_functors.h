@@ -12,7 +12,7 @@
 namespace runnel::gpu {
 
 // The elements form rows, whose numbers have up to kMaxAxes coordinates, the innermost first.
-// Arrays hold float, half, int32, int64, uint8 or bool.
+// Arrays hold float, half, bfloat16, int32, int64, uint8 or bool.
 struct MapLaunch {
   static constexpr int kLanes = 4;  // The elements of one thread.
   static constexpr int kMaxAxes = 4;
@@ -36,7 +36,7 @@ struct MapLaunch {
     uint8_t function;  // Its place in AllFunctions.
     uint8_t arity;
     uint8_t operands[3];
-    bool wraps;  // To the range of int32.
+    DType narrows_to;  // If int32, half or bfloat16, the result becomes a value of that type.
     bool saves;
     bool is_aligned;
   };

@@ -124,7 +124,8 @@ MapStep::Domain DomainOf(DTypeSet types) {
 std::optional<MapStep> CastStep(const AttrMap& attrs) {
   const DType from = attrs["SrcT"].AsType();
   const DType to = attrs["DstT"].AsType();
-  const bool truncates = attrs["Truncate"].AsBool() && from == DType::kFloat && to == DType::kHalf;
+  const bool truncates =
+      attrs["Truncate"].AsBool() && from == DType::kFloat && kHalfTypes.contains(to);
   if (!kMapTypes.contains(from) || !kMapTypes.contains(to) || truncates) return std::nullopt;
   const bool tests = from == DType::kBool || to == DType::kBool;
   return MapStep{

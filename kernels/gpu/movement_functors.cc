@@ -110,6 +110,13 @@ struct Transpose {
   }
 };
 
+struct CheckIndex : IndexCheckLaunch {
+  RN_DEVICE void operator()(int64_t i) const {
+    const int64_t index = indices[i];
+    if (index < lowest || index >= limit) *error_word = 1;
+  }
+};
+
 template <typename Word>
 struct Gather : GatherLaunch {
   RN_DEVICE void operator()(int64_t i) const {
@@ -157,12 +164,28 @@ RN_DEVICE void CombineAtomically(Combiner combiner, T* target, ValueOf<T> update
   Bits expected;
   do {
     expected = seen;
-    seen = atomicCAS(address, expected, std::bit_cast<Bits>(changed(std::bit_cast<T>(expected))));
+    const auto wanted = std::bit_cast<Bits>(changed(std::bit_cast<T>(expected)));
+    if (wanted == expected) return;  // As for most of the candidates for a maximum.
+    seen = atomicCAS(address, expected, wanted);
   } while (seen != expected);
 #else
   *target = changed(*target);
 #endif
 }
+
+// The first launch names any one of a row's updates as its winner, and the second the last one.
+template <bool kIsFirst>
+struct ElectWinner : ScatterLaunch {
+  RN_DEVICE void operator()(int64_t source_row) const {
+    const int64_t row = rows[source_row];
+    if (!InRange(row, target_rows)) return;
+    if constexpr (kIsFirst) {
+      winners[row] = source_row;
+    } else {
+      CombineAtomically(Combiner::kMax, winners + row, source_row);
+    }
+  }
+};
 
 // With kCombines, T is the elements' type. Otherwise it is a word of their size.
 template <typename T, bool kCombines>
@@ -178,7 +201,7 @@ struct Scatter : ScatterLaunch {
       const auto value = Convert<ValueOf<T>>(update);
       const bool compares = combiner == Combiner::kMin || combiner == Combiner::kMax;
       if (!compares || keeps_nan || value == value) CombineAtomically(combiner, to, value);
-    } else {
+    } else if (winners == nullptr || winners[row] == source_row) {
       *to = update;
     }
   }
@@ -231,12 +254,21 @@ void LaunchTranspose(Device& device, const CopyNest& nest, const CopyAxis& read_
   });
 }
 
+void LaunchIndexCheck(Device& device, const IndexCheckLaunch& launch) {
+  Launch(device, launch.count, CheckIndex{launch});
+}
+
 void LaunchGather(Device& device, const GatherLaunch& launch) {
   WithWord(launch.word_size,
            [&]<typename Word>() { Launch(device, launch.num_words, Gather<Word>{launch}); });
 }
 
 void LaunchScatter(Device& device, const ScatterLaunch& launch) {
+  if (launch.winners != nullptr) {
+    const int64_t source_rows = launch.num_updates / launch.row_size.value();
+    Launch(device, source_rows, ElectWinner<true>{launch});
+    Launch(device, source_rows, ElectWinner<false>{launch});
+  }
   if (launch.combiner == Combiner::kAssign) {
     WithWord(static_cast<int>(ElementSize(launch.target.type)), [&]<typename Word>() {
       Launch(device, launch.num_updates, Scatter<Word, false>{launch});

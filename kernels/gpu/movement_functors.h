@@ -42,6 +42,16 @@ void LaunchFill(Device& device, const CopyNest& nest, const char (&pattern)[kMax
 void LaunchTranspose(Device& device, const CopyNest& nest, const CopyAxis& read_axis,
                      const CopyAxis& write_axis);
 
+// Sets the word to 1 if an index is outside [lowest, limit).
+struct IndexCheckLaunch {
+  Indices indices;
+  int64_t count;
+  int64_t lowest;
+  int64_t limit;
+  int32_t* error_word;
+};
+void LaunchIndexCheck(Device& device, const IndexCheckLaunch& launch);
+
 // From [batches, matrices_per_batch, matrix_rows, row_words] by the rows [batches, picks].
 struct GatherLaunch {
   const void* from;
@@ -57,7 +67,7 @@ struct GatherLaunch {
 void LaunchGather(Device& device, const GatherLaunch& launch);
 
 // Merges row i of `updates` into row rows[i] of `target`, atomically. Any type can be assigned;
-// float, half and int64 can be combined, but integers not divided.
+// floats and int64 can be combined, but integers not divided.
 struct ScatterLaunch {
   const void* updates;
   Indices rows;
@@ -68,6 +78,9 @@ struct ScatterLaunch {
   int64_t num_updates;  // In elements.
   int64_t target_rows;
   Divisor row_size;
+  // For an assignment that may name a row twice: room for a number for each row of the target, of
+  // which only the named ones are touched. The last update of a row then wins as a whole.
+  int64_t* winners = nullptr;
 };
 void LaunchScatter(Device& device, const ScatterLaunch& launch);
 

@@ -1,4 +1,4 @@
-// Data movement on a GPU against the CPU, and what indices out of range do there.
+// Data movement on a GPU against the CPU, and indices out of range.
 #include <algorithm>
 #include <numeric>
 
@@ -83,7 +83,7 @@ TEST_F(MovementTest, GathersByIndicesInEitherMemory) {
 }
 
 TEST_F(MovementTest, ScattersOntoRepeatedRows) {
-  for (const DType type : {kFloat, kHalf, kInt64}) {
+  for (const DType type : {kFloat, kHalf, kBFloat16, kInt64}) {
     // Whole numbers add up alike in any order.
     const auto whole = [&](const Shape& shape) { return Converted(Random(kInt32, shape), type); };
     for (const char* op :
@@ -95,32 +95,58 @@ TEST_F(MovementTest, ScattersOntoRepeatedRows) {
   }
 }
 
-TEST_F(MovementTest, BadIndicesOnTheHostAreErrors) {
-  const Status status =
-      EvaluateOn(*device_, "GatherV2", {Random(kFloat, {2}), Ints({2}), Tensor::Scalar(0)})
-          .status();
-  EXPECT_EQ(status.code(), StatusCode::kInvalidArgument);
-  EXPECT_EQ(status.message(), "indices[0] = 2 is not in [0, 2)");
+TEST_F(MovementTest, TheLastUpdateOfARowWinsAsAWhole) {
+  for (const DType type : kEverySize) {
+    ExpectAsOnCpu("TensorScatterUpdate",
+                  {Random(type, {9, 101}), Random(kInt32, {300, 1}, 0, 7).MovedTo(device_),
+                   Random(type, {300, 101})});
+  }
 }
 
-TEST_F(MovementTest, BadIndicesOnTheDeviceGiveZerosOrAreSkipped) {
-  const Tensor bad = Tensor::Vector<int64_t>({-1, 1, 2, INT64_MAX, INT64_MIN}).MovedTo(device_);
-  const Tensor tuples = bad.Reshaped({5, 1});
+TEST_F(MovementTest, AddsToTheLastOfAnOddNumberOfHalves) {
+  ExpectAsOnCpu("TensorScatterAdd",
+                {Random(kHalf, {3}), Ints({2}).Reshaped({1, 1}), Random(kHalf, {1})});
+}
+
+TEST_F(MovementTest, ABadIndexInEitherMemoryIsAnError) {
   const Tensor two = Tensor::Vector<float>({3, 4});
+  for (const int64_t index : {int64_t{-1}, int64_t{2}, INT64_MAX, INT64_MIN}) {
+    for (DeviceMemory* memory : std::array<DeviceMemory*, 2>{nullptr, device_}) {
+      const Tensor bad = Tensor::Vector<int64_t>({1, index}).MovedTo(memory);
+      EXPECT_EQ(RefusalOf("GatherV2", {two, bad, Tensor::Scalar(0)}),
+                StrCat("indices[1] = ", index, " is not in [0, 2)"));
+      const Tensor tuples = bad.Reshaped({2, 1});
+      const std::string outside =
+          StrCat("indices[1] = [", index, "] does not index into the shape [2]");
+      EXPECT_EQ(RefusalOf("GatherNd", {two, tuples}), outside);
+      EXPECT_EQ(RefusalOf("TensorScatterUpdate", {two, tuples, two}), outside);
+      EXPECT_EQ(RefusalOf("TensorScatterAdd", {two, tuples, two}), outside);
+      ExpectAsOnCpu("GatherNd", {two, tuples}, {{"bad_indices_policy", "IGNORE"}});
+      if (index < 0) {
+        ExpectAsOnCpu("UnsortedSegmentSum", {two, bad, Tensor::Scalar(2)});
+      } else {
+        EXPECT_EQ(RefusalOf("UnsortedSegmentSum", {two, bad, Tensor::Scalar(2)}),
+                  StrCat("segment id 1 is ", index, ", which is not in [0, 2)"));
+      }
+    }
+  }
+}
+
+TEST_F(MovementTest, ADeferredCheckSetsItsWordAndNoBadIndexReachesMemory) {
+  const Tensor two = Tensor::Vector<float>({3, 4});
+  const Tensor bad = Tensor::Vector<int64_t>({-1, 1, 2, INT64_MAX, INT64_MIN}).MovedTo(device_);
   const Tensor five = Tensor::Vector<float>({1, 2, 3, 4, 5});
-  const auto result = [&](std::string_view op, std::vector<Tensor> inputs) {
-    return SummarizeElements(OnDevice(op, std::move(inputs))[0], -1);
-  };
-  const auto text = [](std::initializer_list<float> values) {
-    return SummarizeElements(Tensor::Vector<float>(values), -1);
-  };
-  EXPECT_EQ(result("GatherV2", {two, bad, Tensor::Scalar(0)}), text({0, 4, 0, 0, 0}));
-  EXPECT_EQ(result("GatherV2", {Tensor(kFloat, {0}), bad, Tensor::Scalar(0)}),
-            text({0, 0, 0, 0, 0}));
-  EXPECT_EQ(result("GatherNd", {two, tuples}), text({0, 4, 0, 0, 0}));
-  EXPECT_EQ(result("TensorScatterUpdate", {two, tuples, five}), text({3, 2}));
-  EXPECT_EQ(result("TensorScatterAdd", {two, tuples, five}), text({3, 6}));
-  EXPECT_EQ(result("UnsortedSegmentSum", {five, bad, Tensor::Scalar(2)}), text({0, 2}));
+  Tensor word;
+  const DeferredChecks deferred(word);
+  OnDevice("GatherV2", {two, Ints({1, 0}).MovedTo(device_), Tensor::Scalar(0)});
+  EXPECT_FALSE(DeferredChecks::IsSet(word));
+  ExpectClose(OnDevice("GatherV2", {two, bad, Tensor::Scalar(0)})[0],
+              Tensor::Vector<float>({0, 4, 0, 0, 0}), 0);
+  EXPECT_TRUE(DeferredChecks::IsSet(word));
+  ExpectClose(OnDevice("TensorScatterUpdate", {two, bad.Reshaped({5, 1}), five})[0],
+              Tensor::Vector<float>({3, 2}), 0);
+  ExpectClose(OnDevice("UnsortedSegmentSum", {five, bad, Tensor::Scalar(2)})[0],
+              Tensor::Vector<float>({0, 2}), 0);
 }
 
 }  // namespace

@@ -11,79 +11,70 @@
 namespace runnel::gpu {
 namespace {
 
-// Rows are read in packs of this many elements where their alignment allows.
-constexpr int kWidePack = 4;
+// One of the rows of a matrix of T, which is read in packs.
+template <typename T, int kWidth>
+struct Row {
+  RN_DEVICE Row(const void* matrix, int64_t length, int64_t row)
+      : matrix(matrix), packs(length / kWidth), first(row * packs) {}
 
-template <typename T>
-bool AllowsWidePacks(int64_t length, std::initializer_list<const void*> arrays) {
-  return length % kWidePack == 0 && std::all_of(arrays.begin(), arrays.end(), [](const void* data) {
-           return reinterpret_cast<uintptr_t>(data) % (kWidePack * sizeof(T)) == 0;
-         });
-}
+  RN_DEVICE Pack<float, kWidth> operator[](int64_t i) const {
+    return LoadFloats<T, kWidth>(matrix, first + i);
+  }
 
-// Combines term(element) over a row of `count` packs.
-template <typename T, int kWidth, typename Combine>
-RN_DEVICE float ReduceRow(const auto& group, const Pack<T, kWidth>* row, int64_t count,
-                          Combine combine, const auto& term) {
-  constexpr float kIdentity = Combine::template kIdentity<float>;
-  const auto of_pack = [&](int64_t i) {
-    const Pack<T, kWidth> pack = row[i];
-    float total = term(Convert<float>(pack.lanes[0]));
-    RN_UNROLL
-    for (int j = 1; j < kWidth; ++j) total = combine(total, term(Convert<float>(pack.lanes[j])));
-    return total;
-  };
-  return group.Reduce(count, float{kIdentity}, of_pack, combine);
-}
+  // Combines term(element) over all elements.
+  template <typename Combine>
+  RN_DEVICE float Reduce(const auto& group, Combine combine, const auto& term) const {
+    constexpr float kIdentity = Combine::template kIdentity<float>;
+    const auto of_pack = [&](int64_t i) {
+      const Pack<float, kWidth> pack = (*this)[i];
+      float total = term(pack.lanes[0]);
+      RN_UNROLL
+      for (int j = 1; j < kWidth; ++j) total = combine(total, term(pack.lanes[j]));
+      return total;
+    };
+    return group.Reduce(packs, float{kIdentity}, of_pack, combine);
+  }
+
+  const void* matrix;
+  int64_t packs;
+  int64_t first;
+};
 
 template <typename T, int kWidth>
 struct Softmax : SoftmaxLaunch {
-  using Packed = Pack<T, kWidth>;
-
-  RN_DEVICE void operator()(const auto& group, int64_t row) const {
-    const int64_t count = length / kWidth;
-    const Packed* in = static_cast<const Packed*>(from.data) + row * count;
-    Packed* out = static_cast<Packed*>(to) + row * count;
-    const float greatest = ReduceRow(group, in, count, scalar::Larger(), [](float x) { return x; });
-    const float sum = ReduceRow(group, in, count, scalar::Plus(),
-                                [&](float x) { return std::exp(x - greatest); });
+  RN_DEVICE void operator()(const auto& group, int64_t index) const {
+    const Row<T, kWidth> row(from.data, length, index);
+    const float greatest = row.Reduce(group, scalar::Larger(), [](float x) { return x; });
+    const float sum =
+        row.Reduce(group, scalar::Plus(), [&](float x) { return std::exp(x - greatest); });
     const float correction = gives_log ? std::log(sum) : 1 / sum;
-    group.ForEach(count, [&](int64_t i) {
-      Packed pack = in[i];
-      RN_UNROLL
-      for (int j = 0; j < kWidth; ++j) {
-        const float x = Convert<float>(pack.lanes[j]) - greatest;
-        pack.lanes[j] = Convert<T>(gives_log ? x - correction : std::exp(x) * correction);
-      }
-      out[i] = pack;
+    group.ForEach(row.packs, [&](int64_t i) {
+      const auto pack = row[i];
+      StoreFloats<T, kWidth>(to, row.first + i, [&](int lane) {
+        const float x = pack.lanes[lane] - greatest;
+        return gives_log ? x - correction : std::exp(x) * correction;
+      });
     });
   }
 };
 
-template <int kWidth>
+template <typename T, int kWidth>
 struct LayerNorm : LayerNormLaunch {
-  using Packed = Pack<float, kWidth>;
-
-  RN_DEVICE void operator()(const auto& group, int64_t row) const {
-    const int64_t count = length / kWidth;
-    const Packed* in = reinterpret_cast<const Packed*>(from) + row * count;
-    Packed* out = reinterpret_cast<Packed*>(to) + row * count;
+  RN_DEVICE void operator()(const auto& group, int64_t index) const {
+    const Row<T, kWidth> row(from.data, length, index);
     const auto size = static_cast<float>(length);
-    const float mean =
-        ReduceRow(group, in, count, scalar::Plus(), [](float x) { return x; }) / size;
-    const float squares = ReduceRow(group, in, count, scalar::Plus(),
-                                    [&](float x) { return (x - mean) * (x - mean); });
+    const float mean = row.Reduce(group, scalar::Plus(), [](float x) { return x; }) / size;
+    const float squares =
+        row.Reduce(group, scalar::Plus(), [&](float x) { return (x - mean) * (x - mean); });
     const float inverse_deviation = 1 / std::sqrt(squares / size + epsilon);
-    group.ForEach(count, [&](int64_t i) {
-      Packed pack = in[i];
-      const Packed scales = reinterpret_cast<const Packed*>(scale)[i];
-      const Packed offsets = reinterpret_cast<const Packed*>(offset)[i];
-      RN_UNROLL
-      for (int j = 0; j < kWidth; ++j) {
-        const float normal = (pack.lanes[j] - mean) * inverse_deviation;
-        pack.lanes[j] = normal * scales.lanes[j] + offsets.lanes[j];
-      }
-      out[i] = pack;
+    group.ForEach(row.packs, [&](int64_t i) {
+      const auto pack = row[i];
+      const auto scales = LoadFloats<T, kWidth>(scale, i);
+      const auto offsets = LoadFloats<T, kWidth>(offset, i);
+      StoreFloats<T, kWidth>(to, row.first + i, [&](int lane) {
+        const float normal = (pack.lanes[lane] - mean) * inverse_deviation;
+        return normal * scales.lanes[lane] + offsets.lanes[lane];
+      });
     });
   }
 };
@@ -129,22 +120,18 @@ struct CrossEntropy : CrossEntropyLaunch {
 }  // namespace
 
 void LaunchSoftmax(Device& device, const SoftmaxLaunch& launch) {
-  WithFloatType(launch.from.type, [&]<typename T>() {
-    if (AllowsWidePacks<T>(launch.length, {launch.from.data, launch.to})) {
-      LaunchRows(device, launch.rows, launch.length / kWidePack, Softmax<T, kWidePack>{launch});
-    } else {
-      LaunchRows(device, launch.rows, launch.length, Softmax<T, 1>{launch});
-    }
-  });
+  const auto start = [&]<typename T, int kWidth>() {
+    LaunchRows(device, launch.rows, launch.length / kWidth, Softmax<T, kWidth>{launch});
+  };
+  WithFloatPacks(launch.from.type, launch.length, {launch.from.data, launch.to}, start);
 }
 
 void LaunchLayerNorm(Device& device, const LayerNormLaunch& launch) {
-  if (AllowsWidePacks<float>(launch.length,
-                             {launch.from, launch.scale, launch.offset, launch.to})) {
-    LaunchRows(device, launch.rows, launch.length / kWidePack, LayerNorm<kWidePack>{launch});
-  } else {
-    LaunchRows(device, launch.rows, launch.length, LayerNorm<1>{launch});
-  }
+  const auto start = [&]<typename T, int kWidth>() {
+    LaunchRows(device, launch.rows, launch.length / kWidth, LayerNorm<T, kWidth>{launch});
+  };
+  WithFloatPacks(launch.from.type, launch.length,
+                 {launch.from.data, launch.scale, launch.offset, launch.to}, start);
 }
 
 void LaunchCrossEntropy(Device& device, const CrossEntropyLaunch& launch) {

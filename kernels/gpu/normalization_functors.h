@@ -1,5 +1,5 @@
-// The launches that normalize each row of a matrix of float or half. A warp or a block takes a row,
-// and reads it again from the cache for each of its passes.
+// The launches that normalize each row of a matrix of float, half or bfloat16. A warp or a block
+// takes a row, and reads it again from the cache for each of its passes.
 #pragma once
 
 #include <cstdint>
@@ -20,10 +20,10 @@ struct SoftmaxLaunch {
 void LaunchSoftmax(Device& device, const SoftmaxLaunch& launch);
 
 struct LayerNormLaunch {
-  const float* from;
-  const float* scale;
-  const float* offset;
-  float* to;
+  Input from;
+  const void* scale;
+  const void* offset;
+  void* to;
   int64_t rows;
   int64_t length;
   float epsilon;

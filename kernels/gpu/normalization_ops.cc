@@ -28,10 +28,10 @@ Status LayerNorm(KernelContext& context) {
   const int64_t length = x.rank() > 0 ? x.dim(-1) : 0;
   RN_REQUIRE(length > 0 && scale.num_elements() == length && offset.num_elements() == length,
              "the scale ", scale, " and the offset ", offset, " must fit the last axis of ", x);
-  LaunchLayerNorm(context.device(), {.from = x.data<float>(),
-                                     .scale = scale.data<float>(),
-                                     .offset = offset.data<float>(),
-                                     .to = context.AllocateOrReuse(0, x.shape(), {0}).data<float>(),
+  LaunchLayerNorm(context.device(), {.from = InputOf(x),
+                                     .scale = scale.bytes(),
+                                     .offset = offset.bytes(),
+                                     .to = context.AllocateOrReuse(0, x.shape(), {0}).bytes(),
                                      .rows = x.num_elements() / length,
                                      .length = length,
                                      .epsilon = context.attrs()["epsilon"].AsFloat()});
@@ -79,7 +79,7 @@ Status SparseCrossEntropy(KernelContext& context) {
 constexpr DeviceKernelEntry kKernels[] = {
     {.ops = "Softmax", .dtypes = kFloats, .kernel = KernelFrom<Softmax<false>>},
     {.ops = "LogSoftmax", .dtypes = kFloats, .kernel = KernelFrom<Softmax<true>>},
-    {.ops = "_LayerNorm", .kernel = KernelFrom<LayerNorm>},
+    {.ops = "_LayerNorm", .dtypes = kFloats, .kernel = KernelFrom<LayerNorm>},
     {.ops = "SoftmaxCrossEntropyWithLogits", .dtypes = kFloats, .kernel = KernelFrom<CrossEntropy>},
     {.ops = "SparseSoftmaxCrossEntropyWithLogits",
      .dtypes = kFloats,

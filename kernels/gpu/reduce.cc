@@ -8,7 +8,7 @@
 namespace runnel::gpu {
 namespace {
 
-DType PartialType(DType type) { return type == DType::kHalf ? DType::kFloat : type; }
+DType PartialType(DType type) { return kHalfTypes.contains(type) ? DType::kFloat : type; }
 
 // How many of a strip's elements one group or thread combines.
 int64_t PartLength(const Strips& strips) {

@@ -1,5 +1,5 @@
-// The launches that combine elements along an axis. They read float, half, int64 or bool, compute
-// in float or int64, and combine in an order that is the same on every run.
+// The launches that combine elements along an axis. They read floats of 32 or 16 bits, int64 or
+// bool, compute in float or int64, and combine in an order that is the same on every run.
 #pragma once
 
 #include <cstdint>

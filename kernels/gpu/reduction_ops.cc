@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "kernels/array/strided_copy.h"
+#include "kernels/gpu/device_routines.h"
 #include "kernels/gpu/elementwise.h"
 #include "kernels/gpu/movement_functors.h"
 #include "kernels/gpu/reduce.h"
@@ -106,13 +107,13 @@ Tensor EmptySegment(Combiner combiner, DType type) {
   return Tensor::Scalar(combiner == kMul ? 1.0F : 0.0F);
 }
 
-// Halves are combined as floats, and rounded once.
+// Narrow floats are combined as floats, and rounded once.
 Status ReduceUnsorted(KernelContext& context, Combiner combiner) {
   RN_ASSIGN_OR_RETURN(const std::vector<PartialShape> shapes, context.RunShapeRule());
   const Shape& shape = shapes[0].dims();
-  if (context.input(1).memory() == nullptr) {
-    RN_RETURN_IF_ERROR(math::CheckUnsortedIds(context.input(1), shape[0]));
-  }
+  // A negative id leaves its row out.
+  RN_RETURN_IF_ERROR(
+      math::CheckUnsortedIds(IndicesToCheck(context.input(1), INT64_MIN, shape[0]), shape[0]));
   Device& device = context.device();
   const Tensor initial = EmptySegment(combiner, context.output_type(0));
   Tensor result = Tensor::In(&device, initial.dtype(), shape);

@@ -10,7 +10,7 @@ namespace {
 using enum DType;
 using ReductionTest = ComparisonTest;
 
-constexpr DType kNumbers[] = {kFloat, kHalf, kInt64};
+constexpr DType kNumbers[] = {kFloat, kHalf, kBFloat16, kInt64};
 
 // Along axis 1: for a thread, a warp, a block, several blocks, and threads that take turns.
 std::vector<Shape> LongShapes() {
@@ -28,7 +28,7 @@ TEST_F(ReductionTest, ReducesAnyAxes) {
     }
     const char* op = std::array{"Sum", "Mean", "Max", "Min", "Prod"}[Pick(5)];
     const AttrMap attrs = {{"keep_dims", Pick(2) == 0}};
-    ExpectAsOnCpu(op, {Random(kNumbers[trial % 3], shape, -1.5, 1.5), Ints(axes)}, attrs, 1e-4);
+    ExpectAsOnCpu(op, {Random(kNumbers[trial % 4], shape, -1.5, 1.5), Ints(axes)}, attrs, 1e-4);
     ExpectAsOnCpu("EuclideanNorm", {Random(kFloat, shape), Ints(axes)}, attrs, 1e-5);
     ExpectAsOnCpu(trial % 2 == 0 ? "All" : "Any", {Random(kBool, shape), Ints(axes)}, attrs);
   }
@@ -78,7 +78,7 @@ TEST_F(ReductionTest, CombinesSegments) {
 
 TEST_F(ReductionTest, NormalizesRowsOfAnyLength) {
   for (const int length : {1, 7, 128, 301, 1024, 5000}) {
-    for (const DType type : {kFloat, kHalf}) {
+    for (const DType type : {kFloat, kHalf, kBFloat16}) {
       const Tensor x = Random(type, {11, length}, -20, 20);
       for (const char* op : {"Softmax", "LogSoftmax"}) {
         ExpectAsOnCpu(op, {x}, {}, 1e-5);
@@ -88,23 +88,19 @@ TEST_F(ReductionTest, NormalizesRowsOfAnyLength) {
                     {x, Random(type, Narrowed(x.shape()), 0, 1.0 / length)}, {}, 1e-4);
       ExpectAsOnCpu("SparseSoftmaxCrossEntropyWithLogits",
                     {x, Random(kInt32, {11}, 0, length).MovedTo(device_)}, {}, 1e-5);
-    }
-    const Tensor scale = Random(kFloat, {length});
-    for (const Tensor& offset : {scale, Misaligned(Random(kFloat, {length}))}) {
-      ExpectAsOnCpu("_LayerNorm", {Random(kFloat, {11, length}, 5, 9), scale, offset},
-                    {{"epsilon", 1e-3F}}, 1e-4);
+      const Tensor scale = Random(type, {length});
+      for (const Tensor& offset : {scale, Misaligned(Random(type, {length}))}) {
+        ExpectAsOnCpu("_LayerNorm", {Random(type, {11, length}, 5, 9), scale, offset},
+                      {{"epsilon", 1e-3F}}, 1e-4);
+      }
     }
   }
 }
 
-TEST_F(ReductionTest, ABadLabelOnTheDeviceGivesNanForItsRow) {
-  const std::vector<Tensor> outputs =
-      OnDevice("SparseSoftmaxCrossEntropyWithLogits",
-               {Random(kFloat, {3, 2}), Ints({-1, 1, 2}).MovedTo(device_)});
-  for (int64_t row = 0; row < 3; ++row) {
-    EXPECT_EQ(std::isnan(outputs[0].data<float>()[row]), row != 1);
-    EXPECT_EQ(std::isnan(outputs[1].data<float>()[2 * row]), row != 1);
-  }
+TEST_F(ReductionTest, ABadLabelOnTheDeviceIsAnError) {
+  EXPECT_EQ(RefusalOf("SparseSoftmaxCrossEntropyWithLogits",
+                      {Random(kFloat, {3, 2}), Ints({0, 1, 2}).MovedTo(device_)}),
+            "labels must be in [0, 2), but label 2 is 2");
 }
 
 }  // namespace

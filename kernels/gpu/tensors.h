@@ -11,7 +11,7 @@
 namespace runnel::gpu {
 
 // int32 is not among them. It mostly holds shapes and counters, which the host needs.
-inline constexpr DTypeSet kFloats = {DType::kFloat, DType::kHalf};
+inline constexpr DTypeSet kFloats = {DType::kFloat, DType::kHalf, DType::kBFloat16};
 inline constexpr DTypeSet kNumbers = kFloats | DTypeSet{DType::kInt64};
 inline constexpr DTypeSet kElements = kNumbers | DTypeSet{DType::kBool};
 

@@ -11,7 +11,7 @@
 
 namespace runnel::gpu {
 
-// Fills an array of float or half, or of int64 for the distributions of integers.
+// Fills an array of float, half or bfloat16, or of int64 for the distributions of integers.
 struct RandomLaunch {
   Distribution distribution;
   Philox stream;
@@ -21,7 +21,7 @@ struct RandomLaunch {
 };
 void LaunchRandom(Device& device, const RandomLaunch& launch);
 
-// The variables and the gradient are all float or all half.
+// The variables and the gradient all have one type: float, half or bfloat16.
 struct UpdateLaunch {
   struct Scalar {
     Input array;  // Without data, it is `value`.

@@ -11,7 +11,7 @@ using TrainingTest = ComparisonTest;
 TEST_F(TrainingTest, DrawsTheSameNumbersAsTheCpu) {
   const Tensor shape = Ints({3, 1001});
   const Tensor seed = Ints({5, -7});
-  for (const DType type : {kFloat, kHalf}) {
+  for (const DType type : {kFloat, kHalf, kBFloat16}) {
     ExpectAsOnCpu("StatelessRandomUniform", {shape, seed}, {{"dtype", type}});
     ExpectAsOnCpu("StatelessRandomNormal", {shape, seed}, {{"dtype", type}}, 1e-5);
     ExpectAsOnCpu("StatelessTruncatedNormal", {shape, seed}, {{"dtype", type}}, 1e-5);
@@ -21,17 +21,16 @@ TEST_F(TrainingTest, DrawsTheSameNumbersAsTheCpu) {
                 {shape, seed, Tensor::Scalar<int64_t>(-9), Tensor::Scalar(int64_t{1} << 40)});
 }
 
-TEST_F(TrainingTest, ASparseUpdateAppliesRepeatsInOrderAndSkipsBadRows) {
+TEST_F(TrainingTest, ASparseUpdateAppliesRepeatsInOrderUnlessARowIsBad) {
   constexpr int kRows = 300;
   constexpr int kWidth = 3;
   constexpr int kNamed = 1000;
-  const Tensor indices = Random(kInt32, {kNamed}, -20, kRows + 20);
+  const Tensor indices = Random(kInt32, {kNamed}, 0, kRows);
   const Tensor gradient = Random(kFloat, {kNamed, kWidth});
   std::vector<float> values(kRows * kWidth);
   std::vector<float> momenta(values.size());
   for (int i = 0; i < kNamed * kWidth; ++i) {
     const int row = indices.data<int32_t>()[i / kWidth];
-    if (row < 0 || row >= kRows) continue;
     const int element = row * kWidth + i % kWidth;
     momenta[element] = momenta[element] / 2 + gradient.data<float>()[i];
     values[element] -= momenta[element] / 4;
@@ -41,10 +40,19 @@ TEST_F(TrainingTest, ASparseUpdateAppliesRepeatsInOrderAndSkipsBadRows) {
   const auto slot = std::make_shared<Variable>("slot");
   variable->Assign(Tensor::Zeros(kFloat, {kRows, kWidth}));
   slot->Assign(Tensor::Zeros(kFloat, {kRows, kWidth}));
-  OnDevice("ResourceSparseApplyMomentum",
-           {Tensor::OfHandle(kResource, variable), Tensor::OfHandle(kResource, slot),
-            Tensor::Scalar(0.25F), gradient, indices.MovedTo(device_),
-            Tensor::Scalar(0.5F).MovedTo(device_)});
+  const auto inputs = [&](const Tensor& rows) {
+    return std::vector{Tensor::OfHandle(kResource, variable),
+                       Tensor::OfHandle(kResource, slot),
+                       Tensor::Scalar(0.25F),
+                       gradient,
+                       rows.MovedTo(device_),
+                       Tensor::Scalar(0.5F).MovedTo(device_)};
+  };
+  Tensor bad = indices.Clone();
+  bad.data<int32_t>()[kNamed - 1] = kRows;
+  EXPECT_EQ(RefusalOf("ResourceSparseApplyMomentum", inputs(bad)),
+            "the index 300 is not in [0, 300)");
+  OnDevice("ResourceSparseApplyMomentum", inputs(indices));
   EXPECT_EQ(DeviceOf(variable->Peek()), device_);
   EXPECT_TRUE(SameContents(variable->Peek().MovedTo(nullptr),
                            Tensor::Vector<float>(values).Reshaped({kRows, kWidth})));

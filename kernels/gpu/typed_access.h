@@ -13,18 +13,21 @@ namespace runnel::gpu {
 template <typename T>
 using ValueOf = std::conditional_t<std::is_integral_v<T>, int64_t, float>;
 
-// Element i of an array of float or half.
+// Element i of an array of float, half or bfloat16.
 RN_DEVICE inline float LoadFloat(const void* data, DType type, int64_t i) {
+  if (type == DType::kFloat) return static_cast<const float*>(data)[i];
   return type == DType::kHalf ? Convert<float>(static_cast<const Half*>(data)[i])
-                              : static_cast<const float*>(data)[i];
+                              : Convert<float>(static_cast<const BFloat16*>(data)[i]);
 }
 
-// Sets element i of an array of float or half...
+// Sets element i of an array of float, half or bfloat16...
 RN_DEVICE inline void Store(const Output& to, int64_t i, float value) {
-  if (to.type == DType::kHalf) {
+  if (to.type == DType::kFloat) {
+    static_cast<float*>(to.data)[i] = value;
+  } else if (to.type == DType::kHalf) {
     static_cast<Half*>(to.data)[i] = Convert<Half>(value);
   } else {
-    static_cast<float*>(to.data)[i] = value;
+    static_cast<BFloat16*>(to.data)[i] = Convert<BFloat16>(value);
   }
 }
 
@@ -53,7 +56,7 @@ RN_DEVICE void WithAssociative(Combiner combiner, const Body& body) {
   }
 }
 
-// On the host, calls body<T>() for float, half or int64.
+// On the host, calls body<T>() for float, half, bfloat16 or int64.
 template <typename Body>
 void WithNumberType(DType type, const Body& body) {
   if (type == DType::kInt64) {

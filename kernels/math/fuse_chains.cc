@@ -22,17 +22,40 @@ bool IsPlainSum(const Application& bias_add) {
          bias_add.inputs[1].shape() == PartialShape({x.dim(-1)});
 }
 
-std::optional<Step> AsStep(const Application& application) {
+// Whether `op` broadcasts, if it can be a step on the CPU.
+std::optional<bool> BroadcastsAsStep(std::string_view op, const AttrMap& attrs) {
+  const std::unique_ptr<ElementwiseKernel> kernel = FusableKernel(op, attrs);
+  if (kernel == nullptr) return std::nullopt;
+  return kernel->function().broadcasts;
+}
+
+// The same on a GPU, whose steps compute half and bfloat16 as float, and round each result.
+std::optional<bool> BroadcastsAsGpuStep(std::string_view op, const AttrMap& attrs) {
+  const auto widened = [&](std::string_view name) {
+    return kHalfTypes.contains(attrs[name].AsType()) ? DType::kFloat : attrs[name].AsType();
+  };
+  AttrMap in_float = attrs;
+  for (const std::string_view name : {"T", "SrcT", "DstT"}) {
+    if (attrs.Has(name)) in_float.Set(name, widened(name));
+  }
+  const bool converts_floats =
+      op == "Cast" && widened("SrcT") == DType::kFloat && widened("DstT") == DType::kFloat;
+  return converts_floats ? true : BroadcastsAsStep(op, in_float);
+}
+
+using StepTest = std::optional<bool> (*)(std::string_view op, const AttrMap& attrs);
+
+std::optional<Step> AsStep(const Application& application, StepTest test) {
   if (!application || application.outputs.size() != 1) return std::nullopt;
   const bool is_sum = application.op == "BiasAdd" && IsPlainSum(application);
   const std::string_view op = is_sum ? "AddV2" : application.op;
-  const std::unique_ptr<ElementwiseKernel> kernel = FusableKernel(op, *application.attrs);
-  if (kernel == nullptr) return std::nullopt;
+  const std::optional<bool> broadcasts = test(op, *application.attrs);
+  if (!broadcasts) return std::nullopt;
 
   // Steps broadcast, so an op that refuses to do so joins only if it surely has no need.
   const PartialShape shape = application.outputs[0].shape();
   const auto fits = [&](Value input) { return shape.IsFullyKnown() && input.shape() == shape; };
-  if (!kernel->function().broadcasts && !std::ranges::all_of(application.inputs, fits)) {
+  if (!*broadcasts && !std::ranges::all_of(application.inputs, fits)) {
     return std::nullopt;
   }
   return Step{{std::string(op), *application.attrs}, application.inputs, application.outputs[0]};
@@ -42,7 +65,8 @@ std::optional<Step> AsStep(const Application& application) {
 // so nothing is computed twice. Groups are bounded, which keeps the whole pass linear.
 class Group {
  public:
-  Group(Rewriter& rewriter, Step last) : rewriter_(rewriter), shape_(last.result.shape()) {
+  Group(Rewriter& rewriter, StepTest test, Step last)
+      : rewriter_(rewriter), test_(test), shape_(last.result.shape()) {
     Add(std::move(last));
     while (steps_.size() < kMaxFusedSteps && Grow()) {
     }
@@ -106,7 +130,7 @@ class Group {
       if (input.stays || input.uses < rewriter_.UseCount(input.value)) continue;
       input.stays = true;
       if (input.value.shape() != shape_) continue;
-      std::optional<Step> step = AsStep(rewriter_.Producer(input.value));
+      std::optional<Step> step = AsStep(rewriter_.Producer(input.value), test_);
       if (!step || inputs_.size() - 1 + CountNewInputs(*step) > kMaxFusedInputs) continue;
       inputs_.erase(inputs_.begin() + static_cast<int>(i));
       Add(*std::move(step));
@@ -125,20 +149,23 @@ class Group {
   }
 
   Rewriter& rewriter_;
+  const StepTest test_;
   const PartialShape shape_;
   std::vector<Step> steps_;  // The last to run is first.
   std::vector<Input> inputs_;
 };
 
+template <StepTest kTest>
 void FuseChain(Rewriter& rewriter, const Application& root) {
-  std::optional<Step> last = AsStep(root);
+  std::optional<Step> last = AsStep(root, kTest);
   if (!last || !last->result.shape().has_rank()) return;
-  Group group(rewriter, *std::move(last));
+  Group group(rewriter, kTest, *std::move(last));
   if (group.size() > 1) rewriter.Replace(root.outputs[0], group.Fuse());
 }
 
 constexpr RewriteEntry kRewrites[] = {
-    {.name = "fuse_chains", .phase = RewritePhase::kChains, .roots = "", .apply = FuseChain},
+    {"fuse_chains", RewritePhase::kChains, "", FuseChain<BroadcastsAsStep>, "CPU"},
+    {"fuse_chains", RewritePhase::kChains, "", FuseChain<BroadcastsAsGpuStep>, "GPU"},
 };
 RN_REGISTER_REWRITES(kRewrites);
 

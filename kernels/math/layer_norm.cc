@@ -44,7 +44,9 @@ class Matcher {
  public:
   Matcher(Rewriter& rewriter, Value x) : rewriter_(rewriter), x_(x), shape_(x.shape()) {}
 
-  bool CanNormalize() const { return x_.type() == DType::kFloat && shape_.dim(-1) > 0; }
+  bool CanNormalize() const {
+    return (x_.type() == DType::kFloat || kHalfTypes.contains(x_.type())) && shape_.dim(-1) > 0;
+  }
 
   // x - mean.
   bool IsCentred(Value value) const {
@@ -165,9 +167,10 @@ void RecognizeCentredAndScaled(Rewriter& rewriter, const Application& root) {
 
 constexpr OpEntry kOps[] = {
     {.name = "_LayerNorm",
-     .inputs = "x: float; scale: float; offset: float",
-     .outputs = "y: float",
-     .attrs = "epsilon: float",
+     .inputs = "x: T; scale: T; offset: T",
+     .outputs = "y: T",
+     .attrs = "epsilon: float; T: {half, bfloat16, float}",
+     .traits = kHalfThroughFloat,
      .shape = UnchangedShape,
      .kernel = KernelOf<LayerNormKernel>},
 };

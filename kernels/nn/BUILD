@@ -14,6 +14,7 @@ kernel_family(
         ":input_shaped",
         "//kernels/array",
         "//kernels/array:movement",
+        "//kernels/gpu:device_routines",
         "//kernels/math/scalar",
         "//kernels/random",
         "//kernels/simd/nn",

@@ -22,7 +22,7 @@ class Absorber {
  public:
   // False unless `value` is such an op and has exactly `uses` uses.
   Absorber(Rewriter& rewriter, Value value, int uses = 1) : rewriter_(rewriter) {
-    if (value.type() != DType::kFloat || rewriter.UseCount(value) != uses) return;
+    if (!kFloatTypes.contains(value.type()) || rewriter.UseCount(value) != uses) return;
     shape_ = value.shape();
     if (Application view = rewriter.Producer(value);
         view.op == "Reshape" || view.op == "Squeeze" || view.op == "ExpandDims") {
@@ -58,11 +58,14 @@ class Absorber {
     return IsPerColumn(operand) && rewriter_.IsInvariant(operand);
   }
 
-  // Whether a shift or a scale can be folded into the weights and the bias.
+  // Whether a shift or a scale can be folded into the weights and the bias. Narrow weights would
+  // lose too much in a second rounding.
   bool CanTakeStep() const {
     // Each step makes the op anew, with all earlier operands.
     constexpr size_t kMaxSteps = 16;
-    if (fusion_.has_activation() || fusion_.residual) return false;
+    if (fusion_.x.type() != DType::kFloat || fusion_.has_activation() || fusion_.residual) {
+      return false;
+    }
     if (!fusion_.steps.empty()) return fusion_.steps.size() < kMaxSteps;
     return !fusion_.scales && rewriter_.IsInvariant(fusion_.weights) &&
            (!fusion_.bias || rewriter_.IsInvariant(fusion_.bias));
@@ -117,7 +120,7 @@ class Absorber {
         !Activate({.activation = Activation::kPrelu})) {
       return false;
     }
-    Value slopes = rewriter_.Scalar(DType::kFloat, scale);
+    Value slopes = ScalarLike(fusion_.x, scale);
     for (const Value factor : factors) slopes = slopes * factor;
     fusion_.slopes = AsRow(slopes);
     return true;
@@ -233,8 +236,8 @@ void AbsorbBatchNorm(Rewriter& rewriter, const Application& root) {
 
 std::optional<float> ConstantScalar(Value value) {
   const std::optional<Tensor> tensor = value.constant();
-  if (!tensor || tensor->dtype() != DType::kFloat || tensor->rank() != 0) return std::nullopt;
-  return tensor->scalar<float>();
+  if (!tensor || !kFloatTypes.contains(tensor->dtype()) || tensor->rank() != 0) return std::nullopt;
+  return Converted(*tensor, DType::kFloat).scalar<float>();
 }
 
 std::optional<simd::Epilogue> ActivationOf(const Application& root) {

@@ -27,15 +27,6 @@ Status CheckRow(const Tensor& row, int64_t columns) {
   return OkStatus();
 }
 
-StatusOr<ColumnSteps> ReadSteps(const AttrMap& attrs, Tensor operands) {
-  const std::string& operations = attrs["steps"].AsString();
-  const Shape expected = {std::ssize(operations), attrs["columns"].AsInt()};
-  RN_REQUIRE(
-      operations.find_first_not_of("+*/") == std::string::npos && operands.shape() == expected,
-      "the steps '", operations, "' do not fit the operands ", operands);
-  return ColumnSteps{operations, std::move(operands)};
-}
-
 Status FoldStepsShape(ShapeContext& context) {
   const int64_t columns = context.attrs()["columns"].AsInt();
   context.set_output(0, {columns});
@@ -204,6 +195,7 @@ class Fused : public Kernel {
       RN_ASSIGN_OR_RETURN(const Weights* weights, ObjectIn<Weights>(values));
       return RunWith(*weights, context);
     }
+    RN_REQUIRE(values.dtype() == DType::kFloat, "the weights ", values, " must be float");
     Weights::Options options = options_;
     if (extras_.scales != 0) options.scales = context.input(extras_.scales);
     RN_RETURN_IF_ERROR(CheckWeights(values, options));
@@ -289,7 +281,8 @@ Status FusedShape(ShapeContext& context) {
   "N: int >= 0; columns: int >= 1; transposed: bool = false; steps: string = ''"
 #define RN_FUSED_ATTRS                                                                           \
   RN_WEIGHTS_ATTRS                                                                               \
-  "; W: {float, variant}; has_scales: bool = false; has_bias: bool = false; "                    \
+  "; T: {half, bfloat16, float}; W: {half, bfloat16, float, variant}; "                          \
+  "has_scales: bool = false; has_bias: bool = false; "                                           \
   "has_residual: bool = false; activation: {'none', 'clamp', 'leaky_relu', 'prelu', 'sigmoid', " \
   "'tanh', 'swish', 'gelu', 'approximate_gelu'} = 'none'; low: float = 0; high: float = 0; "     \
   "slope: float = 0"
@@ -302,34 +295,34 @@ constexpr OpEntry kOps[] = {
      .shape = FoldStepsShape,
      .kernel = KernelFrom<FoldStepsOrDecline>},
     {.name = "_PrepareWeights",
-     .inputs = "values: float; scales: N * float",
+     .inputs = "values: T; scales: N * T",
      .outputs = "weights: variant",
-     .attrs = RN_WEIGHTS_ATTRS,
+     .attrs = "T: {half, bfloat16, float}; " RN_WEIGHTS_ATTRS,
+     .dtypes = {DType::kFloat},
      .shape = ScalarShape,
      .kernel = KernelFrom<PrepareWeights>},
     {.name = "_FusedProduct",
-     .inputs = "x: float; weights: W; extras: N * float",
-     .outputs = "y: float",
+     .inputs = "x: T; weights: W; extras: N * T",
+     .outputs = "y: T",
      .attrs = "depth_rank: int >= 1; column_shape: list(int); " RN_FUSED_ATTRS,
+     .dtypes = {DType::kFloat},
      .shape = FusedShape<ProductMethod>,
      .kernel = KernelOf<Fused<ProductMethod>>},
     {.name = "_FusedConvolution",
-     .inputs = "x: float; weights: W; extras: N * float",
-     .outputs = "y: float",
+     .inputs = "x: T; weights: W; extras: N * T",
+     .outputs = "y: T",
      .attrs = "depthwise: bool = false; " RN_FUSED_WINDOW_ATTRS RN_FUSED_ATTRS,
+     .dtypes = {DType::kFloat},
      .shape = FusedShape<ConvolutionMethod>,
      .kernel = KernelOf<Fused<ConvolutionMethod>>},
 };
 RN_REGISTER_OPS(kOps);
 
-// Only the CPU's kernels apply steps that were not folded.
-template <bool kIsForCpu>
 void HoistWeights(Rewriter& rewriter, const Application& root) {
   Fusion fusion = Fusion::Of(root);
-  if (!fusion || !rewriter.IsInvariant(fusion.weights) || (kIsForCpu && fusion.steps.empty())) {
-    return;
-  }
-  const Value declined = kIsForCpu ? fusion.FoldSteps(rewriter, /*may_decline=*/true) : Value();
+  if (!fusion || !rewriter.IsInvariant(fusion.weights)) return;
+  const Value declined =
+      !fusion.steps.empty() ? fusion.FoldSteps(rewriter, /*may_decline=*/true) : Value();
   std::vector<Value> sources = {fusion.weights};
   if (fusion.scales) sources.push_back(std::exchange(fusion.scales, Value()));
   if (declined) sources.push_back(declined);
@@ -340,11 +333,8 @@ void HoistWeights(Rewriter& rewriter, const Application& root) {
   rewriter.Replace(root.outputs[0], fusion.Apply(rewriter));
 }
 
-constexpr std::string_view kFusedOps = "_FusedProduct _FusedConvolution";
-
 constexpr RewriteEntry kRewrites[] = {
-    {"hoist_steps_and_weights", RewritePhase::kLower, kFusedOps, HoistWeights<true>, "CPU"},
-    {"hoist_weights", RewritePhase::kLower, kFusedOps, HoistWeights<false>},
+    {"hoist_weights", RewritePhase::kLower, "_FusedProduct _FusedConvolution", HoistWeights},
 };
 RN_REGISTER_REWRITES(kRewrites);
 
@@ -368,6 +358,15 @@ Status Extras::Check(int64_t num_extras) const {
 
 Weights::Options ReadWeightsOptions(const AttrMap& attrs) {
   return {.columns = attrs["columns"].AsInt(), .transposed = attrs["transposed"].AsBool()};
+}
+
+StatusOr<ColumnSteps> ReadSteps(const AttrMap& attrs, Tensor operands) {
+  const std::string& operations = attrs["steps"].AsString();
+  const Shape expected = {std::ssize(operations), attrs["columns"].AsInt()};
+  RN_REQUIRE(
+      operations.find_first_not_of("+*/") == std::string::npos && operands.shape() == expected,
+      "the steps '", operations, "' do not fit the operands ", operands);
+  return ColumnSteps{operations, std::move(operands)};
 }
 
 Status CheckWeights(const Tensor& values, const Weights::Options& options) {
@@ -398,7 +397,7 @@ Fusion Fusion::Of(const Application& application) {
   if (application.op != "_FusedProduct" && application.op != "_FusedConvolution") return {};
   const std::vector<Value>& inputs = application.inputs;
   const Extras extras(*application.attrs);
-  if (extras.num_inputs != std::ssize(inputs) || inputs[1].type() != DType::kFloat) return {};
+  if (extras.num_inputs != std::ssize(inputs) || inputs[1].type() != inputs[0].type()) return {};
   const auto extra = [&](int index) { return index == 0 ? Value() : inputs[index]; };
   return {.op = application.op,
           .attrs = *application.attrs,

@@ -1,4 +1,5 @@
-// The ops that the compiler makes of a float product or convolution and what follows it.
+// The ops that the compiler makes of a product or convolution and what follows it. The CPU has them
+// for float, and a GPU also for half and bfloat16, without scales.
 //
 //   _FusedProduct(x, weights, extras...)
 //   _FusedConvolution(x, weights, extras...)
@@ -17,9 +18,9 @@
 //
 //   _FoldSteps(weights, operands...)
 //
-// which runs on the host and fails if folding would change the result. That makes a run take the
-// unfused program. On the CPU the op may decline instead: it then gives neutral scales and bias,
-// and the operands as a third output, which the prepared weights keep for the kernel to apply.
+// which runs on the host and fails if folding would change the result. Where the weights are
+// prepared, the op declines instead: it then gives neutral scales and bias, and the operands as a
+// third output, which the prepared weights keep for the kernel to apply.
 #pragma once
 
 #include <string>
@@ -55,6 +56,8 @@ struct Extras {
 
 // From the attrs "columns" and "transposed".
 Weights::Options ReadWeightsOptions(const AttrMap& attrs);
+// From the attrs "steps" and "columns", with a row of `operands` for each step.
+StatusOr<ColumnSteps> ReadSteps(const AttrMap& attrs, Tensor operands);
 // Whether the values are a matrix as the options describe it, and the scales fit it.
 Status CheckWeights(const Tensor& values, const Weights::Options& options);
 // Points `row` at the extra input `index`, unless that is 0, and checks its size.

@@ -80,7 +80,7 @@ Tensor Conjugated(const Tensor& tensor) {
   return copy;
 }
 
-// TensorFlow's products cut their float sums short to get bfloat16, and do not round them.
+// On the CPU, TensorFlow's products cut their float sums short to get bfloat16, and do not round.
 Tensor TruncatedToBFloat16(const Tensor& sums) {
   Tensor result(DType::kBFloat16, sums.shape());
   auto* next = result.data<BFloat16>();
@@ -116,7 +116,7 @@ class MatMul : public Kernel {
                                   .left = LayoutOf(left.shape(), batch_rank, transposes_.left),
                                   .right = LayoutOf(right.shape(), batch_rank, transposes_.right),
                                   .output = LayoutOf(output.dims(), batch_rank, false)};
-    const bool truncates = context.output_type(0) == DType::kBFloat16;
+    const bool truncates = context.output_type(0) == DType::kBFloat16 && !context.is_on_device();
     const DType type = truncates ? DType::kFloat : context.output_type(0);
     RN_ASSIGN_OR_RETURN(Tensor sums,
                         multiply_(product, left, right, type, output.dims(), context.threads()));

@@ -17,7 +17,7 @@ using BatchMultiplier = StatusOr<Tensor> (*)(const BatchProduct& product, const 
 // Which batch axes the operands of a matrix product may have.
 enum class Batching : uint8_t { kNone, kEqual, kBroadcast };
 
-// Complex numbers and bfloat16 must be on the host.
+// Complex numbers must be on the host.
 std::unique_ptr<Kernel> MakeMatMulKernel(Batching batching, BatchMultiplier multiply);
 
 std::unique_ptr<Kernel> MakeEinsumKernel(BatchMultiplier multiply);

@@ -130,9 +130,10 @@ void MultiplyWholeList(Rewriter& rewriter, const Application& root) {
 // Whether the root's second input can serve as weights. If the first input is invariant, the
 // whole op may be hoisted, which taking in its neighbours would prevent.
 bool HasWeights(Rewriter& rewriter, const Application& root) {
-  return root.inputs.size() == 2 && root.inputs[0].type() == DType::kFloat &&
-         root.inputs[1].type() == DType::kFloat && root.outputs[0].type() == DType::kFloat &&
-         root.inputs[1].shape().num_elements() > 0 && !rewriter.IsInvariant(root.inputs[0]);
+  const DType type = root.outputs[0].type();
+  return root.inputs.size() == 2 && root.inputs[0].type() == type &&
+         root.inputs[1].type() == type && root.inputs[1].shape().num_elements() > 0 &&
+         !rewriter.IsInvariant(root.inputs[0]);
 }
 
 void FuseProduct(Rewriter& rewriter, const Application& root) {
@@ -189,6 +190,18 @@ void FuseConvolution(Rewriter& rewriter, const Application& root) {
       Fusion::Convolution(root.inputs[0], root.inputs[1], *root.attrs, depthwise).Apply(rewriter));
 }
 
+using Rule = void (*)(Rewriter& rewriter, const Application& root);
+
+template <Rule kRule>
+void OfFloat(Rewriter& rewriter, const Application& root) {
+  if (root.outputs[0].type() == DType::kFloat) kRule(rewriter, root);
+}
+
+template <Rule kRule>
+void OfNarrowFloat(Rewriter& rewriter, const Application& root) {
+  if (kHalfTypes.contains(root.outputs[0].type())) kRule(rewriter, root);
+}
+
 constexpr std::string_view kProducts = "MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3";
 constexpr std::string_view kConvolutions = "Conv2D DepthwiseConv2dNative";
 
@@ -197,9 +210,13 @@ constexpr RewriteEntry kRewrites[] = {
     {"fold_dilation_into_convolution", RewritePhase::kRecognize, "BatchToSpaceND", FoldDilation},
     {"fold_transpose_into_product", RewritePhase::kRecognize, kProducts, FoldTranspose},
     {"multiply_whole_list", RewritePhase::kRecognize, "MatMul", MultiplyWholeList},
-    {"fuse_product", RewritePhase::kFuse, kProducts, FuseProduct},
-    {"fuse_einsum", RewritePhase::kFuse, "Einsum", FuseEinsum},
-    {"fuse_convolution", RewritePhase::kFuse, kConvolutions, FuseConvolution},
+    {"fuse_product", RewritePhase::kFuse, kProducts, OfFloat<FuseProduct>},
+    {"fuse_einsum", RewritePhase::kFuse, "Einsum", OfFloat<FuseEinsum>},
+    {"fuse_convolution", RewritePhase::kFuse, kConvolutions, OfFloat<FuseConvolution>},
+    {"fuse_narrow_product", RewritePhase::kFuse, kProducts, OfNarrowFloat<FuseProduct>, "GPU"},
+    {"fuse_narrow_einsum", RewritePhase::kFuse, "Einsum", OfNarrowFloat<FuseEinsum>, "GPU"},
+    {"fuse_narrow_convolution", RewritePhase::kFuse, kConvolutions, OfNarrowFloat<FuseConvolution>,
+     "GPU"},
 };
 RN_REGISTER_REWRITES(kRewrites);
 

@@ -58,8 +58,9 @@ Status CheckSparseGradient(const Tensor& variable, const Tensor& gradient, const
              " does not hold rows of the variable of shape ", variable.shape());
   RN_REQUIRE(variable.shape().Product(1) > 0, "the variable's rows are empty: its shape is ",
              variable.shape());
-  if (indices.memory() != nullptr) return OkStatus();
-  for (const int64_t row : IntsAsVector(indices)) {
+  const Tensor rows = gpu::IndicesToCheck(indices, 0, variable.dim(0));
+  if (!rows.has_value()) return OkStatus();
+  for (const int64_t row : IntsAsVector(rows)) {
     RN_REQUIRE(row >= 0 && row < variable.dim(0), "the index ", row, " is not in [0, ",
                variable.dim(0), ")");
   }

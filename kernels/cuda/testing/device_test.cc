@@ -179,6 +179,18 @@ TEST_F(DeviceTest, ARecordingKeepsItsMemoryAndRunsOnlyWhenReplayed) {
   EXPECT_THAT(Floats(output), ElementsAre(15));
 }
 
+TEST_F(DeviceTest, ARecordedUploadRepeatsItsBytes) {
+  Tensor there;
+  auto recording =
+      device_.Record([&] { return there = Counting(3, 7).MovedTo(&device_), OkStatus(); });
+  ASSERT_TRUE(recording.ok());
+  for (int i = 0; i < 2; ++i) {
+    ASSERT_TRUE(device_.Zero(there.bytes(), there.byte_size()).ok());
+    ASSERT_TRUE((*recording)->Replay().ok());
+    EXPECT_TRUE(SameContents(there.MovedTo(nullptr), Counting(3, 7)));
+  }
+}
+
 TEST_F(DeviceTest, AFailedRecordingLeavesTheDeviceUsable) {
   const Tensor there = Counting(3, 0).MovedTo(&device_);
   const auto fetch = [&] { return there.Clone().MovedTo(nullptr), OkStatus(); };
@@ -201,10 +213,10 @@ TEST_F(DeviceTest, Tf32IsOptIn) {
 
 TEST_F(DeviceTest, PlansAreMadeOnce) {
   const int products = CallsOf("cublasLtMatmulAlgoGetHeuristic");
-  const int convolutions = CallsOf("cudnnGetConvolutionForwardAlgorithm_v7");
+  const int convolutions = CallsOf("heuristics");
   for (int i = 0; i < 3; ++i) ASSERT_TRUE(Multiply(device_).ok() && Convolve(device_).ok());
   EXPECT_EQ(CallsOf("cublasLtMatmulAlgoGetHeuristic"), products + 1);
-  EXPECT_EQ(CallsOf("cudnnGetConvolutionForwardAlgorithm_v7"), convolutions + 1);
+  EXPECT_EQ(CallsOf("heuristics"), convolutions + 1);
 }
 
 TEST_F(DeviceTest, ALibraryErrorIsAStatus) {
@@ -219,20 +231,60 @@ TEST_F(DeviceTest, ALibraryErrorIsAStatus) {
   expect(Multiply, "cublasLtMatmul", CUBLAS_STATUS_EXECUTION_FAILED, "INTERNAL.*EXECUTION_FAILED");
   expect(Convolve, "cudnnCreate", CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED,
          "RESOURCE_EXHAUSTED");
-  expect(Convolve, "cudnnConvolutionForward", CUDNN_STATUS_EXECUTION_FAILED,
+  expect(Convolve, "cudnnBackendExecute", CUDNN_STATUS_EXECUTION_FAILED,
          "INTERNAL.*EXECUTION_FAILED");
   EXPECT_TRUE(Multiply(device_).ok() && Convolve(device_).ok());
 }
 
-TEST_F(DeviceTest, WhatALibraryDoesNotSupportIsComputedAllTheSame) {
+TEST_F(DeviceTest, AnEngineThatRefusesIsPassedOver) {
+  Fail("cudnnBackendExecute", CUDNN_STATUS_BAD_PARAM, 2);  // Leaves only the general engine.
+  EXPECT_THAT(Floats(*Convolve(device_)), ElementsAre(kNearOne * kNearOne));
+  EXPECT_EQ(device_.fallbacks(), 0);
+}
+
+TEST_F(DeviceTest, WhatALibraryDeclinesIsComputedCountedAndLogged) {
   Fail("cublasLtMatmulAlgoGetHeuristic", CUBLAS_STATUS_NOT_SUPPORTED);
-  EXPECT_THAT(Floats(*Multiply(device_)), ElementsAre(kNearOne * kNearOne));
-  const int calls = CallsOf("cudnnConvolutionForward");
-  for (int i = 0; i < 2; ++i) {  // First by the next algorithm, then by a functor.
-    Fail("cudnnConvolutionForward", CUDNN_STATUS_NOT_SUPPORTED_SHAPE);
-    EXPECT_THAT(Floats(*Convolve(device_)), ElementsAre(kNearOne * kNearOne));
+  Fail("heuristics", CUDNN_STATUS_NOT_SUPPORTED_SHAPE, 2);
+  testing::internal::CaptureStderr();
+  for (const auto op : {Multiply, Convolve, Convolve}) {
+    EXPECT_THAT(Floats(*op(device_)), ElementsAre(kNearOne * kNearOne));
   }
-  EXPECT_EQ(CallsOf("cudnnConvolutionForward"), calls + 3);
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              testing::AllOf(testing::ContainsRegex("Slow path 1 .* products of"),
+                             testing::ContainsRegex("Slow path 2 .* convolution of"),
+                             testing::Not(HasSubstr("Slow path 3"))));
+  EXPECT_EQ(device_.fallbacks(), 3);
+}
+
+TEST_F(DeviceTest, AStrictDeviceRefusesToFallBack) {
+  FakeDevice strict({.total_bytes = kMemoryBytes, .is_strict = true});
+  Fail("cublasLtMatmulAlgoGetHeuristic", CUBLAS_STATUS_NOT_SUPPORTED);
+  EXPECT_THAT(Multiply(strict).status().ToString(),
+              testing::ContainsRegex("FAILED_PRECONDITION.*RUNNEL_GPU_STRICT.*declines"));
+  EXPECT_TRUE(Convolve(strict).ok());
+}
+
+TEST_F(DeviceTest, WithoutTuningTheFirstEngineIsTaken) {
+  FakeDevice hasty({.total_bytes = kMemoryBytes, .tunes = false});
+  const int calls = CallsOf("cudnnBackendExecute");
+  EXPECT_THAT(Floats(*Convolve(hasty)), ElementsAre(kNearOne * kNearOne));
+  EXPECT_EQ(CallsOf("cudnnBackendExecute"), calls + 2);  // A trial, and the run itself.
+}
+
+TEST_F(DeviceTest, RecordingsKeepOnlyAShareOfTheMemory) {
+  device_.LimitMemory(8000.0 / kMemoryBytes);
+  const Tensor there = Counting(150, 0).MovedTo(&device_);
+  const auto copy = [&] { return there.Clone(), OkStatus(); };
+  auto first = device_.Record(copy);
+  ASSERT_TRUE(first.ok());
+  EXPECT_EQ(device_.Record(copy).status().code(), StatusCode::kResourceExhausted);
+  first->reset();
+  EXPECT_TRUE(device_.Record(copy).ok());
+}
+
+TEST_F(DeviceTest, AnAllocationEndsWithAWholeWord) {
+  const Tensor odd = Tensor::In(&device_, DType::kHalf, {3});
+  EXPECT_EQ(AllocatedBytes(), 8);
 }
 
 TEST_F(DeviceTest, SizesBeyond32BitsAreDeclined) {
@@ -247,8 +299,6 @@ TEST_F(DeviceTest, SizesBeyond32BitsAreDeclined) {
       gpu::ProductProblem{.rows = 2, .left = {.row_stride = kHuge}, .output = {.row_stride = 1}}));
   EXPECT_TRUE(declines(gpu::ConvolutionProblem{.axes = {{}, wide, wide}}));
   EXPECT_TRUE(declines(gpu::ConvolutionProblem{.inputs = 1 << 16, .outputs = 1 << 16}));
-  EXPECT_TRUE(declines(gpu::PoolingProblem{.batch = kHuge}));
-  EXPECT_TRUE(declines(gpu::BatchNormForward{{.pixels = kHuge}}));
 }
 
 TEST(SharedLibraryTest, NamesWhatIsMissing) {

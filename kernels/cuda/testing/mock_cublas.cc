@@ -29,14 +29,16 @@ Array ReadMatrices(cublasLtMatrixLayout_t layout, const void* data, int32_t oper
   const auto size = [&](auto name) { return Attribute<int64_t>(get, layout, name); };
   Require(Attribute<int32_t>(get, layout, CUBLASLT_MATRIX_LAYOUT_ORDER) == CUBLASLT_ORDER_COL,
           "epilogues need column-major matrices");
+  const auto type = Attribute<uint32_t>(get, layout, CUBLASLT_MATRIX_LAYOUT_TYPE);
   Array matrices = {
       data,
-      Attribute<uint32_t>(get, layout, CUBLASLT_MATRIX_LAYOUT_TYPE) == CUDA_R_16F,
+      type == CUDA_R_32F ? DType::kFloat : (type == CUDA_R_16F ? DType::kHalf : DType::kBFloat16),
       {Attribute<int32_t>(get, layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT),
        size(CUBLASLT_MATRIX_LAYOUT_ROWS), size(CUBLASLT_MATRIX_LAYOUT_COLS)},
       {size(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET), 1, size(CUBLASLT_MATRIX_LAYOUT_LD)}};
   Require(matrices.strides[2] >= matrices.dims[1], "a leading dimension is less than the rows");
   Require(std::ranges::min(matrices.dims) > 0, "a matrix is empty");
+  Require(matrices.dims[0] <= 65535, "a batch has more products than a grid has layers");
   if (operation != CUBLAS_OP_N) {
     std::swap(matrices.dims[1], matrices.dims[2]);
     std::swap(matrices.strides[1], matrices.strides[2]);
@@ -44,8 +46,11 @@ Array ReadMatrices(cublasLtMatrixLayout_t layout, const void* data, int32_t oper
   return matrices;
 }
 
-double Activate(double x, uint32_t epilogue) {
-  if ((epilogue & CUBLASLT_EPILOGUE_RELU) != 0) return x < 0 ? 0 : x;
+float Factor(const void* factor) { return *static_cast<const float*>(factor); }
+
+// Its Relu is careless for an odd number of columns.
+double Activate(double x, uint32_t epilogue, int64_t columns) {
+  if ((epilogue & CUBLASLT_EPILOGUE_RELU) != 0) return Relu(x, columns % 2 == 1);
   if ((epilogue & CUBLASLT_EPILOGUE_GELU) == 0) return x;
   return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
 }
@@ -96,7 +101,7 @@ cublasStatus_t Mock_cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t
   const Array d = ReadMatrices(d_layout, d_data, CUBLAS_OP_N);
   const uint32_t epilogue = number(CUBLASLT_MATMUL_DESC_EPILOGUE);
   const Array bias = {Attribute<const void*>(get, operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER),
-                      d.is_half,
+                      d.type,
                       d.dims,
                       {0, 1, 0}};
   const bool has_bias = (epilogue & CUBLASLT_EPILOGUE_BIAS) != 0;
@@ -105,13 +110,13 @@ cublasStatus_t Mock_cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t
   if (handle == nullptr || c.dims != d.dims ||
       a.dims != Array::Index{d.dims[0], d.dims[1], depth} ||
       b.dims != Array::Index{d.dims[0], depth, d.dims[2]} || workspace_bytes < algorithm->data[4] ||
-      reinterpret_cast<uintptr_t>(workspace) % 256 != 0 || (in_tf32 && a.is_half) ||
+      reinterpret_cast<uintptr_t>(workspace) % 256 != 0 || (in_tf32 && a.type != DType::kFloat) ||
       number(CUBLASLT_MATMUL_DESC_SCALE_TYPE) != CUDA_R_32F) {
     return CUBLAS_STATUS_INVALID_VALUE;
   }
   const uint64_t* alignment = algorithm->data;
   for (const Array* matrices : {&a, &b, &c, &d}) {
-    const uintptr_t step = matrices->strides[0] * (matrices->is_half ? 2 : 4);
+    const uintptr_t step = matrices->strides[0] * ElementSize(matrices->type);
     Require((reinterpret_cast<uintptr_t>(matrices->data) | step) % *alignment++ == 0,
             "a matrix is less aligned than the heuristic was told");
   }
@@ -127,7 +132,7 @@ cublasStatus_t Mock_cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t
         sum += Product(a.Load(row + k * a.strides[2]), b.Load(column + k * b.strides[1]), in_tf32);
       }
       sum = alpha * sum + (beta != 0 ? beta * c[at] : 0) + (has_bias ? bias[at] : 0);
-      d.Blend(at, Activate(sum, epilogue));
+      d.Store(at, Activate(sum, epilogue, d.dims[1]));
     });
   });
   return CUBLAS_STATUS_SUCCESS;

@@ -1,6 +1,5 @@
-// What the mocks of cuBLASLt and cuDNN share. Only the functions that need a GPU are replaced. The
-// installed libraries make and check the descriptors, and the mocks read them back and compute what
-// the documentation says that they mean.
+// What the mocks of cuBLASLt and cuDNN share. The installed libraries check every descriptor that
+// needs no GPU, and the mocks compute what the documentation says that the descriptors mean.
 #pragma once
 
 #include <bit>
@@ -9,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/tensor/dtype.h"
 #include "core/tensor/half.h"
 #include "kernels/cuda/testing/fake_runtime.h"
 
@@ -40,16 +40,18 @@ struct Array {
   }
 
   float Load(int64_t offset) const {
-    return is_half ? static_cast<float>(static_cast<const Half*>(data)[offset])
-                   : static_cast<const float*>(data)[offset];
+    if (type == DType::kFloat) return static_cast<const float*>(data)[offset];
+    return type == DType::kHalf ? static_cast<float>(static_cast<const Half*>(data)[offset])
+                                : static_cast<float>(static_cast<const BFloat16*>(data)[offset]);
   }
   float operator[](const Index& index) const { return Load(Offset(index)); }
 
-  // element = alpha * value + beta * element, where a beta of 0 ignores the element.
-  void Blend(const Index& index, double value, float alpha = 1, float beta = 0) const {
+  void Store(const Index& index, double value) const {
     const int64_t offset = Offset(index);
-    const auto result = static_cast<float>(alpha * value + (beta != 0 ? beta * Load(offset) : 0));
-    if (is_half) {
+    const auto result = static_cast<float>(value);
+    if (type == DType::kBFloat16) {
+      static_cast<BFloat16*>(const_cast<void*>(data))[offset] = BFloat16(result);
+    } else if (type == DType::kHalf) {
       static_cast<Half*>(const_cast<void*>(data))[offset] = Half(result);
     } else {
       static_cast<float*>(const_cast<void*>(data))[offset] = result;
@@ -61,10 +63,10 @@ struct Array {
     for (size_t i = 0; i < dims.size(); ++i) last += (dims[i] - 1) * strides[i];
     return last + 1;
   }
-  void RequireAllocated() const { fake::RequireAllocated(data, extent() * (is_half ? 2 : 4)); }
+  void RequireAllocated() const { fake::RequireAllocated(data, extent() * ElementSize(type)); }
 
   const void* data = nullptr;
-  bool is_half = false;
+  DType type = DType::kFloat;
   Index dims;
   Index strides;
 };
@@ -81,7 +83,8 @@ void ForEachIndex(const Array::Index& dims, const Visit& visit) {
   }
 }
 
-inline float Factor(const void* factor) { return *static_cast<const float*>(factor); }
+// A careless Relu turns NaN into 0, as some of the libraries' kernels do.
+inline double Relu(double x, bool is_careless) { return x < 0 || (is_careless && x != x) ? 0 : x; }
 
 // A function of the installed library.
 void* RealFunction(const char* soname, const char* name);

@@ -1,4 +1,5 @@
-# The GPU's ops that rest on a tuned library: products, convolution, pooling and batch norm.
+# The GPU's heavy ops: products and convolution, which rest on tuned libraries, and pooling, batch
+# norm and attention.
 
 load("//kernels/gpu:functors.bzl", "gpu_functors")
 
@@ -31,17 +32,26 @@ gpu_functors(
     srcs = glob(["*_functors.cc"]),
     deps = [
         ":problems",
+        "//kernels/gpu:functor_headers",
         "//kernels/math/scalar",
     ],
 )
 
 cc_library(
     name = "ops",
-    srcs = glob(["*_ops.cc"]) + ["solve.cc"],
-    hdrs = ["solve.h"],
+    srcs = glob(["*_ops.cc"]) + [
+        "attention_rewrites.cc",
+        "solve.cc",
+    ],
+    hdrs = [
+        "attention.h",
+        "solve.h",
+    ],
     deps = [
         ":backend",
         "//kernels/array:movement",
+        "//kernels/gpu:device_routines",
+        "//kernels/math",
         "//kernels/nn",
         "//kernels/product",
     ],
@@ -49,34 +59,55 @@ cc_library(
 )
 
 cc_library(
-    name = "on_host",
+    name = "simulated_backend",
     srcs = ["simulated_backend.cc"],
+    deps = [":ops"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "on_host",
     deps = [
         ":direct_host",
-        ":ops",
+        ":simulated_backend",
     ],
-    alwayslink = True,
 )
 
 # The cases of a test, for whichever GPU is linked with them.
 cc_library(
     name = "against_cpu",
     testonly = True,
-    srcs = ["against_cpu_test.cc"],
+    srcs = [
+        "against_cpu_test.cc",
+        "attention_test.cc",
+    ],
     copts = ["-O0"],  # Optimizing the tests themselves would triple their time to compile.
     deps = [
         ":ops",
-        "//third_party:gtest_main",
+        "//kernels/gpu:comparison",
+    ],
+    alwayslink = True,
+)
+
+# Cases that are too large for mocks and fibers.
+cc_library(
+    name = "realistic",
+    testonly = True,
+    srcs = ["realistic_test.cc"],
+    copts = ["-O0"],
+    deps = [
+        ":ops",
+        "//kernels/gpu:comparison",
     ],
     alwayslink = True,
 )
 
 cc_test(
     name = "against_cpu_test",
-    size = "small",
     deps = [
         ":against_cpu",
         ":on_host",
+        ":realistic",
         "//kernels/gpu:on_host",
         "//kernels/gpu/simulated:device",
     ],

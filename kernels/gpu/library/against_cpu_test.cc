@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/op/bind_kernel.h"
-#include "core/op/device_kernel.h"
+#include "kernels/gpu/comparison.h"
 
 namespace runnel {
 namespace {
@@ -18,22 +18,19 @@ using Ints = std::vector<int64_t>;
 
 constexpr int kTrials = 150;
 
-class AgainstCpu : public testing::Test {
+class AgainstCpu : public gpu::ComparisonTest {
  protected:
-  void SetUp() override {
-    const std::vector<DeviceGroup> groups = AllDevices();
-    ASSERT_FALSE(groups.empty()) << "there is no GPU";
-    device_ = groups[0].devices[0];
-  }
-
   int64_t Between(int64_t low, int64_t high) { return low + random_() % (high - low + 1); }
   bool OneIn(int64_t n) { return Between(1, n) == 1; }
   // Now and then 0, and often 1, where strides are ambiguous.
   int64_t Size(int64_t most) { return OneIn(40) ? 0 : OneIn(4) ? 1 : Between(1, most); }
-  DType AnyType() { return OneIn(3) ? DType::kHalf : DType::kFloat; }
+  DType AnyType() {
+    if (OneIn(2)) return DType::kFloat;
+    return OneIn(2) ? DType::kHalf : DType::kBFloat16;
+  }
 
   // Multiples of 1/8, so that sums are exact and maxima tie.
-  Tensor Random(DType type, const Shape& shape, int lowest_eighth = -8) {
+  Tensor Eighths(DType type, const Shape& shape, int lowest_eighth = -8) {
     Tensor tensor(DType::kFloat, shape);
     for (float& x : tensor.flat<float>()) x = static_cast<float>(Between(lowest_eighth, 8)) / 8;
     return Converted(tensor, type);
@@ -42,9 +39,7 @@ class AgainstCpu : public testing::Test {
   // Sometimes a view that starts one element into its memory.
   Tensor Uploaded(const Tensor& tensor) {
     if (tensor.dtype() == DType::kInt32 || !OneIn(4)) return tensor;
-    Tensor longer = Tensor::Zeros(tensor.dtype(), {tensor.num_elements() + 1});
-    CopyElements(tensor, 0, longer, 1, tensor.num_elements());
-    return longer.MovedTo(device_).View(1, tensor.shape());
+    return Misaligned(tensor);
   }
 
   // Returns the CPU's outputs, or none if both refuse with the same code.
@@ -67,22 +62,10 @@ class AgainstCpu : public testing::Test {
     EXPECT_EQ(got.status().code(), wanted.status().code()) << got.status() << wanted.status();
     if (!got.ok() || !wanted.ok()) return {};
     ++compared_;
-    for (size_t i = 0; i < wanted->size(); ++i)
-      ExpectClose((*got)[i].MovedTo(nullptr), (*wanted)[i]);
-    return *wanted;
-  }
-
-  static void ExpectClose(const Tensor& got, const Tensor& wanted) {
-    ASSERT_EQ(StrCat(got), StrCat(wanted));
-    const float tolerance = got.dtype() == DType::kHalf ? 4e-3F : 2e-4F;
-    const Tensor a = Converted(got, DType::kFloat);
-    const Tensor b = Converted(wanted, DType::kFloat);
-    for (int64_t i = 0; i < a.num_elements(); ++i) {
-      const float x = a.data<float>()[i];
-      const float y = b.data<float>()[i];
-      if (std::isnan(x) && std::isnan(y)) continue;
-      ASSERT_NEAR(x, y, tolerance * (1 + std::abs(y))) << "element " << i;
+    for (size_t i = 0; i < wanted->size(); ++i) {
+      gpu::ExpectClose((*got)[i].MovedTo(nullptr), (*wanted)[i], 2e-4);
     }
+    return *wanted;
   }
 
   // Most random problems must be valid ones.
@@ -146,13 +129,13 @@ class AgainstCpu : public testing::Test {
     std::vector<Tensor> inputs = {x, weights};
     const auto maybe = [&](std::string_view attr, bool present, const Shape& dims) {
       attrs.Set(attr, present);
-      if (present) inputs.push_back(Random(DType::kFloat, dims));
+      if (present) inputs.push_back(Eighths(DType::kFloat, dims));
     };
     if (OneIn(4)) shape[0] = shape[0] == 1 ? 3 : 1;  // Either side may be broadcast.
     maybe("has_scales", OneIn(3), {columns});
     maybe("has_bias", !OneIn(4), {columns});
     maybe("has_residual", OneIn(2), shape);
-    if (activation == "prelu") inputs.push_back(Random(DType::kFloat, {columns}));
+    if (activation == "prelu") inputs.push_back(Eighths(DType::kFloat, {columns}));
     attrs.Set("N", static_cast<int>(inputs.size()) - 2);
     attrs.Set("columns", columns);
     attrs.Set("activation", activation);
@@ -165,7 +148,6 @@ class AgainstCpu : public testing::Test {
     return IntTensor(DType::kInt32, {tensor.rank()}, tensor.shape());
   }
 
-  Device* device_ = nullptr;
   std::mt19937 random_{1};
   int compared_ = 0;
 };
@@ -183,7 +165,7 @@ TEST_F(AgainstCpu, Products) {
     left.append(flips_left ? Shape{depth, rows} : Shape{rows, depth});
     right.append(flips_right ? Shape{columns, depth} : Shape{depth, columns});
     const DType type = AnyType();
-    Compare("BatchMatMulV2", {Random(type, left), Random(type, right)},
+    Compare("BatchMatMulV2", {Eighths(type, left), Eighths(type, right)},
             {{"adj_x", flips_left}, {"adj_y", flips_right}});
   }
 }
@@ -202,7 +184,7 @@ TEST_F(AgainstCpu, Einsums) {
         shape.push_back(sizes[label]);
       }
       if (terms > 1) equation += ',';
-      inputs.push_back(Random(type, shape));
+      inputs.push_back(Eighths(type, shape));
     }
     std::string output = "abcde";
     std::ranges::shuffle(output, random_);
@@ -217,8 +199,8 @@ TEST_F(AgainstCpu, FusedProducts) {
   for (int trial = 0; trial < kTrials; ++trial) {
     const int64_t rows = Size(20), depth = Between(1, 20), columns = Between(1, 20);
     const bool transposed = OneIn(2);
-    CompareFused("_FusedProduct", Random(DType::kFloat, {rows, depth}),
-                 Random(DType::kFloat, transposed ? Shape{columns, depth} : Shape{depth, columns}),
+    CompareFused("_FusedProduct", Eighths(DType::kFloat, {rows, depth}),
+                 Eighths(DType::kFloat, transposed ? Shape{columns, depth} : Shape{depth, columns}),
                  {rows, columns},
                  {{"depth_rank", 1}, {"column_shape", Ints{columns}}, {"transposed", transposed}});
   }
@@ -234,12 +216,12 @@ TEST_F(AgainstCpu, Convolutions) {
     Shape filter_shape(sliding.window);
     filter_shape.append(Shape{inputs, groups * Between(1, 4)});
     const DType type = AnyType();
-    const Tensor x = Random(type, sliding.InOrder<Shape>(Size(3), sliding.image, groups * inputs));
-    const Tensor filter = Random(type, filter_shape);
+    const Tensor x = Eighths(type, sliding.InOrder<Shape>(Size(3), sliding.image, groups * inputs));
+    const Tensor filter = Eighths(type, filter_shape);
     const std::string op = depthwise ? "DepthwiseConv2dNative" : rank == 2 ? "Conv2D" : "Conv3D";
     const std::vector<Tensor> y = Compare(op, {x, filter}, sliding.attrs);
     if (y.empty()) continue;
-    const Tensor dy = Random(type, y[0].shape());
+    const Tensor dy = Eighths(type, y[0].shape());
     const std::string version = rank == 3 ? "V2" : "";
     Compare(op + "BackpropInput" + version, {SizesOf(x), filter, dy}, sliding.attrs);
     Compare(op + "BackpropFilter" + version, {x, SizesOf(filter), dy}, sliding.attrs);
@@ -261,14 +243,14 @@ TEST_F(AgainstCpu, Poolings) {
     const Shape shape = sliding.InOrder<Shape>(Size(3), sliding.image, Size(4));
     const std::string op = StrCat(is_max ? "MaxPool" : "AvgPool", rank == 3 ? "3D" : "");
     if (attrs.Has("explicit_paddings") && !sliding.channels_first) {
-      Compare("_ZeroPadded" + op, {Random(DType::kFloat, shape)},
+      Compare("_ZeroPadded" + op, {Eighths(DType::kFloat, shape)},
               attrs.Subset({"ksize", "strides", "explicit_paddings"}));
     }
     if (attrs.Has("explicit_paddings") && !is_max) continue;
-    const Tensor x = Random(AnyType(), shape);
+    const Tensor x = Eighths(AnyType(), shape);
     const std::vector<Tensor> y = Compare(op, {x}, attrs);
     if (y.empty()) continue;
-    const Tensor dy = Random(x.dtype(), y[0].shape());
+    const Tensor dy = Eighths(x.dtype(), y[0].shape());
     Compare(op + "Grad", is_max ? std::vector{x, y[0], dy} : std::vector{SizesOf(x), dy}, attrs);
   }
 }
@@ -277,8 +259,8 @@ TEST_F(AgainstCpu, BatchNorms) {
   for (int trial = 0; trial < kTrials; ++trial) {
     const Sliding sliding = AnySliding(OneIn(4) ? 3 : 2, false, false);
     const int64_t channels = Size(5);
-    const Tensor x = Random(AnyType(), sliding.InOrder<Shape>(Size(3), sliding.image, channels));
-    const auto vector = [&] { return Random(DType::kFloat, {channels}, 1); };
+    const Tensor x = Eighths(AnyType(), sliding.InOrder<Shape>(Size(3), sliding.image, channels));
+    const auto vector = [&] { return Eighths(DType::kFloat, {channels}, 1); };
     AttrMap backward = sliding.attrs.Subset({"data_format"});
     backward.Set("is_training", OneIn(2));
     backward.Set("epsilon", 0.01F);
@@ -287,7 +269,7 @@ TEST_F(AgainstCpu, BatchNorms) {
     const Tensor scale = vector();
     const auto y = Compare("FusedBatchNormV3", {x, scale, vector(), vector(), vector()}, forward);
     ASSERT_EQ(y.size(), 6);
-    Compare("FusedBatchNormGradV3", {Random(x.dtype(), x.shape()), x, scale, y[3], y[4], y[5]},
+    Compare("FusedBatchNormGradV3", {Eighths(x.dtype(), x.shape()), x, scale, y[3], y[4], y[5]},
             backward);
   }
 }

@@ -11,8 +11,5 @@ namespace runnel::gpu::backend {
 // The functors of direct.h take every problem.
 StatusOr<bool> Try(Device& device, const ProductProblem& problem);
 StatusOr<bool> Try(Device& device, const ConvolutionProblem& problem);
-StatusOr<bool> Try(Device& device, const PoolingProblem& problem);
-StatusOr<bool> Try(Device& device, const BatchNormForward& problem);
-StatusOr<bool> Try(Device& device, const BatchNormBackward& problem);
 
 }  // namespace runnel::gpu::backend

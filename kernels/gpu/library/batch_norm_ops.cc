@@ -31,16 +31,19 @@ Tensor Blended(Device& device, float a_factor, const Tensor& a, float b_factor, 
   return result;
 }
 
+Tensor ScratchFor(Device& device, const BatchNormProblem& problem) {
+  return Tensor::In(&device, DType::kFloat, {direct::ScratchSize(problem)});
+}
+
 Status BatchNorm(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.RunShapeRule().status());
   Device& device = context.device();
-  const Tensor x = Aligned(context.input(0));
-  const Tensor scale = Aligned(context.input(1));
-  const Tensor offset = Aligned(context.input(2));
+  const Tensor& x = context.input(0);
+  const Tensor& scale = context.input(1);
   const bool is_training = context.attrs()["is_training"].AsBool();
   const auto statistic = [&](int input) {
-    if (!is_training) return Aligned(context.input(input));
-    Tensor measured = Tensor::ZerosIn(&device, DType::kFloat, scale.shape());
+    if (!is_training) return context.input(input);
+    Tensor measured = Tensor::In(&device, DType::kFloat, scale.shape());
     if (x.num_elements() == 0) {
       FillWith(Tensor::Scalar(std::numeric_limits<float>::quiet_NaN()), measured,
                context.threads());
@@ -51,23 +54,25 @@ Status BatchNorm(KernelContext& context) {
   Tensor variance = statistic(4);
   const BatchNormForward problem = {Describe(context.attrs(), x, scale),
                                     is_training,
-                                    offset.data<float>(),
+                                    context.input(2).data<float>(),
                                     mean.data<float>(),
                                     variance.data<float>(),
                                     context.Allocate(0, x.shape()).bytes()};
-  if (x.num_elements() > 0) RN_RETURN_IF_ERROR(Solve(device, problem));
+  if (x.num_elements() > 0) {
+    Tensor scratch = is_training ? ScratchFor(device, problem) : Tensor();
+    direct::Solve(device, problem, scratch.data<float>());
+  }
 
   const float factor = is_training ? context.attrs()["exponential_avg_factor"].AsFloat() : 1;
-  const auto moving_average = [&](int input, const Tensor& current) {
-    return factor == 1 ? current
-                       : Blended(device, factor, current, 1 - factor, context.input(input));
+  const auto moving_average = [&](int input, float correction, const Tensor& current) {
+    if (factor == 1 && correction == 1) return current;
+    return Blended(device, factor * correction, current, 1 - factor,
+                   factor == 1 ? Tensor() : context.input(input));
   };
-  context.set_output(1, moving_average(3, mean));
-  context.set_output(2, moving_average(4, variance));
-  if (is_training && x.num_elements() > 0) {
-    const auto count = static_cast<double>(problem.batch * problem.pixels);
-    variance = Blended(device, static_cast<float>((count - 1) / count), variance, 0, {});
-  }
+  const auto count = static_cast<double>(problem.batch * problem.pixels);
+  const auto bessel = static_cast<float>(is_training && count > 1 ? count / (count - 1) : 1);
+  context.set_output(1, moving_average(3, 1, mean));
+  context.set_output(2, moving_average(4, bessel, variance));
   context.set_output(3, mean);
   context.set_output(4, variance);
   if (context.num_outputs() > 5) context.AllocateZeros(5, {});
@@ -76,28 +81,21 @@ Status BatchNorm(KernelContext& context) {
 
 Status BatchNormGrad(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
-  Device& device = context.device();
-  const Tensor dy = Aligned(context.input(0));
-  const Tensor x = Aligned(context.input(1));
-  const Tensor scale = Aligned(context.input(2));
-  const Tensor mean = Aligned(context.input(3));
+  const Tensor& x = context.input(1);
+  const Tensor& scale = context.input(2);
   if (x.num_elements() == 0) {
     for (const int i : {1, 2}) context.AllocateZeros(i, scale.shape());
     return OkStatus();
   }
-  Tensor inverse = Tensor::In(&device, DType::kFloat, scale.shape());
   const BatchNormBackward problem = {Describe(context.attrs(), x, scale),
-                                     dy.bytes(),
-                                     mean.data<float>(),
-                                     inverse.data<float>(),
+                                     context.attrs()["is_training"].AsBool(),
+                                     context.input(0).bytes(),
+                                     context.input(3).data<float>(),
+                                     context.input(4).data<float>(),
                                      context.output(0).bytes(),
                                      context.output(1).data<float>(),
                                      context.output(2).data<float>()};
-  direct::InvertDeviations(device, problem.channels, context.input(4).data<float>(),
-                           problem.epsilon, inverse.data<float>());
-  RN_RETURN_IF_ERROR(Solve(device, problem));
-  // cuDNN has no backward pass for inference, but only the gradient of x differs there.
-  if (!context.attrs()["is_training"].AsBool()) direct::FrozenInputGradient(device, problem);
+  direct::Solve(context.device(), problem, ScratchFor(context.device(), problem).data<float>());
   return OkStatus();
 }
 

@@ -1,4 +1,7 @@
 // Convolutions, depthwise ones included, and their gradients on a GPU.
+#include <algorithm>
+
+#include "core/op/rewrite.h"
 #include "kernels/array/strided_copy.h"
 #include "kernels/gpu/library/solve.h"
 #include "kernels/product/convolution_kernel.h"
@@ -10,9 +13,14 @@ using enum ConvolutionKind;
 using enum ConvolutionKernel::Role;
 using enum ConvolutionKernel::Given;
 
+// An op's filter is [taps, inputs, outputs]. This permutation gives the library's order.
+Shape LibraryOrder(bool channels_first) { return channels_first ? Shape{2, 1, 0} : Shape{2, 0, 1}; }
+
 class ConvolutionOnDevice final : public ConvolutionKernel {
  public:
-  using ConvolutionKernel::ConvolutionKernel;
+  // With `is_reordered`, the filter has its usual shape, but its elements are in LibraryOrder.
+  ConvolutionOnDevice(ConvolutionKind kind, Role result, Given given, bool is_reordered = false)
+      : ConvolutionKernel(kind, result, given), is_reordered_(is_reordered) {}
 
  private:
   Status Compute(KernelContext& context, const Convolution& convolution,
@@ -39,7 +47,9 @@ class ConvolutionOnDevice final : public ConvolutionKernel {
     const int64_t inputs = convolution.inputs;
     const int64_t outputs = convolution.outputs;
     const Matrices input = {.data = Address(tensors.input), .row_stride = inputs};
-    const Matrices filter = {.data = Address(tensors.filter), .row_stride = outputs};
+    const Matrices filter = {.data = Address(tensors.filter),
+                             .row_stride = is_reordered_ ? 1 : outputs,
+                             .column_stride = is_reordered_ ? inputs : 1};
     const Matrices output = {.data = Address(tensors.output), .row_stride = outputs};
     const auto transposed = [](Matrices matrices) {
       std::swap(matrices.row_stride, matrices.column_stride);
@@ -55,7 +65,6 @@ class ConvolutionOnDevice final : public ConvolutionKernel {
     return {type, 1, pixels, inputs, outputs, input, filter, output};
   }
 
-  // The op's filter is [taps, inputs, outputs], and the library's has the outputs first.
   Status Convolve(KernelContext& context, const Convolution& convolution,
                   ConvolutionTensors& tensors) const {
     const bool channels_first = spec().channels_first();
@@ -63,9 +72,9 @@ class ConvolutionOnDevice final : public ConvolutionKernel {
     const int64_t inputs = convolution.group_inputs();
     const int64_t outputs = convolution.outputs;
     Tensor& filter = tensors.filter;
-    if (result() != kFilter) {
-      filter = Transposed(filter.Reshaped({taps, inputs, outputs}),
-                          channels_first ? Shape{2, 1, 0} : Shape{2, 0, 1}, context.threads());
+    if (result() != kFilter && !is_reordered_) {
+      filter = Transposed(filter.Reshaped({taps, inputs, outputs}), LibraryOrder(channels_first),
+                          context.threads());
     }
     using Result = ConvolutionProblem::Result;
     constexpr Result kResults[] = {Result::kInput, Result::kFilter, Result::kOutput};
@@ -77,7 +86,94 @@ class ConvolutionOnDevice final : public ConvolutionKernel {
         Transposed(filter, channels_first ? Shape{2, 1, 0} : Shape{1, 2, 0}, context.threads());
     return OkStatus();
   }
+
+  const bool is_reordered_;
 };
+
+// An op whose filter can be reordered beforehand.
+struct FilterReader {
+  std::string_view op;
+  ConvolutionKind kind;
+  ConvolutionKernel::Role result;
+};
+
+constexpr FilterReader kFilterReaders[] = {
+    {"Conv2D", k2D, kOutput},
+    {"Conv2DBackpropInput", k2D, kInput},
+    {"Conv3D", k3D, kOutput},
+    {"Conv3DBackpropInputV2", k3D, kInput},
+    {"DepthwiseConv2dNative", kDepthwise, kOutput},
+    {"DepthwiseConv2dNativeBackpropInput", kDepthwise, kInput},
+    {"Conv", kAnyRank, kOutput},
+};
+
+const FilterReader* FindFilterReader(std::string_view op) {
+  const auto* reader = std::ranges::find(kFilterReaders, op, &FilterReader::op);
+  return reader != std::end(kFilterReaders) ? reader : nullptr;
+}
+
+// Runs the op that the attr "op" describes, with a filter that has been reordered.
+class WithReorderedFilter final : public Kernel {
+ public:
+  Status Init(const KernelSetup& setup) override {
+    const FunctionValue& op = setup.attrs["op"].AsFunction();
+    const FilterReader* reader = FindFilterReader(op.name);
+    RN_REQUIRE(reader != nullptr && (reader->result == kInput) == setup.attrs.Has("Tsizes"),
+               "cannot run ", op.name, " with a reordered filter");
+    kernel_ = std::make_unique<ConvolutionOnDevice>(
+        reader->kind, reader->result, reader->result == kInput ? kAsSizes : kByExample, true);
+    return kernel_->Init({op.attrs, setup.node_name, setup.node_path, setup.resources});
+  }
+
+  Status Run(KernelContext& context) const override { return kernel_->Run(context); }
+
+ private:
+  std::unique_ptr<Kernel> kernel_;
+};
+
+// Makes the reordering of an invariant filter a step of its own, which is hoisted.
+void ReorderFilterOnce(Rewriter& rewriter, const Application& root) {
+  const FilterReader& reader = *FindFilterReader(root.op);
+  std::vector<Value> inputs = root.inputs;
+  Value& filter = inputs[kFilter];
+  const auto spec = ConvolutionSpec::Read(*root.attrs, reader.kind);
+  if (!spec.ok() || !rewriter.IsInvariant(filter) || filter.shape().rank() < 3 ||
+      filter.shape().num_elements() <= 0 ||
+      rewriter.IsInvariant(inputs[reader.result == kInput ? kOutput : kInput])) {
+    return;
+  }
+  const Shape dims = filter.shape().dims();
+  const int64_t taps = dims.Product(0, dims.rank() - 2);
+  const int64_t group_inputs = reader.kind == kDepthwise ? 1 : dims[dims.rank() - 2];
+  const auto ints = [&](const Shape& values) { return rewriter.Ints(values, DType::kInt64); };
+  filter = Apply("Reshape", {filter, ints({taps, group_inputs, -1})});
+  filter = Apply("Transpose", {filter, ints(LibraryOrder(spec->channels_first()))});
+  filter = Apply("Reshape", {filter, ints(dims)});
+  rewriter.Replace(root.outputs[0],
+                   Apply(reader.result == kInput ? "_ReorderedConvolutionBackpropInput"
+                                                 : "_ReorderedConvolution",
+                         inputs, {{"op", FunctionValue{std::string(root.op), *root.attrs}}}));
+}
+
+constexpr OpEntry kOps[] = {
+    {.name = "_ReorderedConvolution",
+     .inputs = "input: T; filter: T",
+     .outputs = "output: T",
+     .attrs = "T: type; op: func"},
+    {.name = "_ReorderedConvolutionBackpropInput",
+     .inputs = "input_sizes: Tsizes; filter: T; out_backprop: T",
+     .outputs = "output: T",
+     .attrs = "T: type; Tsizes: {int32, int64}; op: func"},
+};
+RN_REGISTER_OPS(kOps);
+
+constexpr RewriteEntry kRewrites[] = {
+    {"reorder_filter_once", RewritePhase::kLower,
+     "Conv Conv2D Conv2DBackpropInput Conv3D Conv3DBackpropInputV2 DepthwiseConv2dNative "
+     "DepthwiseConv2dNativeBackpropInput",
+     ReorderFilterOnce, "GPU"},
+};
+RN_REGISTER_REWRITES(kRewrites);
 
 template <ConvolutionKind kKind, ConvolutionKernel::Role kResult,
           ConvolutionKernel::Given kGiven = kByExample>
@@ -105,6 +201,10 @@ constexpr DeviceKernelEntry kKernels[] = {
     Entry<kDepthwise, kInput, kAsSizes>("DepthwiseConv2dNativeBackpropInput"),
     Entry<kDepthwise, kFilter, kAsSizes>("DepthwiseConv2dNativeBackpropFilter"),
     Entry<kAnyRank, kOutput>("Conv"),
+    {.ops = "_ReorderedConvolution _ReorderedConvolutionBackpropInput",
+     .dtypes = kLibraryTypes,
+     .host_memory = "input_sizes",
+     .kernel = KernelOf<WithReorderedFilter>},
 };
 RN_REGISTER_DEVICE_KERNELS(kKernels);
 

@@ -6,6 +6,7 @@
 
 #include "core/op/resource.h"
 #include "kernels/array/strided_copy.h"
+#include "kernels/gpu/device_routines.h"
 #include "kernels/gpu/library/direct.h"
 #include "kernels/gpu/library/solve.h"
 #include "kernels/product/convolution_spec.h"
@@ -18,6 +19,7 @@ struct WeightMatrix {
   Tensor values;
   int64_t columns = 0;
   bool transposed = false;
+  ColumnSteps unfolded;  // They follow the product. Their operands are on the device.
 
   int64_t depth() const { return values.num_elements() / columns; }
 
@@ -47,6 +49,7 @@ struct PreparedWeights final : Object {
 // `scales` is the number of that input, or 0.
 StatusOr<WeightMatrix> ReadWeights(KernelContext& context, Weights::Options options,
                                    const Tensor& values, int scales) {
+  RN_REQUIRE(scales == 0 || values.dtype() == DType::kFloat, "only float weights can be scaled");
   if (scales != 0) options.scales = context.input(scales);
   RN_RETURN_IF_ERROR(CheckWeights(values, options));
   const WeightMatrix matrix = {values, options.columns, options.transposed};
@@ -59,6 +62,9 @@ Status PrepareWeights(KernelContext& context) {
                                   context.num_inputs() > 1 ? 1 : 0));
   auto prepared = std::make_shared<PreparedWeights>();
   prepared->matrix = {matrix.ByColumns(context.threads()), matrix.columns, true};
+  if (context.num_inputs() > 2 && context.input(2).num_elements() > 0) {
+    RN_ASSIGN_OR_RETURN(prepared->matrix.unfolded, ReadSteps(context.attrs(), context.input(2)));
+  }
   prepared->shape = context.input(0).shape();
   context.set_output(0, Tensor::OfHandle(DType::kVariant, std::move(prepared)));
   return OkStatus();
@@ -68,7 +74,8 @@ Status Multiply(Device& device, const Tensor& x, const WeightMatrix& weights,
                 const Epilogue& epilogue, Tensor& output) {
   const int64_t depth = weights.depth();
   const int64_t columns = weights.columns;
-  return Solve(device, ProductProblem{.rows = output.num_elements() / columns,
+  return Solve(device, ProductProblem{.type = x.dtype(),
+                                      .rows = output.num_elements() / columns,
                                       .depth = depth,
                                       .columns = columns,
                                       .left = {.data = Address(x), .row_stride = depth},
@@ -79,26 +86,45 @@ Status Multiply(Device& device, const Tensor& x, const WeightMatrix& weights,
                                       .epilogue = epilogue});
 }
 
+Status ApplySteps(const ColumnSteps& steps, Tensor& sums) {
+  const int64_t columns = steps.operands.dim(1);
+  Tensor rows = sums.Reshaped({sums.num_elements() / columns, columns});
+  int64_t step = 0;
+  for (const char operation : steps.operations) {
+    const std::string_view scaling = operation == ColumnSteps::kMultiply ? "Mul" : "RealDiv";
+    RN_RETURN_IF_ERROR(Accumulate(operation == ColumnSteps::kAdd ? "AddV2" : scaling, rows,
+                                  steps.operands.Row(step++)));
+  }
+  return OkStatus();
+}
+
 class Fused : public Kernel {
  public:
   Status Init(const KernelSetup& setup) override {
     options_ = ReadWeightsOptions(setup.attrs);
-    activation_ = ReadActivation(setup.attrs);
+    const simd::Epilogue read = ReadActivation(setup.attrs);
+    activation_ = {
+        .activation = read.activation, .low = read.low, .high = read.high, .slope = read.slope};
     extras_ = Extras(setup.attrs);
     return extras_.Check(setup.attrs["N"].AsInt());
   }
 
   Status Run(KernelContext& context) const final {
     const Tensor& values = context.input(1);
+    const auto run = [&](const WeightMatrix& matrix, const Shape& shape) -> Status {
+      RN_REQUIRE(matrix.values.dtype() == context.output_type(0), "cannot multiply ",
+                 context.input(0), " by ", matrix.values);
+      return RunWith(context, matrix, shape);
+    };
     if (values.dtype() != DType::kVariant) {
       RN_ASSIGN_OR_RETURN(const WeightMatrix matrix,
                           ReadWeights(context, options_, values, extras_.scales));
-      return RunWith(context, matrix, values.shape());
+      return run(matrix, values.shape());
     }
     RN_ASSIGN_OR_RETURN(const PreparedWeights* prepared, ObjectIn<PreparedWeights>(values));
     RN_REQUIRE(DeviceOf(prepared->matrix.values) == &context.device(),
                "the weights were prepared for another device");
-    return RunWith(context, prepared->matrix, prepared->shape);
+    return run(prepared->matrix, prepared->shape);
   }
 
  protected:
@@ -106,12 +132,25 @@ class Fused : public Kernel {
   virtual Status RunWith(KernelContext& context, const WeightMatrix& weights,
                          const Shape& shape) const = 0;
 
-  // Sets the output, given `compute`, which fills a tensor of `shape` that is not empty.
-  Status Finish(KernelContext& context, const Shape& shape, int64_t columns,
-                FunctionRef<Status(const Epilogue&, Tensor&)> compute) const {
+  // Sets the output, given `multiply`, which fills a tensor of `shape` that is not empty.
+  Status Finish(KernelContext& context, const Shape& shape, const WeightMatrix& weights,
+                FunctionRef<Status(const Epilogue&, Tensor&)> multiply) const {
+    const int64_t columns = weights.columns;
+    const auto compute = [&](const Epilogue& ending, Tensor& sums) {
+      if (weights.unfolded.empty()) return multiply(ending, sums);
+      RN_RETURN_IF_ERROR(multiply({}, sums));
+      RN_RETURN_IF_ERROR(ApplySteps(weights.unfolded, sums));
+      direct::Finish(context.device(), sums.dtype(), ending, sums.bytes(), sums.num_elements(),
+                     columns);
+      return OkStatus();
+    };
     Epilogue epilogue = activation_;
-    RN_RETURN_IF_ERROR(ReadRow(context, extras_.bias, columns, epilogue.bias));
-    RN_RETURN_IF_ERROR(ReadRow(context, extras_.slopes, columns, epilogue.slopes));
+    const float* bias = nullptr;
+    const float* slopes = nullptr;
+    RN_RETURN_IF_ERROR(ReadRow(context, extras_.bias, columns, bias));
+    RN_RETURN_IF_ERROR(ReadRow(context, extras_.slopes, columns, slopes));
+    epilogue.bias = bias;
+    epilogue.slopes = slopes;
     Shape whole = shape;
     if (extras_.residual != 0) {
       RN_ASSIGN_OR_RETURN(const PartialShape both,
@@ -130,17 +169,17 @@ class Fused : public Kernel {
     };
     const Tensor residual =
         extras_.residual != 0 ? broadcast(context.input(extras_.residual)) : Tensor();
-    epilogue.residual = residual.data<float>();
+    epilogue.residual = residual.bytes();
     if (whole.num_elements() == shape.num_elements()) {
       return compute(epilogue, context.Allocate(0, whole));
     }
 
     // The residual is the larger, so the product is broadcast before it is finished.
-    Tensor sums = Tensor::In(&context.device(), DType::kFloat, shape);
+    Tensor sums = Tensor::In(&context.device(), context.output_type(0), shape);
     RN_RETURN_IF_ERROR(compute({.bias = std::exchange(epilogue.bias, nullptr)}, sums));
     Tensor& output = context.output(0) = broadcast(sums);
-    direct::Finish(context.device(), epilogue, output.data<float>(), output.num_elements(),
-                   columns);
+    direct::Finish(context.device(), output.dtype(), epilogue, output.bytes(),
+                   output.num_elements(), columns);
     return OkStatus();
   }
 
@@ -170,7 +209,7 @@ class FusedProduct final : public Fused {
                ": the inner dimensions differ");
     Shape product = x.shape().Slice(0, row_rank);
     product.append(column_shape_);
-    return Finish(context, product, weights.columns, [&](const Epilogue& epilogue, Tensor& output) {
+    return Finish(context, product, weights, [&](const Epilogue& epilogue, Tensor& output) {
       return Multiply(context.device(), x, weights, epilogue, output);
     });
   }
@@ -202,7 +241,7 @@ class FusedConvolution final : public Fused {
     const auto compute = [&](const Epilogue& epilogue, Tensor& output) {
       if (x.num_elements() == 0) {  // Every window is all padding.
         RN_RETURN_IF_ERROR(device.Zero(output.bytes(), output.byte_size()));
-        direct::Finish(device, epilogue, output.data<float>(), output.num_elements(),
+        direct::Finish(device, output.dtype(), epilogue, output.bytes(), output.num_elements(),
                        filter.columns);
         return OkStatus();
       }
@@ -213,16 +252,16 @@ class FusedConvolution final : public Fused {
       return Solve(device, convolution, ConvolutionProblem::Result::kOutput, false, epilogue,
                    tensors, context.threads());
     };
-    return Finish(context, sizes.output.dims(), filter.columns, compute);
+    return Finish(context, sizes.output.dims(), filter, compute);
   }
 
   ConvolutionSpec spec_;
 };
 
 constexpr DeviceKernelEntry kKernels[] = {
-    {.ops = "_PrepareWeights", .kernel = KernelFrom<PrepareWeights>},
-    {.ops = "_FusedProduct", .kernel = KernelOf<FusedProduct>},
-    {.ops = "_FusedConvolution", .kernel = KernelOf<FusedConvolution>},
+    {.ops = "_PrepareWeights", .dtypes = kLibraryTypes, .kernel = KernelFrom<PrepareWeights>},
+    {.ops = "_FusedProduct", .dtypes = kLibraryTypes, .kernel = KernelOf<FusedProduct>},
+    {.ops = "_FusedConvolution", .dtypes = kLibraryTypes, .kernel = KernelOf<FusedConvolution>},
 };
 RN_REGISTER_DEVICE_KERNELS(kKernels);
 

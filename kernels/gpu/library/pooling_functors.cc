@@ -1,4 +1,5 @@
-// Pooling with a thread for each output, and its gradients with a thread for each input.
+// Pooling with a thread for each pack of channels in the output, and its gradients with a thread
+// for each pack in the input.
 #include <limits>
 
 #include "kernels/gpu/divisor.h"
@@ -27,20 +28,20 @@ RN_DEVICE Range Under(const Slide& axis, int64_t window) {
 }
 
 // The windows over an input position.
-RN_DEVICE Range Over(const Slide& axis, int64_t position) {
+RN_DEVICE Range Over(const Slide& axis, const Divisor& stride, int64_t position) {
   const int64_t padded = position + axis.padding;
-  const int64_t first = padded < axis.filter ? 0 : (padded - axis.filter) / axis.stride + 1;
-  return Clipped(first, padded / axis.stride + 1, axis.output);
+  const int64_t first = padded < axis.filter ? 0 : stride.Quotient(padded - axis.filter) + 1;
+  return Clipped(first, stride.Quotient(padded) + 1, axis.output);
 }
 
-// Numbers the elements of the input or of the output.
+// Numbers the packs of the input or of the output.
 struct Grid {
-  Grid(const PoolingProblem& problem, int64_t Slide::* length)
-      : channels(problem.channels),
+  Grid(const PoolingProblem& problem, int64_t Slide::* length, int64_t packs_per_pixel)
+      : channels(packs_per_pixel),
         depth(problem.axes[0].*length),
         height(problem.axes[1].*length),
         width(problem.axes[2].*length),
-        size(problem.batch * depth.value() * height.value() * width.value() * problem.channels) {}
+        size(problem.batch * depth.value() * height.value() * width.value() * packs_per_pixel) {}
 
   struct Place {
     int64_t image, z, y, x, channel;
@@ -80,47 +81,66 @@ struct Windows {
   PoolingProblem problem;
   Grid inputs;
   Grid outputs;
+  Divisor strides[kImageAxes];
   int64_t* maxima;
-};
 
-template <typename T>
-struct Pool : Windows {
-  RN_DEVICE void operator()(int64_t index) const {
+  // Calls visit(index of the pack, lane, element) in order for the window of an output, and returns
+  // how many packs it has.
+  template <typename T, int kWidth, typename Visit>
+  RN_DEVICE int64_t ForEachUnder(int64_t output, const Visit& visit) const {
     const Slide* axes = problem.axes;
-    const Grid::Place window = outputs.PlaceOf(index);
-    float sum = 0;
-    float greatest = std::numeric_limits<float>::lowest();
-    float first_greatest = 0;
-    int64_t winner = -1;
+    const Grid::Place window = outputs.PlaceOf(output);
     int64_t count = 0;
     inputs.ForEach(window, Under(axes[0], window.z), Under(axes[1], window.y),
                    Under(axes[2], window.x), [&](int64_t at, int64_t, int64_t, int64_t) {
-                     const float x = Convert<float>(static_cast<const T*>(problem.input)[at]);
-                     sum += x;
-                     if (x > greatest) greatest = x;
-                     // Unlike the maximum itself, its place heeds a NaN that comes first.
-                     if (count++ == 0 || x > first_greatest) {
-                       first_greatest = x;
-                       winner = at;
-                     }
+                     const auto pack = LoadFloats<T, kWidth>(problem.input, at);
+                     RN_UNROLL
+                     for (int lane = 0; lane < kWidth; ++lane) visit(at, lane, pack.lanes[lane]);
+                     ++count;
                    });
-    if (maxima != nullptr) {
-      maxima[index] = winner;
-      return;
-    }
-    auto taps = static_cast<float>(count);
-    if (problem.pads_with_zeros) {
-      const double whole = static_cast<double>(axes[0].filter) * axes[1].filter * axes[2].filter;
-      if (count < whole && greatest < 0) greatest = 0;
-      taps = static_cast<float>(whole);
-    }
-    static_cast<T*>(problem.output)[index] =
-        Convert<T>(problem.kind == kMax ? greatest : sum / taps);
+    return count;
+  }
+};
+
+template <typename T, int kWidth>
+struct Pool : Windows {
+  RN_DEVICE void operator()(int64_t index) const {
+    const bool is_max = problem.kind == kMax;
+    float totals[kWidth];
+    for (float& total : totals) total = is_max ? std::numeric_limits<float>::lowest() : 0;
+    auto count = static_cast<float>(ForEachUnder<T, kWidth>(index, [&](int64_t, int lane, float x) {
+      totals[lane] = is_max ? (x > totals[lane] ? x : totals[lane]) : totals[lane] + x;
+    }));
+    const Slide* axes = problem.axes;
+    const float whole = static_cast<float>(axes[0].filter) * static_cast<float>(axes[1].filter) *
+                        static_cast<float>(axes[2].filter);
+    const bool meets_zeros = problem.pads_with_zeros && count < whole;
+    if (meets_zeros) count = whole;
+    StoreFloats<T, kWidth>(problem.output, index, [&](int lane) {
+      if (!is_max) return totals[lane] / count;
+      return meets_zeros && totals[lane] < 0 ? 0 : totals[lane];
+    });
+  }
+};
+
+// Unlike the maximum itself, its place heeds a NaN that comes first.
+template <typename T, int kWidth>
+struct FindMaxima : Windows {
+  RN_DEVICE void operator()(int64_t index) const {
+    float greatest[kWidth] = {};
+    Pack<int64_t, kWidth> winners;
+    for (int64_t& winner : winners.lanes) winner = -1;
+    ForEachUnder<T, kWidth>(index, [&](int64_t at, int lane, float x) {
+      if (winners.lanes[lane] >= 0 && !(x > greatest[lane])) return;
+      greatest[lane] = x;
+      winners.lanes[lane] = at;
+    });
+    reinterpret_cast<Pack<int64_t, kWidth>*>(maxima)[index] = winners;
   }
 };
 
 // The padding never counts here.
-template <typename T>
+template <typename T, int kWidth>
 struct GatherGradient : Windows {
   RN_DEVICE void operator()(int64_t index) const {
     const Slide* axes = problem.axes;
@@ -129,31 +149,44 @@ struct GatherGradient : Windows {
       const Range range = Under(axes[axis], window);
       return range.end - range.begin;
     };
-    float sum = 0;
-    outputs.ForEach(place, Over(axes[0], place.z), Over(axes[1], place.y), Over(axes[2], place.x),
-                    [&](int64_t at, int64_t z, int64_t y, int64_t x) {
-                      const float share = Convert<float>(static_cast<const T*>(problem.output)[at]);
-                      if (problem.kind == kAverage) {
-                        sum +=
-                            share / static_cast<float>(length(0, z) * length(1, y) * length(2, x));
-                      } else if (maxima[at] == index) {
-                        sum += share;
-                      }
-                    });
-    static_cast<T*>(problem.input_gradient)[index] = Convert<T>(sum);
+    float sums[kWidth] = {};
+    const auto take_share = [&](int64_t at, int64_t z, int64_t y, int64_t x) {
+      const auto shares = LoadFloats<T, kWidth>(problem.output, at);
+      if (problem.kind == kAverage) {
+        const auto count = static_cast<float>(length(0, z) * length(1, y) * length(2, x));
+        RN_UNROLL
+        for (int i = 0; i < kWidth; ++i) sums[i] += shares.lanes[i] / count;
+      } else {
+        const auto winners = reinterpret_cast<const Pack<int64_t, kWidth>*>(maxima)[at];
+        RN_UNROLL
+        for (int i = 0; i < kWidth; ++i) sums[i] += winners.lanes[i] == index ? shares.lanes[i] : 0;
+      }
+    };
+    outputs.ForEach(place, Over(axes[0], strides[0], place.z), Over(axes[1], strides[1], place.y),
+                    Over(axes[2], strides[2], place.x), take_share);
+    StoreFloats<T, kWidth>(problem.input_gradient, index, [&](int lane) { return sums[lane]; });
   }
 };
 
 }  // namespace
 
 void Solve(Device& device, const PoolingProblem& problem, int64_t* maxima) {
-  const Windows windows = {problem, {problem, &Slide::input}, {problem, &Slide::output}, maxima};
-  const bool is_gradient = problem.input_gradient != nullptr;
-  WithFloatType(problem.type, [&]<typename T>() {
-    if (!is_gradient || problem.kind == kMax)
-      Launch(device, windows.outputs.size, Pool<T>{windows});
-    if (is_gradient) Launch(device, windows.inputs.size, GatherGradient<T>{windows});
-  });
+  const auto start = [&]<typename T, int kWidth>() {
+    const Slide* axes = problem.axes;
+    const Windows windows = {
+        problem,
+        {problem, &Slide::input, problem.channels / kWidth},
+        {problem, &Slide::output, problem.channels / kWidth},
+        {Divisor(axes[0].stride), Divisor(axes[1].stride), Divisor(axes[2].stride)},
+        maxima};
+    if (problem.input_gradient == nullptr) {
+      return Launch(device, windows.outputs.size, Pool<T, kWidth>{windows});
+    }
+    if (problem.kind == kMax) Launch(device, windows.outputs.size, FindMaxima<T, kWidth>{windows});
+    Launch(device, windows.inputs.size, GatherGradient<T, kWidth>{windows});
+  };
+  WithFloatPacks(problem.type, problem.channels,
+                 {problem.input, problem.output, problem.input_gradient}, start);
 }
 
 }  // namespace runnel::gpu::direct

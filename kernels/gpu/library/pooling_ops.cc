@@ -1,4 +1,5 @@
 // Max and average pooling and their gradients on a GPU.
+#include "kernels/gpu/library/direct.h"
 #include "kernels/gpu/library/solve.h"
 #include "kernels/nn/pooling.h"
 
@@ -37,7 +38,7 @@ StatusOr<PoolingProblem> Plan(KernelContext& context, PoolingProblem::Kind kind,
 template <PoolingProblem::Kind kKind, PoolingForm kForm>
 Status Pool(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
-  const Tensor input = Aligned(context.input(0));
+  const Tensor& input = context.input(0);
   Tensor& output = context.output(0);
   RN_ASSIGN_OR_RETURN(PoolingProblem problem, Plan(context, kKind, kForm, input.shape()));
   if (output.num_elements() == 0) return OkStatus();
@@ -45,12 +46,13 @@ Status Pool(KernelContext& context) {
   if (input.num_elements() == 0) return context.device().Zero(output.bytes(), output.byte_size());
   problem.input = Address(input);
   problem.output = Address(output);
-  return Solve(context.device(), problem);
+  direct::Solve(context.device(), problem, nullptr);
+  return OkStatus();
 }
 
 template <PoolingProblem::Kind kKind, PoolingForm kForm>
 Status PoolGradient(KernelContext& context) {
-  const Tensor gradient = Aligned(context.input(kKind == kMax ? 2 : 1));
+  const Tensor& gradient = context.input(kKind == kMax ? 2 : 1);
   if (kKind == kAverage) RN_RETURN_IF_ERROR(CheckAverageGradient(context, kForm));
   RN_RETURN_IF_ERROR(context.AllocateByShapeRule());
   Tensor& result = context.output(0);
@@ -58,11 +60,15 @@ Status PoolGradient(KernelContext& context) {
   if (result.num_elements() == 0) return OkStatus();
   if (gradient.num_elements() == 0)
     return context.device().Zero(result.bytes(), result.byte_size());
-  const Tensor input = kKind == kMax ? Aligned(context.input(0)) : Tensor();
-  problem.input = input.bytes();
+  Tensor maxima;
+  if (kKind == kMax) {
+    problem.input = context.input(0).bytes();
+    maxima = Tensor::In(&context.device(), DType::kInt64, gradient.shape());
+  }
   problem.output = Address(gradient);
   problem.input_gradient = Address(result);
-  return Solve(context.device(), problem);
+  direct::Solve(context.device(), problem, maxima.data<int64_t>());
+  return OkStatus();
 }
 
 constexpr DeviceKernelEntry Entry(std::string_view op, KernelFactory kernel) {

@@ -1,6 +1,6 @@
-// Plain descriptions of the work that goes to cuBLASLt and cuDNN, or to what stands in for them.
+// Plain descriptions of the GPU's heavy work: products, convolution, pooling, norms and attention.
 // Sizes and strides count elements. No size is zero, and every pointer is to the device's memory.
-// The type is float or half; sums are always kept in float.
+// The type is float, half or bfloat16; sums are always kept in float.
 #pragma once
 
 #include <cstdint>
@@ -12,9 +12,18 @@
 namespace runnel::gpu {
 
 using simd::Activation;
-// Only for float. Its residual is never the output.
-using simd::Epilogue;
 using simd::Slide;
+
+// What becomes of a sum: activation(sum + bias + residual). The arrays have the problem's type.
+struct Epilogue {
+  const void* bias = nullptr;      // One for each column, or null.
+  const void* residual = nullptr;  // Laid out like the output, which it is not; or null.
+  Activation activation = Activation::kNone;
+  float low = 0;                                        // For kClamp.
+  float high = std::numeric_limits<float>::infinity();  // For kClamp.
+  float slope = 0;                                      // For kLeakyRelu.
+  const void* slopes = nullptr;                         // For kPrelu: one for each column.
+};
 
 inline bool DoesNothing(const Epilogue& epilogue) {
   return epilogue.bias == nullptr && epilogue.residual == nullptr &&
@@ -103,8 +112,7 @@ struct BatchNormProblem {
 
 // y = (x - mean) / sqrt(variance + epsilon) * scale + offset.
 struct BatchNormForward : BatchNormProblem {
-  // If set, the batch's own mean and variance are used and written, the variance with Bessel's
-  // correction. Both must hold zeros before.
+  // If set, the batch's own mean and variance are written, and then used.
   bool measures = false;
   const float* offset = nullptr;
   float* mean = nullptr;
@@ -112,14 +120,45 @@ struct BatchNormForward : BatchNormProblem {
   void* y = nullptr;
 };
 
-// The gradients of a normalization that measured the batch.
 struct BatchNormBackward : BatchNormProblem {
+  bool measured = false;  // Otherwise the mean and the variance were constants.
   const void* y_gradient = nullptr;
   const float* mean = nullptr;
-  const float* inverse_deviation = nullptr;  // 1 / sqrt(variance + epsilon)
+  const float* variance = nullptr;
   void* x_gradient = nullptr;
   float* scale_gradient = nullptr;
   float* offset_gradient = nullptr;
+};
+
+// Element (i, j) of the matrix at (a, b) in a batch with two axes is
+// data[a * batch_strides[0] + b * batch_strides[1] + i * row_stride + j * column_stride].
+struct HeadMatrices {
+  void* data = nullptr;
+  int64_t batch_strides[2] = {};
+  int64_t row_stride = 0;
+  int64_t column_stride = 0;
+};
+
+// output = softmax(query * transpose(key) * scale + bias) * value, for each place in the batch. The
+// depths are multiples of kDepthStep. The rows of all but the bias are contiguous, and aligned to
+// kDepthStep elements.
+struct AttentionProblem {
+  static constexpr int kDepthStep = 4;
+  static constexpr int kMaxDepth = 128;
+
+  DType type = DType::kFloat;
+  bool allows_tf32 = false;
+  int64_t batch[2] = {1, 1};
+  int64_t queries = 1;
+  int64_t keys = 1;
+  int key_depth = kDepthStep;
+  int value_depth = kDepthStep;
+  float scale = 1;
+  HeadMatrices query;
+  HeadMatrices key;
+  HeadMatrices value;
+  HeadMatrices bias;  // Without data, there is none.
+  HeadMatrices output;
 };
 
 }  // namespace runnel::gpu

@@ -162,21 +162,28 @@ struct WindowSum {
   }
 };
 
+template <typename T, int kWidth>
 struct ApplyEpilogue {
   Epilogue epilogue;
-  float* sums;
-  Divisor columns;
+  void* sums;
+  Divisor packs_per_row;
 
   RN_DEVICE void operator()(int64_t index) const {
     int64_t row = index;
-    const int64_t column = columns.Peel(row);
-    float x = sums[index];
-    if (epilogue.bias != nullptr) x += epilogue.bias[column];
-    if (epilogue.residual != nullptr) x += epilogue.residual[index];
-    sums[index] = Activate(x, column);
+    const int64_t in_row = packs_per_row.Peel(row);
+    const auto load = [](const void* array, int64_t at) {
+      return array != nullptr ? LoadFloats<T, kWidth>(array, at) : Pack<float, kWidth>{};
+    };
+    const auto x = LoadFloats<T, kWidth>(sums, index);
+    const auto residual = load(epilogue.residual, index);
+    const auto bias = load(epilogue.bias, in_row);
+    const auto slopes = load(epilogue.slopes, in_row);
+    StoreFloats<T, kWidth>(sums, index, [&](int i) {
+      return Activate(x.lanes[i] + bias.lanes[i] + residual.lanes[i], slopes.lanes[i]);
+    });
   }
 
-  RN_DEVICE float Activate(float x, int64_t column) const {
+  RN_DEVICE float Activate(float x, float own_slope) const {
     switch (epilogue.activation) {
       case Activation::kNone:
         break;
@@ -185,7 +192,7 @@ struct ApplyEpilogue {
       case Activation::kLeakyRelu:
         return scalar::LeakyRelu()(x, epilogue.slope);
       case Activation::kPrelu:
-        return scalar::LeakyRelu()(x, epilogue.slopes[column]);
+        return scalar::LeakyRelu()(x, own_slope);
       case Activation::kSigmoid:
         return scalar::Sigmoid()(x);
       case Activation::kTanh:
@@ -250,8 +257,13 @@ void Solve(Device& device, const ConvolutionProblem& problem) {
   });
 }
 
-void Finish(Device& device, const Epilogue& epilogue, float* sums, int64_t count, int64_t columns) {
-  Launch(device, count, ApplyEpilogue{epilogue, sums, Divisor(columns)});
+void Finish(Device& device, DType type, const Epilogue& epilogue, void* sums, int64_t count,
+            int64_t columns) {
+  const auto start = [&]<typename T, int kWidth>() {
+    Launch(device, count / kWidth,
+           ApplyEpilogue<T, kWidth>{epilogue, sums, Divisor(columns / kWidth)});
+  };
+  WithFloatPacks(type, columns, {sums, epilogue.bias, epilogue.residual, epilogue.slopes}, start);
 }
 
 void ScaleRows(Device& device, const float* from, const float* factors, int64_t rows,

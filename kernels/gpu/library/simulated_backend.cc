@@ -1,6 +1,5 @@
 // The simulated device's stand-in for cuBLASLt and cuDNN: the CPU's routines, on the stream's
-// thread. It declines small problems, pooling and batch norm, so that tests run the direct
-// functors.
+// thread. It declines small problems, so that tests run the direct functors.
 #include "core/base/float_mode.h"
 #include "kernels/array/strided_copy.h"
 #include "kernels/gpu/library/backend.h"
@@ -120,9 +119,5 @@ StatusOr<bool> Try(Device& device, const ConvolutionProblem& problem) {
   return Enqueue(device, loops.num_elements(),
                  [problem](ThreadPool& threads) { Compute(problem, threads); });
 }
-
-StatusOr<bool> Try(Device& /*device*/, const PoolingProblem& /*problem*/) { return false; }
-StatusOr<bool> Try(Device& /*device*/, const BatchNormForward& /*problem*/) { return false; }
-StatusOr<bool> Try(Device& /*device*/, const BatchNormBackward& /*problem*/) { return false; }
 
 }  // namespace runnel::gpu::backend

@@ -12,22 +12,41 @@
 namespace runnel::gpu {
 namespace {
 
-template <typename Problem>
-Status SolveAsItStands(Device& device, const Problem& problem) {
-  RN_ASSIGN_OR_RETURN(const bool solved, backend::Try(device, problem));
-  if (!solved) direct::Solve(device, problem);
-  return OkStatus();
+// A library's kernels may give each product a layer of their grid, which has no more than this.
+constexpr int64_t kMaxLibraryBatch = 65535;
+
+std::string Describe(const ProductProblem& problem) {
+  return StrCat(problem.batch, " ", problem.type, " products of ",
+                Shape{problem.rows, problem.depth}, " by ", Shape{problem.depth, problem.columns});
+}
+
+std::string Describe(const ConvolutionProblem& problem) {
+  constexpr std::string_view kResults[] = {"the input's gradient", "the filter's gradient",
+                                           "the output"};
+  const auto each = [&](int64_t Slide::* number) {
+    return Shape{problem.axes[0].*number, problem.axes[1].*number, problem.axes[2].*number};
+  };
+  return StrCat(kResults[static_cast<int>(problem.result)], " of a ", problem.type,
+                " convolution of ", problem.batch, " images of ", each(&Slide::input), " by ",
+                each(&Slide::filter), ", from ", problem.inputs, " to ", problem.outputs,
+                " channels in ", problem.groups, " groups, with strides ", each(&Slide::stride),
+                " and padding ", each(&Slide::padding));
 }
 
 // An epilogue that the library cannot apply becomes a pass of its own over `count` sums.
 template <typename Problem>
 Status SolveAndFinish(Device& device, Problem problem, void* sums, int64_t count, int64_t columns) {
-  if (DoesNothing(problem.epilogue)) return SolveAsItStands(device, problem);
-  RN_ASSIGN_OR_RETURN(const bool solved, backend::Try(device, problem));
+  RN_ASSIGN_OR_RETURN(bool solved, backend::Try(device, problem));
   if (solved) return OkStatus();
   const Epilogue epilogue = std::exchange(problem.epilogue, {});
-  RN_RETURN_IF_ERROR(SolveAsItStands(device, problem));
-  direct::Finish(device, epilogue, static_cast<float*>(sums), count, columns);
+  if (!DoesNothing(epilogue)) {
+    RN_ASSIGN_OR_RETURN(solved, backend::Try(device, problem));
+  }
+  if (!solved) {
+    RN_RETURN_IF_ERROR(device.NoteFallback(StrCat("the library declines ", Describe(problem))));
+    direct::Solve(device, problem);
+  }
+  if (!DoesNothing(epilogue)) direct::Finish(device, problem.type, epilogue, sums, count, columns);
   return OkStatus();
 }
 
@@ -77,30 +96,17 @@ Tensor Aligned(const Tensor& tensor) {
 }
 
 Status Solve(Device& device, const ProductProblem& problem) {
-  return SolveAndFinish(device, problem, problem.output.data, problem.rows * problem.columns,
-                        problem.columns);
-}
-
-Status Solve(Device& device, const PoolingProblem& problem) {
-  RN_ASSIGN_OR_RETURN(const bool solved, backend::Try(device, problem));
-  if (solved) return OkStatus();
-  Tensor maxima;
-  if (problem.kind == PoolingProblem::Kind::kMax && problem.input_gradient != nullptr) {
-    const auto& [depth, height, width] = problem.axes;
-    maxima =
-        Tensor::In(&device, DType::kInt64,
-                   {problem.batch, depth.output, height.output, width.output, problem.channels});
+  for (int64_t first = 0; first < problem.batch; first += kMaxLibraryBatch) {
+    ProductProblem part = problem;
+    part.batch = std::min(problem.batch - first, kMaxLibraryBatch);
+    for (Matrices* matrices : {&part.left, &part.right, &part.output}) {
+      matrices->data = static_cast<char*>(matrices->data) +
+                       first * matrices->batch_stride * ElementSize(part.type);
+    }
+    RN_RETURN_IF_ERROR(
+        SolveAndFinish(device, part, part.output.data, part.rows * part.columns, part.columns));
   }
-  direct::Solve(device, problem, maxima.data<int64_t>());
   return OkStatus();
-}
-
-Status Solve(Device& device, const BatchNormForward& problem) {
-  return SolveAsItStands(device, problem);
-}
-
-Status Solve(Device& device, const BatchNormBackward& problem) {
-  return SolveAsItStands(device, problem);
 }
 
 Status Solve(Device& device, const Convolution& convolution, ConvolutionProblem::Result result,

@@ -7,12 +7,9 @@
 
 namespace runnel::gpu {
 
-inline constexpr DTypeSet kLibraryTypes = {DType::kFloat, DType::kHalf};
+inline constexpr DTypeSet kLibraryTypes = {DType::kFloat, DType::kHalf, DType::kBFloat16};
 
 Status Solve(Device& device, const ProductProblem& problem);
-Status Solve(Device& device, const PoolingProblem& problem);
-Status Solve(Device& device, const BatchNormForward& problem);
-Status Solve(Device& device, const BatchNormBackward& problem);
 
 // A convolution's tensors, laid out as ConvolutionProblem says. The result is newly allocated.
 struct ConvolutionTensors {

@@ -132,7 +132,7 @@ TEST_F(Copies, AnUntakenBranchCopiesNothing) {
   EXPECT_EQ(bus.TakeCopies(), "1 up, 1 down");
 }
 
-TEST_F(Copies, StaticProgramsAreReplayedOnRequest) {
+TEST_F(Copies, StaticProgramsAreReplayed) {
   const TF_Output variable = graph_.FloatVariable("v");
   TF_Operation* assign = graph_.Assign(variable, x_);
   const TF_Output y = graph_.Op("Square", {graph_.Op("Mul", {x_, graph_.ReadFloat(variable)})});
@@ -140,16 +140,72 @@ TEST_F(Copies, StaticProgramsAreReplayedOnRequest) {
   const auto run = [&](const std::vector<float>& values) {
     return FloatsOf(session_.Run({{x_, Floats({std::ssize(values)}, values)}}, {y})[0]);
   };
-  setenv("RUNNEL_CUDA_GRAPHS", "1", 1);  // NOLINT(concurrency-mt-unsafe)
   const int64_t replays = Counters().replays;
   for (const float value : {1.0F, 2.0F, 3.0F}) {
     EXPECT_THAT(run({value}), ElementsAre(4 * value * value));
     EXPECT_THAT(run({1, value}), ElementsAre(4, 4 * value * value));
   }
-  unsetenv("RUNNEL_CUDA_GRAPHS");  // NOLINT(concurrency-mt-unsafe)
   EXPECT_EQ(Counters().replays - replays, 4);
   session_.Run({{x_, Floats({1}, {3})}}, {}, {assign});
   for (int i = 0; i < 3; ++i) EXPECT_THAT(run({1}), ElementsAre(9));
+}
+
+TEST_F(Copies, ReplayCanBeSwitchedOff) {
+  setenv("RUNNEL_CUDA_GRAPHS", "0", 1);  // NOLINT(concurrency-mt-unsafe)
+  const int64_t replays = Counters().replays;
+  EXPECT_THAT(RunWarm(graph_.Op("Neg", {x_})), ElementsAre(-1, -2, -3, -4));
+  unsetenv("RUNNEL_CUDA_GRAPHS");  // NOLINT(concurrency-mt-unsafe)
+  EXPECT_EQ(Counters().replays, replays);
+}
+
+TEST_F(Copies, ABadIndexFailsAReplayAndNoLaterRun) {
+  const TF_Output ids = graph_.ShapedPlaceholder({2, 1}, TF_INT32);
+  const TF_Output y = graph_.Op("Gather", {x_, ids}, "look_up");
+  const auto run = [&](int32_t id) {
+    return session_.Run({feeds_[0], {ids, Ints({2, 1}, {0, id})}}, {y});
+  };
+  for (int round = 0; round < 2; ++round) {
+    const int64_t replays = Counters().replays;
+    for (int i = 0; i < 3; ++i) EXPECT_THAT(FloatsOf(run(1)[0]), ElementsAre(1, 2, 3, 4));
+    run(2);
+    EXPECT_EQ(Counters().replays - replays, 3);
+    EXPECT_CODE(session_.status, TF_INVALID_ARGUMENT);
+    EXPECT_THAT(TF_Message(session_.status),
+                ::testing::ContainsRegex("look_up.*= 2 is not in|= 2 is not in.*look_up"));
+  }
+}
+
+TEST_F(Copies, AnAssertionAndValuesThatTheHostMakesAreReplayed) {
+  const TF_Output axes = graph_.Const(Ints({2}, {0, 1}));
+  const TF_Output holds = graph_.Op("All", {graph_.Op("Less", {x_, graph_.Float(5)}), axes});
+  TF_OperationDescription* assertion = graph_.Describe("Assert", {holds});
+  TF_AddInputList(assertion, &x_, 1);
+  TF_Operation* check = Graph::Finish(assertion).oper;
+  const TF_Output size = graph_.Op("Prod", {graph_.Op("Shape", {x_}), graph_.Const(Int(0))});
+  const TF_Output order = graph_.Op("Range", {graph_.Const(Int(1)), size, graph_.Const(Int(2))});
+  const TF_Output y =
+      graph_.Op("Gather", {graph_.Op("Reshape", {x_, graph_.Const(Ints({1}, {-1}))}), order});
+  const int64_t replays = Counters().replays;
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_THAT(FloatsOf(session_.Run(feeds_, {y}, {check})[0]), ElementsAre(2, 4));
+  }
+  session_.Run({{x_, Floats({2, 2}, {1, 7, 3, 4})}}, {y}, {check});
+  EXPECT_EQ(Counters().replays - replays, 3);
+  EXPECT_CODE(session_.status, TF_INVALID_ARGUMENT);
+  EXPECT_THAT(TF_Message(session_.status), ::testing::HasSubstr("assertion failed: [[1 7]"));
+}
+
+TEST_F(Copies, ABadIndexFromTheDeviceStopsARunBeforeItWrites) {
+  const TF_Output variable = graph_.FloatVariable("v");
+  TF_OperationDescription* cast = graph_.Describe("Cast", {x_});
+  TF_SetAttrType(cast, "DstT", TF_INT64);
+  const TF_Output picked = graph_.Op("Gather", {x_, Graph::Finish(cast)});
+  TF_Operation* set = graph_.Assign(variable, x_);
+  TF_Operation* spoil = graph_.Assign(variable, picked);
+  session_.Run(feeds_, {}, {set});
+  session_.Run(feeds_, {}, {spoil});
+  EXPECT_CODE(session_.status, TF_INVALID_ARGUMENT);
+  EXPECT_THAT(FloatsOf(session_.Run({}, {graph_.ReadFloat(variable)})[0]), ElementsAre(1, 2, 3, 4));
 }
 
 TEST_F(Copies, ConcurrentRunsShareTheDevice) {

@@ -78,7 +78,6 @@ class SimulatedDevice final : public Device {
   }
 
   Status CopyFromHost(const void* from, void* to, size_t size) override {
-    RN_RETURN_IF_ERROR(CheckNotRecording("a copy from the host"));
     RN_RETURN_IF_ERROR(CheckHolds(to, size));
     Count(totals.uploads);
     Count(totals.uploaded_bytes, static_cast<int64_t>(size));
@@ -143,7 +142,7 @@ class SimulatedDevice final : public Device {
     return status;
   }
 
-  bool replays_programs() const override { return Setting("RUNNEL_CUDA_GRAPHS", 0) != 0; }
+  bool replays_programs() const override { return Setting("RUNNEL_CUDA_GRAPHS", 1) != 0; }
 
   StatusOr<std::unique_ptr<DeviceRecording>> Record(
       const std::function<Status()>& enqueue) override {
