@@ -10,7 +10,8 @@ import unittest
 from pathlib import Path
 
 from ci.gpu.bundle import copy_conformance, size_of
-from ci.gpu.check import PARTS, Job, correctness_jobs
+from ci.gpu.check import JOBS, PARTS
+from ci.gpu.jobs import Job
 
 
 class CheckTest(unittest.TestCase):
@@ -35,10 +36,24 @@ class CheckTest(unittest.TestCase):
             self.printed.getvalue(), r"(?s)status 3\n +why.*out of time.*no-such-program"
         )
 
+    def test_tests_go_on_in_a_new_process_after_a_sticky_error_or_a_crash(self) -> None:
+        script = """case $GTEST_FILTER in
+          S.*-S.x) printf '[ RUN  ] S.a\\ncudaErrorIllegalAddress\\n[ RUN  ] S.b\\n'; exit 1;;
+          S.*-S.x:S.a) echo '[ RUN  ] S.b'; kill -SEGV $$;;
+          S.*-S.x:S.a:S.b) printf '[ RUN  ] S.c\\n[====] 1 test ran.\\n';;
+        esac"""
+        job = Job("tests", ["sh", "-c", script], {"GTEST_FILTER": "S.*-S.x"}, is_gtest=True)
+        self.assertFalse(job.run(time.monotonic() + 60, self.folder))
+        self.assertRegex(
+            (self.folder / "tests.log").read_text(),
+            r"(?s)Restarted after S.a.*Restarted after S.b.*S.c.*1 test ran.\n$",
+        )
+
     def test_every_part_but_speed_has_jobs(self) -> None:
         (self.folder / "conformance").mkdir()
+        (self.folder / "conformance/run").touch()
         for part in set(PARTS) - {"speed"}:
-            self.assertTrue(correctness_jobs(self.folder, self.folder / "library", [part]), part)
+            self.assertTrue(JOBS[part](self.folder, self.folder / "library"), part)
 
     def test_the_largest_models_are_left_out_with_their_cases(self) -> None:
         models = self.folder / "source/cases/models"

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 
@@ -49,7 +50,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "TensorByteSize": (c_size_t, P),
     "TensorData": (P, P),
 }
-DTYPES = {"float32": 1, "int32": 3}
+DTYPES = {"float32": 1, "int32": 3, "bfloat16": 14}
+BFLOAT16 = SimpleNamespace(name="bfloat16")  # In place of a dtype, which NumPy lacks.
 
 
 def int64s(values: Sequence[int]) -> Any:

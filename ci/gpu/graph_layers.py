@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from ci.gpu.client import Output, Session
+from ci.gpu.client import BFLOAT16, Output, Session
 from ci.gpu.networks import EPSILON, HEADS, TOKENS, WIDTH, Array
 
 
 class GraphLayers:
-    def __init__(self, library: Path) -> None:
+    """With `in_bfloat16`, all but the feeds and the output has that type."""
+
+    def __init__(self, library: Path, in_bfloat16: bool = False) -> None:
+        self.dtype: Any = BFLOAT16 if in_bfloat16 else np.dtype(np.float32)
         self.session = Session(library)
         self.feeds: list[Output] = []
         self.examples: list[Any] = []
@@ -39,12 +42,19 @@ class GraphLayers:
         if isinstance(given, Output):
             return given
         array = np.asarray(given, np.int32 if isinstance(given, list | int) else np.float32)
-        return self.session.add("Const", value=array, dtype=array.dtype)
+        return self.narrowed(self.session.add("Const", value=array, dtype=array.dtype), array)
+
+    def narrowed(self, x: Output, example: Array) -> Output:
+        is_narrowed = example.dtype == np.float32 and self.dtype is BFLOAT16
+        return self.op("Cast", x, DstT=BFLOAT16) if is_narrowed else x
+
+    def output(self, x: Output) -> Output:
+        return self.op("Cast", x, DstT=np.dtype(np.float32))
 
     def input(self, example: Array) -> Output:
         self.feeds.append(self.op("Placeholder", dtype=example.dtype, shape=example.shape))
         self.examples.append(self.session.tensor(example))
-        return self.feeds[-1]
+        return self.narrowed(self.feeds[-1], example)
 
     def padded(self, x: Output, margin: int) -> Output:
         return self.op("Pad", x, [[0, 0], [margin] * 2, [margin] * 2, [0, 0]]) if margin else x
@@ -87,7 +97,7 @@ class GraphLayers:
         )
         query = self.op("Mul", query, depth**-0.5)
         scores = self.session.add("Einsum", [key, query], equation="aecd,abcd->acbe")
-        visible = self.op("Cast", mask, DstT=np.dtype(np.float32))
+        visible = self.op("Cast", mask, DstT=self.dtype)
         hidden = self.op("Sub", 1.0, self.op("Reshape", visible, [-1, 1, 1, TOKENS]))
         shares = self.op("Softmax", self.op("AddV2", scores, self.op("Mul", hidden, -1e9)))
         mixed = self.session.add("Einsum", [shares, value], equation="acbe,aecd->abcd")

@@ -1,9 +1,10 @@
-"""Times one contender on each network and batch size, and saves the times and the results.
+"""Times one contender on each network and batch size, and saves the times and results.
 
 The library reads its settings once, so each contender has a process of its own.
 """
 
 import argparse
+import itertools
 import statistics
 import time
 from collections.abc import Callable
@@ -16,12 +17,14 @@ from ci.gpu.graph_layers import GraphLayers
 from ci.gpu.networks import NETWORKS, Array
 
 WARM_UP_RUNS = 5
-SECONDS = 0.5
+SECONDS = 0.3
+# The last two are for PyTorch, whose default is TF32 in convolutions only.
+PRECISIONS = ("float", "bfloat16", "tf32", "default")
 
 
 def measure(layers: Any, network: str, batch: int) -> tuple[float, Array]:
     """The median time of a run in seconds, and the last run's result."""
-    output = NETWORKS[network](layers, batch)
+    output = layers.output(NETWORKS[network](layers, batch))
     for _ in range(WARM_UP_RUNS):
         layers.run(output)
     times: list[float] = []
@@ -32,9 +35,13 @@ def measure(layers: Any, network: str, batch: int) -> tuple[float, Array]:
     return statistics.median(times), layers.result()
 
 
-def runnel_contender(library: Path) -> Callable[[str, int], tuple[float, Array]]:
-    def contender(network: str, batch: int) -> tuple[float, Array]:
-        layers = GraphLayers(library)
+# Given a precision, a network and a batch size, it gives what `measure` does.
+Contender = Callable[[str, str, int], tuple[float, Array]]
+
+
+def runnel_contender(library: Path) -> Contender:
+    def contender(precision: str, network: str, batch: int) -> tuple[float, Array]:
+        layers = GraphLayers(library, in_bfloat16=precision == "bfloat16")
         measured = measure(layers, network, batch)
         layers.close()
         return measured
@@ -42,17 +49,20 @@ def runnel_contender(library: Path) -> Callable[[str, int], tuple[float, Array]]
     return contender
 
 
-def torch_contender(device: str, tf32: bool) -> Callable[[str, int], tuple[float, Array]]:
+def torch_contender(device: str) -> Contender:
     import torch
 
     from ci.gpu.torch_layers import TorchLayers
 
-    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = tf32
+    torch.backends.cudnn.benchmark = True
 
-    def contender(network: str, batch: int) -> tuple[float, Array]:
+    def contender(precision: str, network: str, batch: int) -> tuple[float, Array]:
         """PyTorch gets the faster of its two image layouts."""
+        torch.backends.cuda.matmul.allow_tf32 = precision == "tf32"
+        torch.backends.cudnn.allow_tf32 = precision in ("tf32", "default")
+        dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
         layouts = (False, True) if network == "resnet50" else (False,)
-        tries = [measure(TorchLayers(device, last), network, batch) for last in layouts]
+        tries = [measure(TorchLayers(device, dtype, last), network, batch) for last in layouts]
         return min(tries, key=lambda measured: measured[0])
 
     return contender
@@ -62,19 +72,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     which = parser.add_mutually_exclusive_group(required=True)
     which.add_argument("--library", type=Path, help="a libtensorflow.so")
-    which.add_argument("--torch", metavar="DEVICE", help="cuda or cpu")
-    parser.add_argument("--tf32", action="store_true", help="for PyTorch")
+    which.add_argument("--torch", action="store_true")
+    parser.add_argument("--torch-device", default="cuda")
+    parser.add_argument("--precisions", nargs="+", choices=PRECISIONS, default=["float"])
     parser.add_argument("--batches", type=int, nargs="+", required=True)
     parser.add_argument("--output", type=Path, required=True, help="a .npz file")
     args = parser.parse_args()
-    contender = (
-        runnel_contender(args.library) if args.library else torch_contender(args.torch, args.tf32)
-    )
+    contender = torch_contender(args.torch_device) if args.torch else runnel_contender(args.library)
     saved: dict[str, Any] = {}
-    for network in NETWORKS:
-        for batch in args.batches:
-            key = f"{network}, batch {batch}"
-            saved[f"time {key}"], saved[f"result {key}"] = contender(network, batch)
+    for precision, network, batch in itertools.product(args.precisions, NETWORKS, args.batches):
+        key = f"{precision} {network}, batch {batch}"
+        start = time.monotonic()
+        saved[f"time {key}"], saved[f"result {key}"] = contender(precision, network, batch)
+        print(f"{key}: {saved[f'time {key}'] * 1e3:.3f} ms, in {time.monotonic() - start:.1f} s")
     np.savez(args.output, **saved)
 
 

@@ -12,8 +12,9 @@ from ci.gpu.networks import EPSILON, HEADS, TOKENS, WIDTH, Array
 class TorchLayers:
     """A value is the number of the step that makes it."""
 
-    def __init__(self, device: str, channels_last: bool) -> None:
+    def __init__(self, device: str, dtype: Any, channels_last: bool) -> None:
         self.device = device
+        self.dtype = dtype
         self.image_format = torch.channels_last if channels_last else torch.contiguous_format
         self.steps: list[tuple[Callable[..., Any], tuple[int, ...]]] = []
         self.fetched: Any = None
@@ -34,13 +35,17 @@ class TorchLayers:
         return len(self.steps) - 1
 
     def stored(self, *arrays: Array) -> list[Any]:
-        return [torch.from_numpy(array).to(self.device) for array in arrays]
+        return [torch.from_numpy(array).to(self.device, self.dtype) for array in arrays]
 
     def input(self, example: Array) -> int:
         host = torch.from_numpy(example)
         if host.ndim == 4:
             host = host.permute(0, 3, 1, 2).contiguous(memory_format=self.image_format)
-        return self.step(lambda: host.to(self.device))
+        dtype = self.dtype if host.is_floating_point() else host.dtype
+        return self.step(lambda: host.to(self.device).to(dtype))
+
+    def output(self, x: int) -> int:
+        return self.step(lambda x: x.float(), x)
 
     def convolve(self, x: int, kernel: Array, bias: Array, stride: int) -> int:
         w, b = self.stored(kernel, bias)
