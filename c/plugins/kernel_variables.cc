@@ -84,9 +84,7 @@ StatusOr<Handle> Add(TF_OpKernelContext& call, AddFunction add, const VariantVal
   RN_ASSIGN_OR_RETURN(Handle result, a.Plus(zeros));
   auto& sum = static_cast<TensorList&>(*result);
   Device* device = call.kernel->device;
-  for (int64_t i = 0; i < terms->num_stored(); ++i) {
-    if (terms->Find(i) == nullptr) continue;
-    Tensor item = *terms->Find(i);
+  RN_RETURN_IF_ERROR(terms->ForEachItem([&](int64_t i, Tensor item) -> Status {
     if (const Tensor* other = sum.Find(i)) {
       RN_REQUIRE(other->shape() == item.shape(), "cannot add the items ", *other, " and ", item);
       const Tensor term = std::exchange(item, Tensor::In(device, other->dtype(), other->shape()));
@@ -94,8 +92,8 @@ StatusOr<Handle> Add(TF_OpKernelContext& call, AddFunction add, const VariantVal
           ShareTensor(item));
       item = item.MovedTo(other->memory());
     }
-    RN_RETURN_IF_ERROR(sum.Set(i, std::move(item)));
-  }
+    return sum.Set(i, std::move(item));
+  }));
   return result;
 }
 
@@ -103,13 +101,11 @@ StatusOr<Handle> Zeroed(TF_OpKernelContext& call, CopyFunction zero, const Varia
   const TensorList* list = AsPlainList(value);
   if (list == nullptr) return value.Zeroed();
   auto zeros = std::make_shared<TensorList>(*list);
-  for (int64_t i = 0; i < list->num_stored(); ++i) {
-    const Tensor* like = list->Find(i);
-    if (like == nullptr) continue;
-    const Tensor item = Tensor::In(call.kernel->device, like->dtype(), like->shape());
-    zero(&call, ShareTensor(like->MovedTo(call.kernel->device)), ShareTensor(item));
-    RN_RETURN_IF_ERROR(zeros->Set(i, item.MovedTo(like->memory())));
-  }
+  RN_RETURN_IF_ERROR(list->ForEachItem([&](int64_t i, const Tensor& like) {
+    const Tensor item = Tensor::In(call.kernel->device, like.dtype(), like.shape());
+    zero(&call, ShareTensor(like.MovedTo(call.kernel->device)), ShareTensor(item));
+    return zeros->Set(i, item.MovedTo(like.memory()));
+  }));
   return zeros;
 }
 

@@ -23,7 +23,7 @@ Value PartDims(Value tensor) {
 
 std::vector<const Tensor*> AllItems(const TensorList& list) {
   std::vector<const Tensor*> items(list.size());
-  for (int64_t i = 0; i < list.num_stored(); ++i) items[i] = list.Find(i);
+  for (int64_t i = 0; i < list.size(); ++i) items[i] = list.Find(i);
   return items;
 }
 
@@ -42,12 +42,14 @@ Status FromTensor(KernelContext& context) {
              " do not have the element shape ", element_shape);
   RN_REQUIRE(tensor.dim(0) <= INT32_MAX, "a list cannot have ", tensor.dim(0), " items");
   TensorList& list = NewList(context, std::move(element_shape));
-  list.Resize(tensor.dim(0));
+  // Empty rows cost the tensor nothing, so it can have billions. Reserving room for all refuses too
+  // many in one step, where the list would grow until the memory is gone.
+  std::vector<Tensor> items;
+  items.reserve(tensor.dim(0));
   const int64_t row_size = rows.num_elements();
-  // The last row goes first, so that room for all is found, or refused, in one step.
-  for (int64_t i = list.size() - 1; i >= 0; --i) {
-    RN_RETURN_IF_ERROR(list.Set(i, tensor.View(i * row_size, rows.dims())));
-  }
+  for (int64_t i = 0; i < tensor.dim(0); ++i)
+    items.push_back(tensor.View(i * row_size, rows.dims()));
+  for (Tensor& item : items) RN_RETURN_IF_ERROR(list.Set(list.size(), std::move(item)));
   return OkStatus();
 }
 

@@ -92,10 +92,11 @@ void PushBackGradient(GradientContext& context) {
 // The zeros that an item without a value stands for. The other items may have to tell the shape.
 StatusOr<Tensor> MissingItem(const TensorList& list, const Tensor& dims, DeviceMemory* memory) {
   RN_ASSIGN_OR_RETURN(PartialShape shape, ElementShape(list, dims));
-  const int64_t consulted = shape.IsFullyKnown() ? 0 : list.num_stored();
-  for (int64_t i = 0; i < consulted; ++i) {
-    if (list.Find(i) == nullptr) continue;
-    RN_ASSIGN_OR_RETURN(shape, MergeShapes(shape, list.Find(i)->shape()));
+  if (!shape.IsFullyKnown()) {
+    RN_RETURN_IF_ERROR(list.ForEachItem([&](int64_t /*index*/, const Tensor& item) {
+      RN_ASSIGN_OR_RETURN(shape, MergeShapes(shape, item.shape()));
+      return OkStatus();
+    }));
   }
   RN_REQUIRE(shape.IsFullyKnown(), "the item was never set, and its shape ", shape,
              " is not fully known");
@@ -243,9 +244,8 @@ Status ConcatLists(KernelContext& context) {
     const int64_t start = head->size();
     head->Resize(SaturatingAdd(start, tail->size()));
     RN_REQUIRE(head->size() <= INT32_MAX, "a list cannot have ", head->size(), " items");
-    for (int64_t j = 0; j < tail->num_stored(); ++j) {
-      if (const Tensor* item = tail->Find(j)) RN_RETURN_IF_ERROR(head->Set(start + j, *item));
-    }
+    RN_RETURN_IF_ERROR(tail->ForEachItem(
+        [&](int64_t index, const Tensor& item) { return head->Set(start + index, item); }));
   }
   return OkStatus();
 }

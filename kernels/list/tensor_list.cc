@@ -25,30 +25,15 @@ Status TensorList::CheckItem(const Tensor& item) const {
 }
 
 void TensorList::Resize(int64_t size) {
+  if (size < size_) items_.Truncate(size);
   size_ = size;
-  if (size >= num_stored()) return;
-  first_stored_ = std::min(first_stored_, size);
-  items_.resize(size - first_stored_);
 }
 
 Status TensorList::Set(int64_t index, Tensor item) {
   RN_RETURN_IF_ERROR(NoteNesting(item));
   if (item.buffer()->is_exposed()) item = item.Kept();
+  items_.Set(index, std::move(item));
   size_ = std::max(size_, index + 1);
-  if (items_.empty()) {
-    constexpr int64_t kMaxReservation = 4096;
-    if (index == 0) items_.reserve(std::min(size_, kMaxReservation));
-    first_stored_ = index;
-  } else if (index < first_stored_) {
-    items_.insert(items_.begin(), first_stored_, Tensor());
-    first_stored_ = 0;
-  }
-  if (index < num_stored()) {
-    items_[index - first_stored_] = std::move(item);
-    return OkStatus();
-  }
-  items_.resize(index - first_stored_);
-  items_.push_back(std::move(item));
   return OkStatus();
 }
 
@@ -60,7 +45,8 @@ Status TensorList::PushBack(Tensor item) {
 }
 
 Tensor TensorList::PopBack() {
-  Tensor last = Find(size_ - 1) != nullptr ? std::move(items_.back()) : Tensor();
+  const Tensor* found = Find(size_ - 1);
+  Tensor last = found != nullptr ? *found : Tensor();
   Resize(size_ - 1);
   return last;
 }
@@ -69,15 +55,8 @@ Status TensorList::Add(const TensorList& terms) {
   RN_REQUIRE(terms.type_ == type_ && terms.size_ == size_, "cannot add a list of ", size_, " ",
              type_, " tensors and one of ", terms.size_, " ", terms.type_, " tensors");
   RN_ASSIGN_OR_RETURN(element_shape_, MergeShapes(element_shape_, terms.element_shape_));
-  for (int64_t i = terms.first_stored_; i < terms.num_stored(); ++i) {
-    if (terms.Find(i) == nullptr) continue;
-    Tensor item = *terms.Find(i);
-    if (const Tensor* own = Find(i)) {
-      RN_ASSIGN_OR_RETURN(item, AddValues(*own, item));
-    }
-    RN_RETURN_IF_ERROR(Set(i, std::move(item)));
-  }
-  return OkStatus();
+  NoteContentsOf(terms);
+  return items_.Add(terms.items_);
 }
 
 StatusOr<Handle> TensorList::Plus(const VariantValue& other) const {
@@ -88,17 +67,14 @@ StatusOr<Handle> TensorList::Plus(const VariantValue& other) const {
 
 StatusOr<bool> TensorList::TryAdding(const VariantValue& other) {
   const auto& terms = static_cast<const TensorList&>(other);
-  if (terms.items_.size() > items_.size() || terms.max_size_ != max_size_) return false;
+  if (terms.items_.count() > items_.count() || terms.max_size_ != max_size_) return false;
   RN_RETURN_IF_ERROR(Add(terms));
   return true;
 }
 
 StatusOr<Handle> TensorList::Zeroed() const {
   auto zeros = std::make_shared<TensorList>(*this);
-  for (Tensor& item : zeros->items_) {
-    if (!item.has_value()) continue;
-    RN_ASSIGN_OR_RETURN(item, ZeroValues(item));
-  }
+  RN_ASSIGN_OR_RETURN(zeros->items_, items_.Zeroed());
   return zeros;
 }
 

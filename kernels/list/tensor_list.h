@@ -3,15 +3,16 @@
 
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include "core/op/op.h"
 #include "core/op/resource.h"
+#include "kernels/list/item_tree.h"
 #include "kernels/list/variant_value.h"
 
 namespace runnel {
 
-// A sequence of tensors of one type. An item without a value stands for zeros.
+// A sequence of tensors of one type. An item without a value stands for zeros. A copy shares
+// the items, and takes constant time.
 class TensorList final : public VariantValue {
  public:
   static constexpr std::string_view kKind = "tensor list";
@@ -26,13 +27,11 @@ class TensorList final : public VariantValue {
   int64_t size() const { return size_; }
 
   // Null if the item has no value, or does not exist.
-  const Tensor* Find(int64_t index) const {
-    const bool stored = index >= first_stored_ && index < num_stored();
-    const Tensor* item = stored ? &items_[index - first_stored_] : nullptr;
-    return item != nullptr && item->has_value() ? item : nullptr;
+  const Tensor* Find(int64_t index) const { return items_.Find(index); }
+  // Visits the items that have a value, in order, until a visit fails.
+  Status ForEachItem(FunctionRef<Status(int64_t index, const Tensor& item)> visit) const {
+    return items_.ForEach(visit);
   }
-  // The items from here on have no value.
-  int64_t num_stored() const { return first_stored_ + std::ssize(items_); }
 
   Status CheckType(DType type) const;
   Status CheckIndex(int64_t index) const;
@@ -56,10 +55,9 @@ class TensorList final : public VariantValue {
   PartialShape element_shape_;
   int64_t max_size_;
   int64_t size_ = 0;
-  // Only a range of the items is stored. So reserving costs nothing, and nor does the gradient of
-  // reading one item, however long the list.
-  int64_t first_stored_ = 0;
-  std::vector<Tensor> items_;
+  // Only the items with a value. So reserving costs nothing, and nor does the gradient of reading
+  // one item, however long the list.
+  ItemTree items_;
 };
 
 // The list that is input 0, which must hold `type`.

@@ -1,6 +1,7 @@
 // Variant values that hold tensors, and the arithmetic that their gradients need.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "core/tensor/tensor.h"
@@ -28,6 +29,11 @@ class VariantValue : public Object {
   Status NoteNesting(const Tensor& tensor) {
     holds_resources_ |= tensor.dtype() == DType::kResource;
     return tensor.dtype() == DType::kVariant ? NoteVariants(tensor) : OkStatus();
+  }
+  // Call before holding what `other` holds.
+  void NoteContentsOf(const VariantValue& other) {
+    nesting_ = std::max(nesting_, other.nesting_);
+    holds_resources_ |= other.holds_resources_;
   }
 
  private:
