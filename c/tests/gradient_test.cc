@@ -229,6 +229,21 @@ TEST_F(GradientTest, PassesThroughALoopFromNewWhile) {
   EXPECT_THAT(Run(2, 2, WithDerivatives(finals[1])), ElementsAre(16, 32, 48));
 }
 
+TEST_F(GradientTest, ALoopFromNewWhileWaitsForTheSameWritesInItsGradient) {
+  SKIP_ON_REFERENCE();
+  const TF_Output variable = graph_.FloatVariable("v");
+  TF_Operation* assign = graph_.Assign(variable, graph_.Float(3));
+  const Outputs finals = CountDown(graph_, {n_, x_, variable}, [](GraphView& g, Outputs& next) {
+    next[1] = g.Op("Mul", {next[1], WithFloatDType(g, "ReadVariableOp", {next[2]})});
+  });
+  std::vector<TF_Input> users(TF_OperationOutputNumConsumers(variable));
+  TF_OperationOutputConsumers(variable, users.data(), static_cast<int>(users.size()));
+  for (const TF_Input& user : users) {
+    if (user.oper != assign) TF_AddOperationControlInput(graph_, user.oper, assign);
+  }
+  EXPECT_THAT(Run(2, 1, {Gradient(finals[1], x_)}), ElementsAre(9));
+}
+
 TEST_F(GradientTest, PassesThroughATensorArrayThatALoopFills) {
   SKIP_ON_REFERENCE();
   const TF_Output zero = graph_.Const(Int(0));

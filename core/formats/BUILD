@@ -15,6 +15,7 @@ cc_library(
     deps = [
         "//core/formats/proto:protos_reflection",
         "//core/graph",
+        "//core/graph:registered_gradient",
         "//third_party:absl",
         "//third_party:upb",
     ],

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/formats/graph_messages.h"
+#include "core/formats/registered_gradients.h"
 #include "core/formats/wire.h"
 
 namespace runnel {
@@ -190,7 +191,9 @@ std::string SerializeVersionDef(const VersionDef& versions) {
 StatusOr<GraphDef> ParseGraphDef(std::string_view bytes) {
   Arena arena;
   RN_ASSIGN_OR_RETURN(const auto* proto, PARSE_PROTO(arena, GraphDef, bytes));
-  return ReadGraph(proto);
+  RN_ASSIGN_OR_RETURN(GraphDef graph, ReadGraph(proto));
+  AddRegisteredGradients(bytes, /*object_graph=*/{}, /*restore_op=*/{}, graph);
+  return graph;
 }
 
 std::string SerializeGraphDef(const GraphDef& graph) {

@@ -10,6 +10,7 @@
 #include "core/formats/git_lfs.h"
 #include "core/formats/graph_messages.h"
 #include "core/formats/proto/saved_model.upb.h"
+#include "core/formats/registered_gradients.h"
 #include "core/formats/text_format.h"
 
 namespace runnel {
@@ -206,6 +207,7 @@ StatusOr<MetaGraph> ParseMetaGraph(std::string_view bytes) {
   MetaGraph meta_graph;
   if (const auto* graph = runnel_pb_MetaGraphDef_graph_def(proto)) {
     RN_ASSIGN_OR_RETURN(meta_graph.graph, ReadGraph(graph));
+    AddRegisteredGradients(bytes, meta_graph.graph);
   }
   if (const auto* saver = runnel_pb_MetaGraphDef_saver_def(proto)) {
     meta_graph.saver = {String(runnel_pb_SaverDef_filename_tensor_name(saver)),

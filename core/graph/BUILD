@@ -22,6 +22,13 @@ cc_library(
 )
 
 cc_library(
+    name = "registered_gradient",
+    srcs = ["registered_gradient.cc"],
+    hdrs = ["registered_gradient.h"],
+    deps = [":graph"],
+)
+
+cc_library(
     name = "reached_ops",
     srcs = ["reached_ops.cc"],
     hdrs = ["reached_ops.h"],

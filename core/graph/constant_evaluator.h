@@ -28,6 +28,10 @@ class ConstantEvaluator {
 
   // Gives a node with one output, such as a function's argument, a value.
   void Assume(const Node& node, const Tensor& value) { nodes_[node.id()] = {{value}}; }
+  // Nothing is known of the new outputs.
+  void NodeGainedOutputs(const Node& node) {
+    if (nodes_.contains(node.id())) nodes_[node.id()].resize(node.num_outputs());
+  }
   // Forgets the nodes from position `count` on.
   void Truncate(int count) { nodes_.erase(nodes_.lower_bound(count), nodes_.end()); }
 

@@ -50,4 +50,21 @@ bool OpSearch::IsReachedBy(std::string_view op_or_function) {
   return is_reached;
 }
 
+std::vector<const NodeDef*> ReachedNodesOf(std::string_view wanted, const FunctionLibrary& library,
+                                           std::string_view op, const AttrMap& attrs) {
+  std::vector<const NodeDef*> nodes;
+  std::unordered_set<std::string_view> seen;
+  std::vector<std::string_view> names;
+  AppendApplied(op, attrs, names);
+  for (size_t next = 0; next < names.size(); ++next) {
+    const auto function = seen.insert(names[next]).second ? library.Find(names[next]) : nullptr;
+    if (function == nullptr) continue;
+    for (const NodeDef& def : function->def.nodes) {
+      if (def.op == wanted) nodes.push_back(&def);
+      AppendApplied(def.op, def.attrs, names);
+    }
+  }
+  return nodes;
+}
+
 }  // namespace runnel

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "core/graph/graph.h"
 
@@ -27,5 +28,10 @@ class OpSearch {
   const std::function<bool(const Op*)> matches_;
   std::unordered_map<std::string_view, bool> answers_;
 };
+
+// The nodes of op `wanted` in the functions that applying `op` with `attrs` calls, at any depth.
+// They live as long as the library's functions.
+std::vector<const NodeDef*> ReachedNodesOf(std::string_view wanted, const FunctionLibrary& library,
+                                           std::string_view op, const AttrMap& attrs);
 
 }  // namespace runnel

@@ -81,8 +81,11 @@ class ShapeRefiner::Context final : public ShapeContext {
   std::vector<OutputFacts> outputs_;
 };
 
-ShapeRefiner::ShapeRefiner(const Graph& graph)
-    : library_(graph.library()),
+ShapeRefiner::ShapeRefiner(const Graph& graph) : ShapeRefiner(graph.library(), kMaxCallDepth) {}
+
+ShapeRefiner::ShapeRefiner(const FunctionLibrary& library, int max_call_depth)
+    : max_call_depth_(max_call_depth),
+      library_(library),
       constants_(std::make_unique<ConstantEvaluator>(*this, kMaxEvaluatedElements)) {}
 
 ShapeRefiner::ShapeRefiner(const ShapeRefiner& caller, CallBudget& budget)
@@ -116,6 +119,11 @@ Status ShapeRefiner::RefineShape(Output output, const PartialShape& shape) {
 void ShapeRefiner::NodeChanged(const Node& node) {
   FactsOf(node).outputs.resize(node.num_outputs());
   constants_->Truncate(0);
+}
+
+void ShapeRefiner::NodeGainedOutputs(const Node& node) {
+  FactsOf(node).outputs.resize(node.num_outputs());
+  constants_->NodeGainedOutputs(node);
 }
 
 void ShapeRefiner::Truncate(int count) {
@@ -189,7 +197,7 @@ Status ShapeRefiner::Infer(const Node& node) {
 
 // A callee that is missing or malformed is reported when it is run, not here.
 void ShapeRefiner::InferCall(const FunctionValue& callee, Context& context) {
-  CallBudget fresh{kMaxCallDepth, kMaxNodesPerCall};
+  CallBudget fresh{max_call_depth_, kMaxNodesPerCall};
   CallBudget& budget = budget_ != nullptr ? *budget_ : fresh;
   const std::shared_ptr<const Function> function = library_.Find(callee.name);
   if (function == nullptr || budget.depth == 0) return;

@@ -19,6 +19,9 @@ class ConstantEvaluator;
 class ShapeRefiner {
  public:
   explicit ShapeRefiner(const Graph& graph);
+  // For a graph whose nodes call the functions of `library`, as a function's body does. It looks
+  // into calls that nest at most `max_call_depth` deep.
+  ShapeRefiner(const FunctionLibrary& library, int max_call_depth);
   ~ShapeRefiner();
 
   // Infers the node's shapes anew, and returns its rule's verdict. Errors of ancestors do not
@@ -39,6 +42,8 @@ class ShapeRefiner {
   // To call after a node's attrs or inputs have changed. Its shapes stay, as its consumers rely on
   // them, but values are computed anew.
   void NodeChanged(const Node& node);
+  // To call instead if the node has only gained outputs, and its earlier ones keep their values.
+  void NodeGainedOutputs(const Node& node);
   // To call with Graph::Truncate.
   void Truncate(int count);
 
@@ -71,6 +76,7 @@ class ShapeRefiner {
   Status Infer(const Node& node);
   void InferCall(const FunctionValue& callee, Context& context);
 
+  const int max_call_depth_ = 0;
   const FunctionLibrary& library_;
   CallBudget* budget_ = nullptr;  // Null outside a function's body.
   std::deque<NodeFacts> nodes_;   // By id. Grows on demand.

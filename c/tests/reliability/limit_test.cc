@@ -174,7 +174,7 @@ TEST_F(Limits, NestingOfCalls) {
   EXPECT_THAT(FloatsOf(Run(y)[0]), ElementsAre(-2));
   TF_Output slope{};
   TF_AddGradients(graph_, &y, 1, &x, 1, nullptr, status, &slope);
-  ExpectRefusal(TF_UNIMPLEMENTED, "32");
+  ExpectRefusal(TF_UNIMPLEMENTED, "64");
 }
 
 TEST_F(Limits, Recursion) {

@@ -9,6 +9,7 @@ cc_library(
         "//core/graph:graph_to_function",
         "//core/graph:names",
         "//core/graph:reached_ops",
+        "//core/graph:registered_gradient",
         "//core/graph:shape_refiner",
         "//core/graph:while_loop",
     ],

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
+#include <memory>
+#include <optional>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "core/graph/autodiff/call_gradients.h"
+#include "core/graph/autodiff/op_gradients.h"
 #include "core/graph/autodiff/stand_ins.h"
 #include "core/graph/unbound_attrs.h"
 
@@ -14,13 +17,27 @@ namespace {
 
 using Endpoint = std::pair<Node*, int>;
 
+using Splits = std::unordered_map<SplitRequest, FunctionSplit, SplitRequest::Hash>;
+
+// A function may call itself. And what nested loops save is held in nested lists, whose depth is
+// limited too.
+constexpr size_t kMaxDepth = 64;
+
+Status InGradientOf(const Node& node, const Status& status) {
+  if (status.ok()) return status;
+  return WithContext(status, "the gradient of ", node.op_name(), " node '", node.name(), "'");
+}
+
+// The backward walk through one graph or function body. It pauses at a call whose functions have
+// not been differentiated yet.
 class Backprop {
  public:
-  Backprop(GraphBuilder& builder, int depth)
-      : builder_(builder), depth_(depth), stand_ins_(builder) {}
+  // `function` is as for CapturedValues.
+  Backprop(GraphBuilder& builder, std::string function)
+      : builder_(builder), captured_(builder, std::move(function)), stand_ins_(builder) {}
 
-  StatusOr<std::vector<Value>> Run(std::span<const Output> ys, std::span<const Value> seeds,
-                                   std::span<const Output> xs) {
+  Status Start(std::span<const Output> ys, std::span<const Value> seeds,
+               std::span<const Output> xs) {
     for (const Output& x : xs) activity_.Add(x);
     for (size_t i = 0; i < ys.size(); ++i) {
       if (seeds[i]) RN_RETURN_IF_ERROR(OrderAncestors(ys[i]));
@@ -28,14 +45,42 @@ class Backprop {
     for (size_t i = 0; i < ys.size(); ++i) {
       if (seeds[i] && activity_.Contains(ys[i])) Send(ys[i], seeds[i]);
     }
-    for (Node* node : std::views::reverse(order_)) {
-      RN_RETURN_IF_ERROR(WithContext(PassThrough(*node), "the gradient of ", node->op_name(),
-                                     " node '", node->name(), "'"));
+    return OkStatus();
+  }
+
+  // Walks on until it needs a split that `splits` lacks, and returns the request for that, which
+  // lasts until the next call. Returns null at the end.
+  StatusOr<const SplitRequest*> Advance(const Splits& splits) {
+    while (site_ || !order_.empty()) {
+      if (!site_) RN_RETURN_IF_ERROR(EnterNextNode());
+      if (!site_) continue;
+      while (answers_.size() < requests_.size()) {
+        const auto found = splits.find(requests_[answers_.size()]);
+        if (found == splits.end()) return &requests_[answers_.size()];
+        answers_.push_back(&found->second);
+        inner_levels_ = std::max(inner_levels_, found->second.levels);
+      }
+      RN_RETURN_IF_ERROR(PassThrough(*site_));
+      site_.reset();
+      requests_.clear();
+      answers_.clear();
     }
+    return nullptr;
+  }
+
+  // Once the walk has ended.
+  StatusOr<std::vector<Value>> GradientsAt(std::span<const Output> xs) {
     std::vector<Value> gradients;
     for (const Output& x : xs) gradients.push_back(Total(x));
     RN_RETURN_IF_ERROR(builder_.status());
     return gradients;
+  }
+  const CapturedValues& captured() const { return captured_; }
+  int inner_levels() const { return inner_levels_; }
+
+  // Adds the node where the walk has paused or failed, if there is one.
+  Status WithPlace(const Status& error) const {
+    return site_ ? InGradientOf(site_->node, error) : error;
   }
 
  private:
@@ -47,8 +92,7 @@ class Backprop {
   Status AddStandIns(Node& node) {
     const Graph& graph = builder_.graph();
     const int first_new = graph.num_nodes();
-    RN_RETURN_IF_ERROR(WithContext(stand_ins_.Add(node), "the gradient of ", node.op_name(),
-                                   " node '", node.name(), "'"));
+    RN_RETURN_IF_ERROR(InGradientOf(node, stand_ins_.Add(node)));
     for (int id = first_new; id < graph.num_nodes(); ++id) activity_.Extend(*graph.node(id));
     return OkStatus();
   }
@@ -89,50 +133,116 @@ class Backprop {
     return parts[0];
   }
 
-  Status PassThrough(Node& node) {
-    CallSite site{builder_, node, depth_};
+  // Sets `site_`, unless nothing has to pass through the node.
+  Status EnterNextNode() {
+    Node& node = *order_.back();
+    order_.pop_back();
+    GradientSite site{builder_, captured_, node};
     for (const Output& input : node.inputs()) site.wanted.push_back(activity_.Contains(input));
     if (std::ranges::find(site.wanted, true) == site.wanted.end()) return OkStatus();
     for (int i = 0; i < node.num_outputs(); ++i) site.seeds.push_back(Total({&node, i}));
     if (std::ranges::none_of(site.seeds, [](Value seed) { return static_cast<bool>(seed); }))
       return OkStatus();
 
+    const GradientSite& entered = site_.emplace(std::move(site));
     RN_RETURN_IF_ERROR(CheckAttrsAreBound(node));
-    RN_ASSIGN_OR_RETURN(const std::vector<Value> gradients, CallsFunctions(builder_.library(), node)
-                                                                ? CallGradients(site)
-                                                                : ApplyRule(site));
-    RN_RETURN_IF_ERROR(builder_.status());
-    for (size_t i = 0; i < site.wanted.size(); ++i) {
-      if (site.wanted[i] && gradients[i]) Send(node.input(static_cast<int>(i)), gradients[i]);
+    if (CallsFunctions(builder_.library(), node)) {
+      RN_ASSIGN_OR_RETURN(requests_, SplitsNeededBy(entered));
     }
     return OkStatus();
   }
 
-  StatusOr<std::vector<Value>> ApplyRule(const CallSite& site) {
-    Node& node = site.node;
-    const OpEntry* entry = node.op().entry;
-    if (entry == nullptr || entry->gradient == nullptr)
-      return NotFound("No gradient defined for op: ", node.op_name(), ".");
-    GradientContext context(builder_, node.op(), node.attrs(), builder_.Wrap(node.inputs()),
-                            builder_.OutputsOf(node), site.seeds, site.wanted);
-    entry->gradient(context);
-    return std::vector(context.input_gradients().begin(), context.input_gradients().end());
+  Status PassThrough(const GradientSite& site) {
+    RN_ASSIGN_OR_RETURN(const std::vector<Value> gradients,
+                        CallsFunctions(builder_.library(), site.node)
+                            ? CallGradients(site, answers_)
+                            : OpGradients(site));
+    RN_RETURN_IF_ERROR(builder_.status());
+    for (size_t i = 0; i < site.wanted.size(); ++i) {
+      if (site.wanted[i] && gradients[i]) Send(site.node.input(static_cast<int>(i)), gradients[i]);
+    }
+    return OkStatus();
   }
 
   GraphBuilder& builder_;
-  const int depth_;
+  CapturedValues captured_;
   Activity activity_;
   StandIns stand_ins_;
   std::unordered_set<const Node*> visited_;
-  std::vector<Node*> order_;
+  std::vector<Node*> order_;  // The nodes that are left, with the next one last.
   std::map<Endpoint, std::vector<Value>> received_;
+  // The node at hand, the splits that it needs, and those of them that have been found.
+  std::optional<GradientSite> site_;
+  std::vector<SplitRequest> requests_;
+  std::vector<const FunctionSplit*> answers_;
+  int inner_levels_ = 0;
+};
+
+// Runs the walk through a graph and those through the functions that it needs, on a stack in the
+// heap. Each distinct request is answered once, however many calls make it.
+class NestedWalks {
+ public:
+  NestedWalks(FunctionLibrary& library, Backprop& outermost)
+      : library_(library), outermost_(outermost) {}
+
+  Status Run() {
+    Status status = RunToEndOrFailure();
+    for (; !callees_.empty(); callees_.pop_back()) status = callees_.back().walk->WithPlace(status);
+    return outermost_.WithPlace(status);
+  }
+
+ private:
+  struct Callee {
+    std::unique_ptr<DifferentiableBody> body;
+    std::unique_ptr<Backprop> walk;
+  };
+
+  Status RunToEndOrFailure() {
+    while (true) {
+      Backprop& walk = callees_.empty() ? outermost_ : *callees_.back().walk;
+      RN_ASSIGN_OR_RETURN(const SplitRequest* request, walk.Advance(splits_));
+      if (request == nullptr && callees_.empty()) return OkStatus();
+      RN_RETURN_IF_ERROR(request != nullptr ? Enter(*request) : Leave());
+    }
+  }
+
+  Status Enter(const SplitRequest& request) {
+    if (callees_.size() >= kMaxDepth) {
+      return Unimplemented("function '", request.function.name,
+                           "' is recursive, or calls nest deeper than ", kMaxDepth);
+    }
+    RN_ASSIGN_OR_RETURN(auto body, DifferentiableBody::Create(library_, request));
+    auto walk = std::make_unique<Backprop>(body->builder(), request.function.name);
+    RN_RETURN_IF_ERROR(walk->Start(body->results(), body->seeds(), body->wanted_arguments()));
+    callees_.push_back({std::move(body), std::move(walk)});
+    return OkStatus();
+  }
+
+  Status Leave() {
+    const auto& [body, walk] = callees_.back();
+    RN_ASSIGN_OR_RETURN(const std::vector<Value> gradients,
+                        walk->GradientsAt(body->wanted_arguments()));
+    RN_ASSIGN_OR_RETURN(FunctionSplit split,
+                        body->Split(gradients, walk->captured(), walk->inner_levels()));
+    splits_.emplace(body->request(), std::move(split));
+    callees_.pop_back();
+    return OkStatus();
+  }
+
+  FunctionLibrary& library_;
+  Backprop& outermost_;
+  Splits splits_;
+  std::vector<Callee> callees_;  // Each is called by the one before it.
 };
 
 // The outputs of `node` that vary with an input of that type.
 std::vector<Output> OutputsVaryingWith(Node& node, DType input_type) {
   constexpr DTypeSet kContinuous = kFloatTypes | kComplexTypes | kHandleTypes;
   const OpEntry* entry = node.op().entry;
-  if (entry != nullptr && entry->gradient == NoGradient) return {};
+  if (entry != nullptr && entry->gradient == NoGradient &&
+      GradientNameOf(node.op_name(), node.attrs()).empty()) {
+    return {};
+  }
   std::vector<Output> outputs;
   for (int i = 0; i < node.num_outputs(); ++i) {
     const DType type = BaseType(node.output_types()[i]);
@@ -171,9 +281,12 @@ bool Activity::Reaches(const Node& node) const {
 }
 
 StatusOr<std::vector<Value>> Backpropagate(GraphBuilder& builder, std::span<const Output> ys,
-                                           std::span<const Value> seeds, std::span<const Output> xs,
-                                           int depth) {
-  return Backprop(builder, depth).Run(ys, seeds, xs);
+                                           std::span<const Value> seeds,
+                                           std::span<const Output> xs) {
+  Backprop walk(builder, /*function=*/"");
+  RN_RETURN_IF_ERROR(walk.Start(ys, seeds, xs));
+  RN_RETURN_IF_ERROR(NestedWalks(builder.library(), walk).Run());
+  return walk.GradientsAt(xs);
 }
 
 Value ZeroGradient(Value value, DType type) {

@@ -26,11 +26,11 @@ class Activity {
 // Adds nodes for the gradients of `ys`, weighted by `seeds`, with respect to each of `xs`; absent
 // where none flows. An absent seed leaves that y out.
 //
-// Calls, branches and loops on the way gain outputs, which save what their gradients need. `depth`
-// counts how many of those enclose the graph.
+// Calls, branches and loops on the way gain outputs, which save what their gradients need. The
+// stack that this takes does not depend on how deeply they nest.
 StatusOr<std::vector<Value>> Backpropagate(GraphBuilder& builder, std::span<const Output> ys,
-                                           std::span<const Value> seeds, std::span<const Output> xs,
-                                           int depth = 0);
+                                           std::span<const Value> seeds,
+                                           std::span<const Output> xs);
 
 // The gradient that stands for "none" at `value`: for a variable's handle, zeros of type `type`.
 Value ZeroGradient(Value value, DType type);

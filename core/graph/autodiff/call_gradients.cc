@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/graph/autodiff/backprop.h"
-#include "core/graph/autodiff/function_split.h"
 
 namespace runnel {
 namespace {
@@ -44,7 +43,7 @@ std::string_view FamilyOf(const Node& node) {
 }
 
 // Gives the node more outputs, of `types`, and returns them.
-StatusOr<Values> AddOutputs(const CallSite& site, const AttrMap& functions,
+StatusOr<Values> AddOutputs(const GradientSite& site, const AttrMap& functions,
                             std::span<const DType> types, const Values& more_inputs = {}) {
   RN_RETURN_IF_ERROR(site.builder.status());
   AttrMap attrs = site.node.stored_attrs();
@@ -62,40 +61,84 @@ StatusOr<Values> AddOutputs(const CallSite& site, const AttrMap& functions,
   const int num_outputs = site.node.num_outputs();
   RN_RETURN_IF_ERROR(
       site.builder.graph().Amend(&site.node, std::move(attrs), GraphBuilder::Unwrap(more_inputs)));
-  site.builder.shapes().NodeChanged(site.node);
+  site.builder.shapes().NodeGainedOutputs(site.node);
   return Slice(site.builder.OutputsOf(site.node), num_outputs, types.size());
 }
 
-// The body of a function that takes the node's inputs from `first_input` on and gives its outputs.
-StatusOr<std::unique_ptr<DifferentiableBody>> BodyOf(const CallSite& site,
-                                                     const FunctionValue& function,
-                                                     int first_input) {
-  RN_ASSIGN_OR_RETURN(auto callee,
-                      DifferentiableBody::Create(site.builder.library(), function, site.depth));
-  const FunctionBody& body = callee->body();
-  RN_REQUIRE(std::ssize(body.arguments) == site.node.num_inputs() - first_input &&
-                 std::ssize(body.results) == site.node.num_outputs(),
-             "function '", function.name, "' does not fit the node's inputs and outputs");
-  return callee;
+// The functions whose bodies are differentiated: for a While, only that of its body.
+std::vector<FunctionValue> CalleesOf(const Node& node) {
+  const AttrMap& attrs = node.attrs();
+  if (node.op().entry == nullptr) return {{node.op_name(), attrs}};
+  const std::string_view family = FamilyOf(node);
+  if (family == "Case") return attrs["branches"].AsFunctions();
+  if (family == "If") return {attrs["then_branch"].AsFunction(), attrs["else_branch"].AsFunction()};
+  return {attrs[family == "While" ? "body" : "f"].AsFunction()};
 }
 
-StatusOr<FunctionSplit> SplitCallee(const CallSite& site, const FunctionValue& function,
-                                    int first_input) {
-  RN_ASSIGN_OR_RETURN(const auto callee, BodyOf(site, function, first_input));
+bool Branches(const Node& node) {
+  return node.op().entry != nullptr && (FamilyOf(node) == "If" || FamilyOf(node) == "Case");
+}
+bool Loops(const Node& node) { return node.op().entry != nullptr && FamilyOf(node) == "While"; }
+
+// For a function that takes the node's inputs from `first_input` on, and gives its outputs.
+SplitRequest RequestFor(const GradientSite& site, const FunctionValue& function, int first_input) {
+  SplitRequest request{.function = function, .seed_types = TypesOf(site.seeds)};
   ShapeRefiner& shapes = site.builder.shapes();
   for (int i = first_input; i < site.node.num_inputs(); ++i) {
-    callee->Describe(i - first_input, shapes.ShapeOf(site.node.input(i)),
-                     shapes.HandleOf(site.node.input(i)));
+    request.arguments.push_back({.shape = shapes.ShapeOf(site.node.input(i)),
+                                 .handle = shapes.HandleOf(site.node.input(i)),
+                                 .is_wanted = site.wanted[i],
+                                 .is_given = true});
   }
-  const std::vector<bool> wanted(site.wanted.begin() + first_input, site.wanted.end());
-  return callee->Split({.seed_types = TypesOf(site.seeds),
-                        .wanted = wanted,
-                        .given = std::vector<bool>(wanted.size(), true)});
+  return request;
+}
+
+// Whether result `index` is the argument of that number.
+bool PassesThrough(const FunctionBody& body, size_t index) {
+  const Node* node = body.results[index].node;
+  while (node->op_name() == "Identity" && GradientNameOf(node->op_name(), node->attrs()).empty())
+    node = node->input(0).node;
+  return node == body.arguments[index];
+}
+
+// The carried values that come to depend on the wanted inputs, in any iteration.
+std::vector<bool> ActiveValues(const FunctionBody& body, const std::vector<bool>& wanted) {
+  std::vector<bool> active(wanted.size());
+  Activity activity;
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (size_t i = 0; i < active.size(); ++i) {
+      if (active[i] || !(wanted[i] || activity.Contains(body.results[i]))) continue;
+      active[i] = grew = true;
+      activity.Add({body.arguments[i], 0});
+    }
+  }
+  return active;
+}
+
+// The backward function is given only the invariants, which the body passes through.
+StatusOr<SplitRequest> RequestForLoopBody(const GradientSite& site, const FunctionValue& function) {
+  SplitRequest request = RequestFor(site, function, 0);
+  RN_ASSIGN_OR_RETURN(const auto body, BodyFor(site.builder.library(), request));
+  const std::vector<bool> active = ActiveValues(*body, site.wanted);
+  const std::vector<PartialShape>& lasting_shapes = site.node.attrs()["output_shapes"].AsShapes();
+  for (size_t i = 0; i < active.size(); ++i) {
+    SplitRequest::Argument& argument = request.arguments[i];
+    const DType type = BaseType(site.node.output_types()[i]);
+    argument.is_wanted = active[i];
+    argument.is_given = PassesThrough(*body, i);
+    argument.is_zero_filled = argument.is_wanted && !argument.is_given;
+    if (!argument.is_given)
+      argument.shape = i < lasting_shapes.size() ? lasting_shapes[i] : PartialShape();
+    if (argument.is_zero_filled && type == DType::kResource)
+      return Unimplemented("the loop's body changes a variable's handle");
+    request.seed_types[i] = argument.is_zero_filled ? type : DType::kInvalid;
+  }
+  return request;
 }
 
 // A function that the library names as another's gradient takes its inputs and a gradient for each
 // of its outputs.
-StatusOr<Values> CustomGradients(const CallSite& site, const FunctionValue& gradient) {
+StatusOr<Values> CustomGradients(const GradientSite& site, const FunctionValue& gradient) {
   GraphBuilder& builder = site.builder;
   Values arguments = builder.Wrap(site.node.inputs());
   for (int i = 0; i < site.node.num_outputs(); ++i) {
@@ -109,28 +152,29 @@ StatusOr<Values> CustomGradients(const CallSite& site, const FunctionValue& grad
   return gradients;
 }
 
-StatusOr<Values> FunctionGradients(const CallSite& site, const FunctionValue& function) {
+StatusOr<Values> FunctionGradients(const GradientSite& site, const FunctionSplit& split) {
   GraphBuilder& builder = site.builder;
-  if (const std::string_view custom = builder.library().GradientOf(function.name);
-      !custom.empty()) {
-    return CustomGradients(site, {std::string(custom), function.attrs});
-  }
-  RN_ASSIGN_OR_RETURN(const FunctionSplit split, SplitCallee(site, function, 0));
   Values arguments = builder.Wrap(site.node.inputs());
   if (FamilyOf(site.node) == "PartitionedCall") {
     RN_ASSIGN_OR_RETURN(const Values saved,
                         AddOutputs(site, {{"f", split.forward}}, split.saved_types));
     Append(arguments, saved);
   } else if (IsRepeatable(builder.library(), site.node)) {
-    // A node whose op is the function cannot change, so the function is called again.
-    Append(arguments, Slice(builder.Call(split.forward, arguments), site.seeds.size(),
-                            split.saved_types.size()));
+    // A node whose op is the function cannot change, so the function is called again. That call
+    // has to see the same writes to variables.
+    const Values again = builder.Call(split.forward, arguments);
+    RN_RETURN_IF_ERROR(builder.status());
+    for (Node* source : site.node.control_inputs())
+      RN_RETURN_IF_ERROR(
+          builder.graph().AddControlInput(GraphBuilder::Unwrap(again[0]).node, source));
+    Append(arguments, Slice(again, site.seeds.size(), split.saved_types.size()));
   } else {
     return Unimplemented(
         "a function with side effects has a gradient only when called through "
         "StatefulPartitionedCall");
   }
   Append(arguments, Present(site.seeds));
+  Append(arguments, site.captured.FindAll(split.captures));
   return Spread(builder.Call(split.backward, arguments), split.gradient_types);
 }
 
@@ -141,31 +185,37 @@ AttrMap BranchAttrs(const Node& node, const std::vector<FunctionValue>& branches
 
 // Every branch gives the values that any saves, with fakes for the others', and the gradients that
 // any has, with zeros for those that it lacks.
-StatusOr<Values> BranchGradients(const CallSite& site, const std::vector<FunctionValue>& branches) {
+StatusOr<Values> BranchGradients(const GradientSite& site,
+                                 std::span<const FunctionSplit* const> splits) {
   FunctionLibrary& library = site.builder.library();
   const Values inputs = site.builder.Wrap(site.node.inputs().subspan(1));
   const Values seeds = Present(site.seeds);
-  std::vector<FunctionSplit> splits;
+  Values captured;
   std::vector<DType> saved_types;
   std::vector<DType> gradient_types(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (site.wanted[i + 1] && kFloatTypes.contains(inputs[i].type()))
       gradient_types[i] = inputs[i].type();
   }
-  for (const FunctionValue& branch : branches) {
-    RN_ASSIGN_OR_RETURN(splits.emplace_back(), SplitCallee(site, branch, 1));
-    Append(saved_types, splits.back().saved_types);
-    std::ranges::transform(gradient_types, splits.back().gradient_types, gradient_types.begin(),
+  for (const FunctionSplit* split : splits) {
+    Append(saved_types, split->saved_types);
+    Append(captured, site.captured.FindAll(split->captures));
+    std::ranges::transform(gradient_types, split->gradient_types, gradient_types.begin(),
                            std::ranges::max);
   }
+  RN_RETURN_IF_ERROR(site.builder.status());
   std::vector<DType> backward_types = TypesOf(inputs);
   Append(backward_types, saved_types);
+  const size_t first_seed = backward_types.size();
   Append(backward_types, TypesOf(seeds));
+  size_t first_captured = backward_types.size();
+  Append(backward_types, TypesOf(captured));
 
   std::vector<FunctionValue> forwards;
   std::vector<FunctionValue> backwards;
   size_t first_saved = 0;
-  for (const FunctionSplit& split : splits) {
+  for (const FunctionSplit* branch : splits) {
+    const FunctionSplit& split = *branch;
     const auto forward = [&](GraphBuilder& builder, const Values& arguments) {
       const Values own = builder.Call(split.forward, arguments);
       Values results = Slice(own, 0, site.seeds.size());
@@ -181,7 +231,8 @@ StatusOr<Values> BranchGradients(const CallSite& site, const std::vector<Functio
     const auto backward = [&](GraphBuilder& builder, const Values& arguments) {
       Values own = Slice(arguments, 0, inputs.size());
       Append(own, Slice(arguments, inputs.size() + first_saved, split.saved_types.size()));
-      Append(own, Slice(arguments, arguments.size() - seeds.size(), seeds.size()));
+      Append(own, Slice(arguments, first_seed, seeds.size()));
+      Append(own, Slice(arguments, first_captured, split.captures.size()));
       Values gradients = Spread(builder.Call(split.backward, own), split.gradient_types);
       for (size_t i = 0; i < gradients.size(); ++i) {
         if (!gradients[i] && gradient_types[i] != DType::kInvalid)
@@ -194,6 +245,7 @@ StatusOr<Values> BranchGradients(const CallSite& site, const std::vector<Functio
     RN_ASSIGN_OR_RETURN(backwards.emplace_back(),
                         DefineFunction(library, "branch_backward", backward_types, backward));
     first_saved += split.saved_types.size();
+    first_captured += split.captures.size();
   }
 
   RN_ASSIGN_OR_RETURN(const Values saved,
@@ -201,6 +253,7 @@ StatusOr<Values> BranchGradients(const CallSite& site, const std::vector<Functio
   Values arguments = site.builder.Wrap(site.node.inputs());
   Append(arguments, saved);
   Append(arguments, seeds);
+  Append(arguments, captured);
   std::vector<DType> result_types = gradient_types;
   std::erase(result_types, DType::kInvalid);
   AttrMap attrs = BranchAttrs(site.node, backwards);
@@ -214,22 +267,25 @@ StatusOr<Values> BranchGradients(const CallSite& site, const std::vector<Functio
 }
 
 // The loop comes to count its iterations and to push what each saves onto lists. A second loop pops
-// them. It carries: the count, the lists, the invariants, and the gradients, where an invariant's
-// is a running sum.
+// them. It carries: the count, the lists, the invariants, the captured tensors, and the gradients,
+// where an invariant's is a running sum.
 class WhileGradients {
  public:
-  explicit WhileGradients(const CallSite& site)
+  WhileGradients(const GradientSite& site, const FunctionSplit& split)
       : site_(site),
+        split_(split),
+        is_invariant_(split.is_given),
         builder_(site.builder),
         inputs_(builder_.Wrap(site.node.inputs())),
         outputs_(builder_.OutputsOf(site.node)) {}
 
   StatusOr<Values> Run() {
-    RN_RETURN_IF_ERROR(SplitBody());
+    const Values captured = site_.captured.FindAll(split_.captures);
     RN_ASSIGN_OR_RETURN(Values carried, ExtendForwardLoop());
     for (size_t i = 0; i < inputs_.size(); ++i) {
       if (is_invariant_[i]) carried.push_back(inputs_[i]);
     }
+    Append(carried, captured);
     const size_t first_gradient = carried.size();
     for (size_t i = 0; i < inputs_.size(); ++i) {
       const DType type = split_.gradient_types[i];
@@ -268,45 +324,6 @@ class WhileGradients {
   }
 
  private:
-  Status SplitBody() {
-    const AttrMap& attrs = site_.node.attrs();
-    RN_ASSIGN_OR_RETURN(const auto callee, BodyOf(site_, attrs["body"].AsFunction(), 0));
-    const std::vector<PartialShape>& lasting_shapes = attrs["output_shapes"].AsShapes();
-    for (int i = 0; i < site_.node.num_inputs(); ++i) {
-      is_invariant_.push_back(callee->PassesThrough(i));
-      const PartialShape lasting =
-          i < std::ssize(lasting_shapes) ? lasting_shapes[i] : PartialShape();
-      callee->Describe(i, is_invariant_[i] ? inputs_[i].shape() : lasting,
-                       builder_.shapes().HandleOf(site_.node.input(i)));
-    }
-
-    DifferentiableBody::Request request{.wanted = ActiveValues(callee->body()),
-                                        .given = is_invariant_};
-    for (size_t i = 0; i < inputs_.size(); ++i) {
-      const bool carries_gradient = request.wanted[i] && !is_invariant_[i];
-      if (carries_gradient && inputs_[i].type() == DType::kResource)
-        return Unimplemented("the loop's body changes a variable's handle");
-      request.seed_types.push_back(carries_gradient ? inputs_[i].type() : DType::kInvalid);
-      request.zero_filled.push_back(carries_gradient);
-    }
-    RN_ASSIGN_OR_RETURN(split_, callee->Split(request));
-    return OkStatus();
-  }
-
-  // The carried values that come to depend on the wanted inputs, in any iteration.
-  std::vector<bool> ActiveValues(const FunctionBody& body) const {
-    std::vector<bool> active(inputs_.size());
-    Activity activity;
-    for (bool grew = true; std::exchange(grew, false);) {
-      for (size_t i = 0; i < active.size(); ++i) {
-        if (active[i] || !(site_.wanted[i] || activity.Contains(body.results[i]))) continue;
-        active[i] = grew = true;
-        activity.Add({body.arguments[i], 0});
-      }
-    }
-    return active;
-  }
-
   // Returns the count and the lists.
   StatusOr<Values> ExtendForwardLoop() {
     Values extra = {builder_.Int(0)};
@@ -348,7 +365,8 @@ class WhileGradients {
     const size_t first_invariant = 1 + split_.saved_types.size();
     Values next = arguments;
     next[0] = arguments[0] - 1;
-    Values operands = Slice(arguments, first_invariant, first_gradient - first_invariant);
+    const size_t first_captured = first_gradient - split_.captures.size();
+    Values operands = Slice(arguments, first_invariant, first_captured - first_invariant);
     for (size_t i = 1; i < first_invariant; ++i) {
       const Values popped =
           builder.ApplyAll("TensorListPopBack", 2, {arguments[i], builder.Int(-1)},
@@ -361,6 +379,7 @@ class WhileGradients {
     for (size_t i = 0; i < carried.size(); ++i) {
       if (carried[i] && !is_invariant_[i]) operands.push_back(carried[i]);
     }
+    Append(operands, Slice(arguments, first_captured, split_.captures.size()));
     const Values gradients = Spread(builder.Call(split_.backward, operands), split_.gradient_types);
     next.resize(first_gradient);
     for (size_t i = 0; i < carried.size(); ++i) {
@@ -371,32 +390,45 @@ class WhileGradients {
     return next;
   }
 
-  const CallSite& site_;
+  const GradientSite& site_;
+  const FunctionSplit& split_;
+  const std::vector<bool>& is_invariant_;
   GraphBuilder& builder_;
   const Values inputs_;
   const Values outputs_;
-  std::vector<bool> is_invariant_;
-  FunctionSplit split_;
 };
 
 }  // namespace
 
 bool CallsFunctions(const FunctionLibrary& library, const Node& node) {
+  if (!GradientNameOf(node.op_name(), node.attrs()).empty()) return false;
   if (node.op().entry == nullptr) return library.Find(node.op_name()) != nullptr;
   const std::string_view family = FamilyOf(node);
   return family == "PartitionedCall" || family == "If" || family == "Case" || family == "While";
 }
 
-StatusOr<Values> CallGradients(const CallSite& site) {
-  const AttrMap attrs = site.node.attrs();  // A copy, since the node will change.
-  if (site.node.op().entry == nullptr) return FunctionGradients(site, {site.node.op_name(), attrs});
-  const std::string_view family = FamilyOf(site.node);
-  if (family == "While") return WhileGradients(site).Run();
-  if (family == "Case") return BranchGradients(site, attrs["branches"].AsFunctions());
-  if (family == "If")
-    return BranchGradients(site,
-                           {attrs["then_branch"].AsFunction(), attrs["else_branch"].AsFunction()});
-  return FunctionGradients(site, attrs["f"].AsFunction());
+StatusOr<std::vector<SplitRequest>> SplitsNeededBy(const GradientSite& site) {
+  std::vector<SplitRequest> requests;
+  for (const FunctionValue& callee : CalleesOf(site.node)) {
+    if (Loops(site.node)) {
+      RN_ASSIGN_OR_RETURN(requests.emplace_back(), RequestForLoopBody(site, callee));
+    } else if (Branches(site.node)) {
+      requests.push_back(RequestFor(site, callee, 1));
+    } else if (site.builder.library().GradientOf(callee.name).empty()) {
+      requests.push_back(RequestFor(site, callee, 0));
+    }
+  }
+  return requests;
+}
+
+StatusOr<Values> CallGradients(const GradientSite& site,
+                               std::span<const FunctionSplit* const> splits) {
+  if (Loops(site.node)) return WhileGradients(site, *splits[0]).Run();
+  if (Branches(site.node)) return BranchGradients(site, splits);
+  if (!splits.empty()) return FunctionGradients(site, *splits[0]);
+  const FunctionValue callee = CalleesOf(site.node)[0];
+  return CustomGradients(
+      site, {std::string(site.builder.library().GradientOf(callee.name)), callee.attrs});
 }
 
 }  // namespace runnel

@@ -6,6 +6,7 @@
 #include "core/graph/autodiff/backprop.h"
 #include "core/graph/autodiff/function_split.h"
 #include "core/graph/node_names.h"
+#include "core/graph/registered_gradient.h"
 #include "core/graph/transaction.h"
 
 namespace runnel {
@@ -113,7 +114,11 @@ StatusOr<GradientFunction> FunctionGradient(FunctionLibrary& library, const Func
         builder.ApplyAll(callee.name, static_cast<int>(seed_types.size()),
                          {arguments.begin(), next_seed}, callee.attrs);
     RN_RETURN_IF_ERROR(builder.status());
-    if (!IsRepeatable(library, *builder.graph().node(builder.graph().num_nodes() - 1))) {
+    // A builder drops the attrs that an op does not declare, but one may name the gradient.
+    Node& node = *builder.graph().node(builder.graph().num_nodes() - 1);
+    if (!GradientNameOf(callee.name, callee.attrs).empty())
+      RN_RETURN_IF_ERROR(builder.graph().Amend(&node, callee.attrs));
+    if (!IsRepeatable(library, node)) {
       return Unimplemented(callee.name,
                            " has side effects, so it cannot be run again for its gradient");
     }

@@ -124,7 +124,7 @@ class LoopCode {
       }
       // An Identity may now pass on a list, where it had a flow.
       if (node.op_name() == "Identity" && spec.inputs[0].node != nullptr)
-        spec.attrs = {{"T", BaseType(spec.inputs[0].type())}};
+        spec.attrs.Set("T", BaseType(spec.inputs[0].type()));
       for (const Node* source : node.control_inputs()) {
         if (copies.contains(source)) spec.control_inputs.push_back(copies[source]);
       }
@@ -189,6 +189,15 @@ StatusOr<std::vector<Value>> RestateLoop(GraphBuilder& builder, const WhileLoop&
        {"body", body},
        {"output_shapes", std::vector<PartialShape>(types.size())}});
   RN_RETURN_IF_ERROR(builder.status());
+
+  // The new loop has to see the same writes to variables.
+  std::vector<Node*> enters = parts.invariants;
+  for (const LoopVariable& variable : loop.variables) enters.push_back(variable.enter);
+  Node* restated = GraphBuilder::Unwrap(outputs[0]).node;
+  for (const Node* enter : enters) {
+    for (Node* source : enter->control_inputs())
+      RN_RETURN_IF_ERROR(builder.graph().AddControlInput(restated, source));
+  }
   return outputs;
 }
 
