@@ -1,6 +1,9 @@
 // Devices that the client implements with callbacks.
 #include "c/eager/custom_device.h"
 
+#include <array>
+#include <vector>
+
 #include "c/tensor.h"
 #include "core/compiler/device_name.h"
 
@@ -13,11 +16,38 @@ TFE_Context* ContextOf(const Device& device) {
   throw StatusException(FailedPrecondition("the context of ", device.name, " has been deleted"));
 }
 
-// Calls a callback that returns a new handle.
+// Tells the tapes that `outputs` depend on `inputs` by way of a custom device, so that they refuse
+// a gradient rather than lose it. An output that has an id already was made by ordinary ops, which
+// a tape can follow.
+Status ShowToTapes(const Device& device, std::span<TFE_TensorHandle* const> inputs,
+                   std::span<TFE_TensorHandle* const> outputs) {
+  eager::Recorder& recorder = *ContextOf(device)->recorder;
+  if (!recorder.is_recording()) return OkStatus();
+  const auto taped = [](const TFE_TensorHandle& handle) {
+    if (handle.tensor.has_value()) return eager::TapedTensor{handle.tensor, handle.tape_id};
+    const bool is_discrete = kIntegerTypes.contains(handle.dtype) || handle.dtype == DType::kBool;
+    return eager::TapedTensor{Tensor(is_discrete ? DType::kBool : DType::kFloat, {0}),
+                              handle.tape_id};
+  };
+  eager::Application application;
+  for (const TFE_TensorHandle* input : inputs) {
+    if (input != nullptr) application.inputs.push_back(taped(*input));
+  }
+  std::vector<TFE_TensorHandle*> unknown(outputs.begin(), outputs.end());
+  std::erase_if(unknown, [](auto* output) { return output == nullptr || output->tape_id != 0; });
+  for (const TFE_TensorHandle* output : unknown) application.outputs.push_back(taped(*output));
+  RN_RETURN_IF_ERROR(recorder.Record(application));
+  for (size_t i = 0; i < unknown.size(); ++i) unknown[i]->tape_id = application.outputs[i].id;
+  return OkStatus();
+}
+
+// Calls a callback that makes a new handle from `inputs`.
 template <typename Callback>
-StatusOr<HandleRef> HandleFrom(const Device& device, const Callback& callback) {
+StatusOr<HandleRef> HandleFrom(const Device& device, std::span<TFE_TensorHandle* const> inputs,
+                               const Callback& callback) {
   HandleRef handle = CallClient([&](TF_Status* status) { return HandleRef(callback(status)); });
   if (handle == nullptr) return Internal(device.name, " gave neither a tensor nor an error");
+  RN_RETURN_IF_ERROR(ShowToTapes(device, inputs, std::array{handle.get()}));
   return handle;
 }
 
@@ -32,14 +62,14 @@ Status CheckVersion(int version) {
 StatusOr<HandleRef> CopyToDevice(TFE_TensorHandle& handle, const DeviceRef& device) {
   if (IsCustom(device)) {
     const Device::Custom& target = *device->custom;
-    return HandleFrom(*device, [&](TF_Status* status) {
+    return HandleFrom(*device, std::array{&handle}, [&](TF_Status* status) {
       return target.callbacks.copy_tensor_to_device(ContextOf(*device), &handle, status,
                                                     target.info);
     });
   }
   if (handle.custom) {
     const Device::Custom& source = *handle.device->custom;
-    return HandleFrom(*handle.device, [&](TF_Status* status) {
+    return HandleFrom(*handle.device, std::array{&handle}, [&](TF_Status* status) {
       return source.callbacks.copy_tensor_from_device(ContextOf(*handle.device), &handle,
                                                       NameOf(device), status, source.info);
     });
@@ -70,7 +100,10 @@ Status ExecuteOnCustomDevice(const Device& device, const TFE_Op& op, TFE_TensorH
                              int* num_retvals) {
   TF_Status status;
   device.custom->callbacks.execute(&op, num_retvals, retvals, &status, device.custom->info);
-  return status.value;
+  RN_RETURN_IF_ERROR(status.value);
+  std::vector<TFE_TensorHandle*> inputs;
+  for (const HandleRef& input : op.inputs) inputs.push_back(input.get());
+  return ShowToTapes(device, inputs, Array(retvals, *num_retvals, "the device's results"));
 }
 
 extern "C" {
@@ -132,11 +165,12 @@ TFE_TensorHandle* TFE_CreatePackedTensorHandle(TFE_Context* ctx, TFE_TensorHandl
                                                int* num_handles, TF_Status* status) {
   return GuardOrNull<TFE_TensorHandle>(status, [&]() -> StatusOr<TFE_TensorHandle*> {
     Required(ctx, "ctx");
-    for (TFE_TensorHandle* part : Array(handles, Required(num_handles, "num_handles"), "handles")) {
+    const auto parts = Array(handles, Required(num_handles, "num_handles"), "handles");
+    for (TFE_TensorHandle* part : parts) {
       if (!Usable(part).custom) continue;
       const Device& device = *part->device;
       if (device.custom->callbacks.pack == nullptr) break;
-      RN_ASSIGN_OR_RETURN(HandleRef packed, HandleFrom(device, [&](TF_Status* outcome) {
+      RN_ASSIGN_OR_RETURN(HandleRef packed, HandleFrom(device, parts, [&](TF_Status* outcome) {
                             return device.custom->callbacks.pack(ContextOf(device), handles,
                                                                  *num_handles, outcome,
                                                                  device.custom->info);

@@ -91,14 +91,15 @@ Status Run(const TFE_Op& op, const eager::PreparedOp& prepared, const DeviceRef&
   return OkStatus();
 }
 
-[[gnu::noinline]] void ShowToTapes(const TFE_Op& op,
-                                   std::shared_ptr<const eager::PreparedOp> prepared,
-                                   std::span<const HandleRef> outputs) {
+[[gnu::noinline]] Status ShowToTapes(const TFE_Op& op,
+                                     std::shared_ptr<const eager::PreparedOp> prepared,
+                                     std::span<const HandleRef> outputs) {
   eager::Application application{.op = std::move(prepared)};
   for (const HandleRef& input : op.inputs) application.inputs.push_back(Taped(input.get()));
   for (const HandleRef& output : outputs) application.outputs.push_back(Taped(output.get()));
-  op.context->recorder->Record(application);
+  RN_RETURN_IF_ERROR(op.context->recorder->Record(application));
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i]->tape_id = application.outputs[i].id;
+  return OkStatus();
 }
 
 Status Execute(TFE_Op& op, DeviceRef device, std::span<TFE_TensorHandle*> retvals,
@@ -135,7 +136,8 @@ Status Execute(TFE_Op& op, DeviceRef device, std::span<TFE_TensorHandle*> retval
           has_accelerators ? DeviceOfResult(output, context, *prepared, device) : device;
       outputs.push_back(NewHandle(std::move(output), std::move(holder)));
     }
-    if (context.recorder->is_recording()) ShowToTapes(op, std::move(prepared), outputs);
+    if (context.recorder->is_recording())
+      RN_RETURN_IF_ERROR(ShowToTapes(op, std::move(prepared), outputs));
   } else if (executor != nullptr && executor->is_async()) {
     executor->Fail(status);
     for (const DType type : types) {

@@ -5,6 +5,8 @@ cc_library(
     visibility = ["//c:__subpackages__"],
     deps = [
         "//core/graph",
+        "//core/graph:reached_ops",
+        "//core/graph:registered_gradient",
         "//core/graph/autodiff",
         "//core/runtime:executable",
         "//core/runtime:stored_config",

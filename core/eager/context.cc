@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/float_mode.h"
+#include "core/graph/reached_ops.h"
 #include "core/op/bind_kernel.h"
 #include "core/runtime/stored_config.h"
 
@@ -123,6 +124,25 @@ StatusOr<GradientFunction> Context::GradientOf(const PreparedOp& prepared,
       GradientFunction gradient,
       FunctionGradient(library_, {prepared.op->name(), prepared.attrs}, wanted, seed_types));
   return prepared.gradients[{wanted, seed_types}] = std::move(gradient);
+}
+
+StatusOr<std::span<const Tensor>> Context::VariablesNamedIn(const PreparedOp& prepared) {
+  if (prepared.program == nullptr) return std::span<const Tensor>();
+  const std::scoped_lock lock(library_mutex_);
+  if (prepared.named_variables) return *prepared.named_variables;
+  RN_ASSIGN_OR_RETURN(const Op* op, FindOp("VarHandleOp"));
+  std::vector<Tensor> handles;
+  for (const NodeDef* node :
+       ReachedNodesOf(op->name(), library_, prepared.op->name(), prepared.attrs)) {
+    // A variable without a shared name is private to its node. The name alone finds any other.
+    if (node->attrs["shared_name"].AsString().empty()) continue;
+    AttrMap attrs = node->attrs.Subset({"container", "shared_name"});
+    attrs.Set("dtype", DType::kFloat);
+    attrs.Set("shape", PartialShape());
+    RN_ASSIGN_OR_RETURN(const auto finder, Bind(Unowned(op), attrs, {}, {}, op->name()));
+    RN_RETURN_IF_ERROR(Run(*finder, {&handles.emplace_back(), 1}));
+  }
+  return prepared.named_variables.emplace(std::move(handles));
 }
 
 StatusOr<std::shared_ptr<const PreparedOp>> Context::Prepare(const std::shared_ptr<const Op>& op,

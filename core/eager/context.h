@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -50,6 +51,8 @@ struct PreparedOp {
 
   // By which inputs are wanted and which outputs have seeds. Guarded by the context.
   mutable std::map<std::pair<std::vector<bool>, std::vector<DType>>, GradientFunction> gradients;
+  // See Context::VariablesNamedIn. Guarded by the context.
+  mutable std::optional<std::vector<Tensor>> named_variables;
 };
 
 // For an op that outlives all users of the result. Copying that counts no references.
@@ -81,9 +84,13 @@ class Context {
   Status Run(const PreparedOp& prepared, std::span<Tensor> slots,
              const Cancellation* cancellation = nullptr);
 
-  // Adds the gradient of an op that runs as a program to the functions. See FunctionGradient.
+  // Adds the gradient of an op that has no rule of its own to the functions. See FunctionGradient.
   StatusOr<GradientFunction> GradientOf(const PreparedOp& prepared, const std::vector<bool>& wanted,
                                         const std::vector<DType>& seed_types);
+
+  // Handles to the variables that the op's functions use by their shared names, without being given
+  // them. The result lives as long as `prepared`.
+  StatusOr<std::span<const Tensor>> VariablesNamedIn(const PreparedOp& prepared);
 
   // Forgets what was prepared, which restarts the streams of seeded random ops.
   void ClearCache();

@@ -6,7 +6,9 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/graph/registered_gradient.h"
 #include "core/op/gradient.h"
+#include "core/op/variable.h"
 
 namespace runnel::eager {
 namespace {
@@ -17,11 +19,16 @@ bool CarriesGradient(DType type) {
   return (kFloatTypes | kComplexTypes | kHandleTypes).contains(type);
 }
 
-// A resource goes by its address, which is even; NewTensorId gives odd numbers.
+// A resource goes by its address, which is even; NewTensorId gives odd numbers. A variable's
+// earlier state has the variable's address as its id.
+uint64_t IdOf(const Handle& resource) { return reinterpret_cast<uintptr_t>(resource.get()); }
+
 uint64_t IdOf(const TapedTensor& value) {
   const Tensor& tensor = value.tensor;
-  if (tensor.dtype() != DType::kResource || tensor.num_elements() != 1) return value.id;
-  return reinterpret_cast<uintptr_t>(tensor.scalar<Handle>().get());
+  const bool is_earlier_state = value.id != 0 && value.id % 2 == 0;
+  if (tensor.dtype() != DType::kResource || tensor.num_elements() != 1 || is_earlier_state)
+    return value.id;
+  return IdOf(tensor.scalar<Handle>());
 }
 
 bool IsAmong(const TapedTensor& value, const IdSet& ids) {
@@ -30,6 +37,70 @@ bool IsAmong(const TapedTensor& value, const IdSet& ids) {
 
 bool AnyAmong(std::span<const TapedTensor> values, const IdSet& ids) {
   return std::ranges::any_of(values, [&](const TapedTensor& value) { return IsAmong(value, ids); });
+}
+
+bool NamesAnyAmong(const Application& application, const IdSet& ids) {
+  return std::ranges::any_of(application.named_variables, [&](const VariableState& state) {
+    return ids.contains(IdOf(state.variable));
+  });
+}
+
+bool DependsOnAny(const Application& application, const IdSet& ids) {
+  return AnyAmong(application.inputs, ids) || NamesAnyAmong(application, ids);
+}
+
+// Appends the state of each variable in `tensor`. A value is shared with its variable until that is
+// written, so keeping it copies nothing now.
+void NoteVariables(const Tensor& tensor, bool keeps_values, std::vector<VariableState>& states) {
+  if (tensor.dtype() != DType::kResource) return;
+  for (const Handle& handle : tensor.flat<Handle>()) {
+    const auto* variable = dynamic_cast<const Variable*>(handle.get());
+    if (variable == nullptr) continue;
+    states.push_back({handle, variable->version(), keeps_values ? variable->Peek() : Tensor()});
+  }
+}
+
+bool HasChanged(const VariableState& state) {
+  return static_cast<const Variable&>(*state.variable).version() != state.version;
+}
+
+// The inputs, where each variable that has been written since is replaced by a new one that holds
+// the value which the op saw.
+std::vector<TapedTensor> InputsAsTheyWere(const Application& application) {
+  std::unordered_map<const Object*, Handle> earlier;
+  for (const VariableState& state : application.given_variables) {
+    if (!HasChanged(state)) continue;
+    auto copy = std::make_shared<Variable>(static_cast<const Variable&>(*state.variable).name());
+    if (state.value.has_value()) copy->Assign(state.value);
+    earlier.emplace(state.variable.get(), std::move(copy));
+  }
+  std::vector<TapedTensor> inputs = application.inputs;
+  for (TapedTensor& input : inputs) {
+    if (earlier.empty() || input.tensor.dtype() != DType::kResource) continue;
+    input = {input.tensor.Clone(), IdOf(input)};
+    for (Handle& handle : input.tensor.flat<Handle>()) {
+      if (earlier.contains(handle.get())) handle = earlier[handle.get()];
+    }
+  }
+  return inputs;
+}
+
+// Whether running a function again would read the same values through InputsAsTheyWere.
+Status CheckCanRunAgain(const Application& application) {
+  for (const VariableState& state : application.named_variables) {
+    if (!HasChanged(state)) continue;
+    return FailedPrecondition("the variable ", static_cast<const Variable&>(*state.variable).name(),
+                              ", which it uses by name, has been written since; pass the "
+                              "variable as an argument, or ask for the gradient first");
+  }
+  const auto holds_resources = [](const Handle& held) { return held && held->holds_resources(); };
+  for (const TapedTensor& input : application.inputs) {
+    if (input.tensor.dtype() == DType::kVariant &&
+        std::ranges::any_of(input.tensor.flat<Handle>(), holds_resources)) {
+      return Unimplemented("it takes a resource inside a list or optional");
+    }
+  }
+  return OkStatus();
 }
 
 void AddOutputs(const Application& application, IdSet& ids) {
@@ -72,7 +143,7 @@ class EagerBuilder final : public Builder {
     for (Tensor& output : std::span(slots).subspan(inputs.size())) {
       application.outputs.push_back({std::move(output)});
     }
-    recorder_.Record(application, blind_);
+    RN_RETURN_IF_ERROR(recorder_.Record(application, blind_));
     return WrapAll(application.outputs);
   }
 
@@ -103,7 +174,7 @@ class BackwardPass {
 
   // Call for each application in order. Returns whether it depends on a source.
   bool Follow(const Application& application) {
-    if (!AnyAmong(application.inputs, relevant_)) return false;
+    if (!DependsOnAny(application, relevant_)) return false;
     AddOutputs(application, relevant_);
     return true;
   }
@@ -133,13 +204,19 @@ class BackwardPass {
     if (std::ranges::none_of(at_outputs, [](Value value) { return static_cast<bool>(value); })) {
       return OkStatus();
     }
+    if (application.op == nullptr)
+      return Unimplemented("no gradient passes through the work of a custom device");
+    if (NamesAnyAmong(application, relevant_)) {
+      return Unimplemented(application.op->op->name(), " uses a variable by name, and so has no ",
+                           "gradient for it; pass the variable as an argument");
+    }
     std::vector<bool> wanted;
     for (const TapedTensor& input : application.inputs) wanted.push_back(IsAmong(input, relevant_));
     const PreparedOp& prepared = *application.op;
     GradientContext context(builder, *prepared.op, prepared.attrs,
-                            builder.WrapAll(application.inputs),
+                            builder.WrapAll(InputsAsTheyWere(application)),
                             builder.WrapAll(application.outputs), std::move(at_outputs), wanted);
-    RN_RETURN_IF_ERROR(ApplyRule(prepared, context));
+    RN_RETURN_IF_ERROR(ApplyRule(application, context));
     for (size_t i = 0; i < wanted.size(); ++i) {
       if (wanted[i]) Accumulate(builder, application.inputs[i], context.input_gradients()[i]);
     }
@@ -152,14 +229,19 @@ class BackwardPass {
   }
 
  private:
-  Status ApplyRule(const PreparedOp& prepared, GradientContext& context) {
+  Status ApplyRule(const Application& application, GradientContext& context) {
+    const PreparedOp& prepared = *application.op;
     const Op& op = *prepared.op;
-    if (op.entry != nullptr && op.entry->gradient != nullptr) {
-      op.entry->gradient(context);
-      return OkStatus();
+    if (GradientNameOf(op.name(), prepared.attrs).empty()) {
+      if (op.entry != nullptr && op.entry->gradient != nullptr) {
+        op.entry->gradient(context);
+        return OkStatus();
+      }
+      if (prepared.program == nullptr) return NotFound("No gradient defined for op: ", op.name());
     }
-    if (prepared.program == nullptr) return NotFound("No gradient defined for op: ", op.name());
-    return WithContext(CallGradientFunction(prepared, context), "the gradient of ", op.name());
+    Status status = CheckCanRunAgain(application);
+    if (status.ok()) status = CallGradientFunction(prepared, context);
+    return WithContext(status, "the gradient of ", op.name());
   }
 
   Status CallGradientFunction(const PreparedOp& prepared, GradientContext& context) {
@@ -209,22 +291,30 @@ uint64_t NewTensorId() {
   return next.fetch_add(2, std::memory_order_relaxed);
 }
 
-void Recorder::Record(Application& application, const Tape* except) {
+Status Recorder::Record(Application& application, const Tape* except) {
   const auto differentiable = [](const TapedTensor& output) {
     return CarriesGradient(output.tensor.dtype());
   };
-  if (std::ranges::none_of(application.outputs, differentiable)) return;
+  if (std::ranges::none_of(application.outputs, differentiable)) return OkStatus();
+  if (application.op != nullptr) {
+    RN_ASSIGN_OR_RETURN(const auto named, context_->VariablesNamedIn(*application.op));
+    for (const Tensor& handle : named)
+      NoteVariables(handle, /*keeps_values=*/false, application.named_variables);
+  }
   std::shared_ptr<const Application> shared;
   const std::scoped_lock lock(mutex_);
   for (Tape* tape : tapes_) {
-    if (tape == except || !AnyAmong(application.inputs, tape->tracked_)) continue;
+    if (tape == except || !DependsOnAny(application, tape->tracked_)) continue;
     if (shared == nullptr) {
       for (TapedTensor& output : application.outputs) output.id = NewTensorId();
+      for (const TapedTensor& input : application.inputs)
+        NoteVariables(input.tensor, /*keeps_values=*/true, application.given_variables);
       shared = std::make_shared<Application>(application);
     }
     tape->applications_.push_back(shared);
     AddOutputs(application, tape->tracked_);
   }
+  return OkStatus();
 }
 
 Tape::Tape(std::shared_ptr<Recorder> recorder) : recorder_(std::move(recorder)) {

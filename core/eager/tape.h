@@ -21,11 +21,23 @@ struct TapedTensor {
 
 uint64_t NewTensorId();
 
+// A variable as an op saw it.
+struct VariableState {
+  Handle variable;
+  uint64_t version = 0;
+  Tensor value;  // Only if the variable was an input.
+};
+
 // One execution of an op.
 struct Application {
+  // Null for the work of a custom device, through which no gradient can pass.
   std::shared_ptr<const PreparedOp> op;
   std::vector<TapedTensor> inputs;
   std::vector<TapedTensor> outputs;
+  // Recorder::Record sets these: the variables among the inputs, and those that a function uses by
+  // their names.
+  std::vector<VariableState> given_variables;
+  std::vector<VariableState> named_variables;
 };
 
 class Tape;
@@ -39,7 +51,7 @@ class Recorder {
   bool is_recording() const { return is_recording_.load(std::memory_order_relaxed); }
 
   // Shows an execution to every tape but `except`. If one records it, the outputs are given ids.
-  void Record(Application& application, const Tape* except = nullptr);
+  Status Record(Application& application, const Tape* except = nullptr);
 
  private:
   friend class Tape;

@@ -32,11 +32,18 @@ cc_test(
 cc_test(
     name = "extensions_test",
     srcs = [
+        "custom_gradient_test.cc",
         "extensions_test.cc",
         "tape_differences_test.cc",
+        "tape_fixture.h",
+        "tape_state_test.cc",
     ],
     copts = UNOPTIMIZED,
-    deps = [":fixture"],
+    deps = [
+        ":fixture",
+        "//c/tests:functions",
+        "//core/formats",
+    ],
 )
 
 cc_binary(

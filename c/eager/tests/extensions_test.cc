@@ -1,5 +1,5 @@
 // Tests of what differs from TensorFlow: the gradient tape, DLPack, and having no cluster.
-#include "c/eager/tests/fixture.h"
+#include "c/eager/tests/tape_fixture.h"
 #include "tensorflow/c/c_api_experimental.h"
 #include "tensorflow/c/eager/dlpack.h"
 #include "tensorflow/c/runnel.h"
@@ -9,24 +9,7 @@ namespace {
 
 using ::testing::ElementsAre;
 
-class Tape : public Eager {
- protected:
-  using Recording = Owned<RN_Tape, RN_DeleteTape>;
-
-  Recording Watch(const Handles& sources) {
-    Recording tape(RN_NewTape(context, status));
-    for (const Handle& source : sources) RN_TapeWatch(tape, source, status);
-    return tape;
-  }
-
-  // Leaves its outcome in `status`.
-  Handle Gradient(RN_Tape* tape, TFE_TensorHandle* y, TFE_TensorHandle* x,
-                  TFE_TensorHandle* weight = nullptr) {
-    TFE_TensorHandle* gradient = nullptr;
-    RN_TapeGradients(tape, &y, 1, &x, 1, &weight, &gradient, status);
-    return Handle(gradient);
-  }
-};
+using Tape = TapeTest;
 
 TEST_F(Tape, SumsOverPathsAndUndoesBroadcasting) {
   const Handle x = Of(Floats({2}, {1, 2}));

@@ -180,10 +180,13 @@ TF_CAPI_EXPORT extern void RN_TapeWatch(RN_Tape* tape, TFE_TensorHandle* handle,
 // any number of times.
 //
 // TF_FAILED_PRECONDITION if an x is neither watched nor computed from something that is.
-// TF_NOT_FOUND if an op between an x and a y has no gradient rule.
+// TF_NOT_FOUND if an op between an x and a y has no gradient rule, or a custom gradient whose
+// functions the context lacks. TF_UNIMPLEMENTED if a custom device computed a tensor between them.
 //
-// A function, If or While is run again to find its gradient, so ask before changing the variables
-// that it reads. One that has side effects or draws random numbers is TF_UNIMPLEMENTED.
+// A function, If or While is run again to find its gradient, on the values that the variables among
+// its arguments had. One that has side effects or draws random numbers is TF_UNIMPLEMENTED. So is
+// the gradient for a variable that it finds by a shared name; and once that variable has been
+// written, any gradient through it is TF_FAILED_PRECONDITION.
 TF_CAPI_EXPORT extern void RN_TapeGradients(RN_Tape* tape, TFE_TensorHandle* const* y, int ny,
                                             TFE_TensorHandle* const* x, int nx,
                                             TFE_TensorHandle* const* dy, TFE_TensorHandle** dx,
