@@ -153,7 +153,14 @@ TEST_F(Collectives, HaveGradients) {
   EXPECT_THAT(Gradient(Reduce(x, "Max"), weights), ElementsAre(rank_ == 2 ? 6 : 0, 1));
   EXPECT_THAT(Gradient(Reduce(x, "Min"), weights), ElementsAre(rank_ == 0 ? 6 : 0, 1));
   EXPECT_THAT(Gradient(Gather(x), {1, own(), 2, own(), 3, own()}), ElementsAre(3 * own(), 6));
-  EXPECT_THAT(Gradient(Broadcast(true, {0, 0}), weights), ElementsAre(own(), 1));
+}
+
+TEST_F(Collectives, RefuseTheGradientOfABroadcast) {
+  TF_Output y = Broadcast(true, {0, 0});
+  TF_Output x = TF_OperationInput({y.oper, 0});
+  TF_Output dx{};
+  TF_AddGradients(graph_, &y, 1, &x, 1, nullptr, session_.status, &dx);
+  EXPECT_CODE(session_.status, TF_NOT_FOUND);
 }
 
 TEST_F(Collectives, ReportMismatchesOnEveryRankAndGoOn) {

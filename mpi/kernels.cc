@@ -122,11 +122,6 @@ void ComputeAsync(void* attrs, TF_OpKernelContext* context, TF_AsyncOpKernelDone
   if (error) waiter.Finish(error);
 }
 
-// A receiver has no input to differentiate by, so only the sender's own output counts.
-void PassGradient(void* /*attrs*/, TF_OpKernelContext* context) {
-  Report(context, Catch([&] { TF_SetOutput(context, 0, LastInput(context).get(), nullptr); }));
-}
-
 void World(void* /*attrs*/, TF_OpKernelContext* context) {
   Report(context, Catch([&] {
            const Status status;
@@ -189,13 +184,13 @@ void DefineGradient(const char* op, const char* gradient_op,
   AddKernel("CollectiveBcastSendV2", ComputeAsync<Kind::kSend>);
   AddKernel("CollectiveBcastRecvV2", ComputeAsync<Kind::kReceive>);
 
+  // A broadcast has no gradient. The sender's would need the receivers to send theirs, and a
+  // receiver has no input whose gradient could ask for that.
   DefineGradient("CollectiveReduceV2", "MpiReduceGrad",
                  {"merge_op: {'Min', 'Max', 'Mul', 'Add'}", "final_op: {'Id', 'Div'}"});
   DefineGradient("CollectiveGatherV2", "MpiGatherGrad");
-  DefineGradient("CollectiveBcastSendV2", "MpiBcastSendGrad");
   AddKernel("MpiReduceGrad", ComputeAsync<Kind::kReduce, /*kIsGradient=*/true>);
   AddKernel("MpiGatherGrad", ComputeAsync<Kind::kGather, /*kIsGradient=*/true>);
-  AddKernel("MpiBcastSendGrad", PassGradient);
 }
 
 }  // namespace
