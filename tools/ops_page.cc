@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "core/op/gradient_refusal.h"
 #include "core/op/registry.h"
 #include "core/op/runnable_types.h"
 
@@ -36,7 +37,10 @@ std::string DTypesCell(const Op& op) {
 }
 
 std::string_view GradientCell(const OpEntry& entry) {
-  if (entry.gradient == nullptr) return "no rule";
+  if (entry.gradient == nullptr || entry.gradient == RefuseContinuousInputs ||
+      entry.gradient == RefuseFirstInput) {
+    return "no rule";
+  }
   return entry.gradient == NoGradient ? "none" : "yes";
 }
 

@@ -1,6 +1,8 @@
 // Ops on the diagonals of tensors and of batches of matrices.
 #include "core/op/op.h"
+#include "core/op/registry.h"
 #include "kernels/array/arguments.h"
+#include "kernels/array/index_values.h"
 #include "kernels/array/strided_copy.h"
 #include "kernels/array/update_target.h"
 
@@ -149,6 +151,17 @@ struct BandArguments {
   AttrMap attrs;
 };
 
+// For an op whose last input, in its later versions, is a padding value.
+void SetPaddingGradient(GradientContext& context) {
+  const int padding = context.num_inputs() - 1;
+  if (padding == 0 || !context.wants(padding)) return;
+  std::vector<Value> inputs = {Apply("ZerosLike", {context.input(0)})};
+  for (int i = 1; i < padding; ++i) inputs.push_back(context.input(i));
+  inputs.push_back(ScalarLike(context.input(0), 1));
+  const Value is_padding = Apply(context.op().name(), inputs, context.attrs());
+  context.Set(padding, TotalOf(context.gradient() * is_padding));
+}
+
 // The size of the matrices that hold `band`, whose longest diagonal has `length` elements. Where
 // `rows` or `columns` is -1, it is the least that will do; if both are, the matrices are square.
 StatusOr<Shape> MatrixDims(Band band, int64_t length, int64_t rows, int64_t columns) {
@@ -199,6 +212,7 @@ Status MatrixDiag(KernelContext& context) {
 
 void MatrixDiagGradient(GradientContext& context) {
   context.Set(0, BandArguments(context, 1).Pack(context.gradient()));
+  SetPaddingGradient(context);
 }
 
 Status MatrixDiagPartShape(ShapeContext& context) {
@@ -222,6 +236,7 @@ Status MatrixDiagPart(KernelContext& context) {
 void MatrixDiagPartGradient(GradientContext& context) {
   context.Set(
       0, BandArguments(context, 1).Set(Apply("ZerosLike", {context.input(0)}), context.gradient()));
+  SetPaddingGradient(context);
 }
 
 Status MatrixSetDiagShape(ShapeContext& context) {

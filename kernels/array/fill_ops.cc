@@ -104,6 +104,19 @@ Status OneHot(KernelContext& context) {
   return OkStatus();
 }
 
+void OneHotGradient(GradientContext& context) {
+  for (const int value : {2, 3}) {
+    if (!context.wants(value)) continue;
+    const Value gradient = context.gradient();
+    const Value holds_value =
+        Apply("OneHot",
+              {context.input(0), context.input(1), ScalarLike(gradient, value == 2 ? 1 : 0),
+               ScalarLike(gradient, value == 3 ? 1 : 0)},
+              context.attrs().Subset({"axis"}));
+    context.Set(value, TotalOf(gradient * holds_value));
+  }
+}
+
 constexpr OpEntry kOps[] = {
     {.name = "Fill",
      .inputs = "dims: index_type; value: T",
@@ -141,7 +154,7 @@ constexpr OpEntry kOps[] = {
      .attrs = "axis: int = -1; T: type; TI: {uint8, int8, int32, int64} = DT_INT64",
      .shape = OneHotShape,
      .kernel = KernelFrom<OneHot>,
-     .gradient = NoGradient},
+     .gradient = OneHotGradient},
 };
 RN_REGISTER_OPS(kOps);
 

@@ -1,4 +1,5 @@
 // Ops that give the same memory under another shape or type.
+#include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
 
 namespace runnel {
@@ -193,7 +194,7 @@ constexpr OpEntry kOps[] = {
      .attrs = "T: numbertype; type: numbertype",
      .shape = BitcastShape,
      .kernel = KernelFrom<Bitcast>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
 };
 RN_REGISTER_OPS(kOps);
 

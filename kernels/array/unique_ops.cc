@@ -4,6 +4,7 @@
 #include <limits>
 #include <unordered_map>
 
+#include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
 #include "kernels/array/gather.h"
 #include "kernels/array/strided_copy.h"
@@ -171,7 +172,7 @@ constexpr OpEntry UniqueOp(std::string_view name, bool takes_axis, std::string_v
           .dtypes = kComparableTypes,
           .shape = UniqueShape,
           .kernel = KernelFrom<Unique>,
-          .gradient = NoGradient};
+          .gradient = RefuseContinuousInputs};
 }
 
 constexpr OpEntry kOps[] = {
@@ -186,7 +187,7 @@ constexpr OpEntry kOps[] = {
      .dtypes = kComparableTypes,
      .shape = ListDiffShape,
      .kernel = KernelFrom<ListDiff>,
-     .gradient = NoGradient},
+     .gradient = RefuseFirstInput},
 };
 RN_REGISTER_OPS(kOps);
 

@@ -225,7 +225,9 @@ void CropGradient(GradientContext& context) {
                          {context.gradient(), boxes, box_images, ShapeVector(images)},
                          {{"T", images.type()}, {"method", context.attrs()["method"]}}));
   }
-  if (context.wants(1)) {
+  if (context.wants(1) && context.attrs()["method"].AsString() == "nearest") {
+    context.Set(1, Apply("ZerosLike", {boxes}));
+  } else if (context.wants(1)) {
     context.Set(1,
                 Apply("CropAndResizeGradBoxes", {context.gradient(), images, boxes, box_images}));
   }

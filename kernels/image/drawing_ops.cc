@@ -1,6 +1,7 @@
 // Draws the outlines of boxes on images.
 #include <algorithm>
 
+#include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
 #include "kernels/nn/input_shaped.h"
 
@@ -74,7 +75,7 @@ constexpr OpEntry DrawOp(std::string_view name, std::string_view inputs) {
           .traits = kHalfThroughFloat,
           .shape = DrawShape,
           .kernel = KernelFrom<DrawBoundingBoxes>,
-          .gradient = NoGradient};
+          .gradient = RefuseContinuousInputs};
 }
 
 constexpr OpEntry kOps[] = {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
 #include "kernels/nn/input_shaped.h"
 #include "kernels/random/distributions.h"
@@ -124,7 +125,7 @@ constexpr OpEntry GlimpseOp(std::string_view name) {
           .effect = Effect::kOtherState,
           .shape = GlimpseShape,
           .kernel = KernelFrom<ExtractGlimpse<kVersion>>,
-          .gradient = NoGradient};
+          .gradient = RefuseFirstInput};
 }
 
 constexpr OpEntry kOps[] = {GlimpseOp<1>("ExtractGlimpse"), GlimpseOp<2>("ExtractGlimpseV2")};

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numbers>
 
+#include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
 #include "kernels/image/axis_filter.h"
 #include "kernels/nn/input_shaped.h"
@@ -117,6 +118,7 @@ Status Scale(KernelContext& context) {
 // The two ops are each other's transposes.
 template <bool kIsBackward>
 void ScaleGradient(GradientContext& context) {
+  for (const int scale_or_translation : {2, 3}) RefuseGradientOf(context, scale_or_translation);
   const Value input = context.input(0);
   if (!kFloatTypes.contains(input.type())) return;
   Builder& builder = context.builder();

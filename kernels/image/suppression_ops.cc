@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/function_ref.h"
+#include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
 #include "kernels/nn/input_shaped.h"
 
@@ -232,7 +233,7 @@ constexpr OpEntry SuppressionOp(OpEntry op) {
   op.traits = kHalfThroughFloat;
   op.shape = SuppressionShape<kGiven>;
   op.kernel = KernelFrom<NonMaxSuppression<kGiven>>;
-  op.gradient = NoGradient;
+  if (op.gradient == nullptr) op.gradient = NoGradient;
   return op;
 }
 
@@ -263,7 +264,8 @@ constexpr OpEntry kOps[] = {
                    .inputs = "boxes: T; scores: T; max_output_size: int32; iou_threshold: T; "
                              "score_threshold: T; soft_nms_sigma: T",
                    .outputs = "selected_indices: int32; selected_scores: T; valid_outputs: int32",
-                   .attrs = "T: {half, float} = DT_FLOAT; pad_to_max_output_size: bool = false"}),
+                   .attrs = "T: {half, float} = DT_FLOAT; pad_to_max_output_size: bool = false",
+                   .gradient = RefuseContinuousInputs}),
     SuppressionOp<Given::kOverlaps>({.name = "NonMaxSuppressionWithOverlaps",
                                      .inputs =
                                          "overlaps: float; scores: float; max_output_size: int32; "
@@ -277,7 +279,7 @@ constexpr OpEntry kOps[] = {
      .attrs = "pad_per_class: bool = false; clip_boxes: bool = true",
      .shape = CombinedShape,
      .kernel = KernelFrom<CombinedNonMaxSuppression>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
 };
 RN_REGISTER_OPS(kOps);
 

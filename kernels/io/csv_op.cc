@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
 
 namespace runnel {
@@ -145,7 +146,7 @@ constexpr OpEntry kOps[] = {
               "select_cols: list(int) = []",
      .shape = DecodeCsvShape,
      .kernel = KernelOf<DecodeCsv>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
 };
 RN_REGISTER_OPS(kOps);
 

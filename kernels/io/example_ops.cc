@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <string>
 
+#include "core/op/gradient_refusal.h"
 #include "kernels/io/example_section.h"
 
 namespace runnel {
@@ -212,7 +213,7 @@ constexpr OpEntry kOps[] = {
               "Tdense: list({float, int64, string}) >= 0; dense_shapes: list(shape) >= 0",
      .shape = ParsedShapes<1, kFeatures>,
      .kernel = KernelFrom<ParseExample>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
     {.name = "ParseExampleV2",
      .inputs = "serialized: string; names: string; sparse_keys: string; dense_keys: string; "
                "ragged_keys: string; dense_defaults: Tdense",
@@ -225,7 +226,7 @@ constexpr OpEntry kOps[] = {
               "ragged_split_types: list({int32, int64}) >= 0; dense_shapes: list(shape) >= 0",
      .shape = ParsedShapes<kScalarOrVector, kFeaturesV2>,
      .kernel = KernelFrom<ParseExampleV2>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
     {.name = "ParseSingleExample",
      .inputs = "serialized: string; dense_defaults: Tdense",
      .outputs = "sparse_indices: num_sparse * int64; sparse_values: sparse_types; "
@@ -235,7 +236,7 @@ constexpr OpEntry kOps[] = {
               "Tdense: list({float, int64, string}) >= 0; dense_shapes: list(shape) >= 0",
      .shape = ParsedShapes<0, kSingleFeatures>,
      .kernel = KernelFrom<ParseSingleExample>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
     {.name = "ParseSequenceExample",
      .inputs = "serialized: string; debug_name: string; context_dense_defaults: Tcontext_dense",
      .outputs = RN_CONTEXT_OUTPUTS RN_LIST_OUTPUTS
@@ -246,7 +247,7 @@ constexpr OpEntry kOps[] = {
               "feature_list_dense_keys: list(string) >= 0; " RN_SEQUENCE_ATTRS,
      .shape = ParsedShapes<1, kContext, kLists>,
      .kernel = KernelFrom<ParseSequenceExample>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
     {.name = "ParseSequenceExampleV2",
      .inputs = "serialized: string; debug_name: string; context_sparse_keys: string; "
                "context_dense_keys: string; context_ragged_keys: string; "
@@ -275,7 +276,7 @@ constexpr OpEntry kOps[] = {
               "feature_list_dense_shapes: list(shape) >= 0 = []",
      .shape = ParsedShapes<kScalarOrVector, kContextV2, kListsV2>,
      .kernel = KernelFrom<ParseSequenceExampleV2>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
     {.name = "ParseSingleSequenceExample",
      .inputs = "serialized: string; feature_list_dense_missing_assumed_empty: string; "
                "context_sparse_keys: Ncontext_sparse * string; "
@@ -287,7 +288,7 @@ constexpr OpEntry kOps[] = {
      .attrs = RN_SEQUENCE_ATTRS,
      .shape = ParsedShapes<0, kContext, kSingleLists>,
      .kernel = KernelFrom<ParseSingleSequenceExample>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
 };
 RN_REGISTER_OPS(kOps);
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/op/gradient_refusal.h"
 #include "kernels/array/index_values.h"
 #include "kernels/linalg/decompositions.h"
 #include "kernels/linalg/matrix.h"
@@ -134,6 +135,7 @@ Value SolveShifted(Value gram, Value shift, Value rhs) {
 }
 
 void LeastSquaresGradient(GradientContext& context) {
+  if (context.attrs()["fast"].AsBool()) RefuseGradientOf(context, 2);
   const Value matrix = context.input(0);
   const Value rhs = context.input(1);
   const Value regularizer = context.input(2);

@@ -33,9 +33,9 @@ constexpr OpEntry HandleOp(std::string_view name, std::string_view inputs, OpEnt
   return shared;
 }
 
-// The same, for an op through which no gradient flows.
+// The same, for an op through whose object no gradient flows.
 constexpr OpEntry OpaqueHandleOp(std::string_view name, std::string_view inputs, OpEntry shared) {
-  shared.gradient = NoGradient;
+  if (shared.gradient == nullptr) shared.gradient = NoGradient;
   return HandleOp(name, inputs, shared);
 }
 

@@ -1,6 +1,7 @@
 // Making tensor lists, and working on them an item at a time.
 #include <memory>
 
+#include "core/op/gradient_refusal.h"
 #include "core/op/resource.h"
 #include "kernels/list/tensor_list.h"
 
@@ -318,14 +319,14 @@ constexpr OpEntry kOps[] = {
      .attrs = "element_dtype: type",
      .shape = PushBackBatchShape,
      .kernel = KernelFrom<PushBackBatch>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
     {.name = "TensorListConcatLists",
      .inputs = "input_a: variant; input_b: variant",
      .outputs = "output: variant",
      .attrs = "element_dtype: type",
      .shape = ConcatListsShape,
      .kernel = KernelFrom<ConcatLists>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
 };
 RN_REGISTER_OPS(kOps);
 

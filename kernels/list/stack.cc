@@ -91,6 +91,8 @@ Status Close(KernelContext& context) {
   return OkStatus();
 }
 
+void PushGradient(GradientContext& context) { context.Set(1, context.gradient()); }
+
 constexpr OpEntry CreateWith(std::string_view handle) {
   return {.outputs = handle,
           .attrs = "elem_type: type; stack_name: string = ''",
@@ -101,7 +103,8 @@ constexpr OpEntry CreateWith(std::string_view handle) {
 constexpr OpEntry kPush = {.outputs = "output: T",
                            .attrs = "T: type; swap_memory: bool = false",
                            .shape = PushShape,
-                           .kernel = KernelFrom<Push>};
+                           .kernel = KernelFrom<Push>,
+                           .gradient = PushGradient};
 constexpr OpEntry kPop = {
     .outputs = "elem: elem_type", .attrs = "elem_type: type", .kernel = KernelFrom<Pop>};
 constexpr OpEntry kClose = {.kernel = KernelFrom<Close>};

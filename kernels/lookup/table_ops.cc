@@ -1,4 +1,5 @@
 // The ops that read, change and initialize lookup tables.
+#include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
 #include "core/op/resource.h"
 #include "kernels/list/handle_op.h"
@@ -65,7 +66,8 @@ constexpr std::string_view kEntryTypes = "Tin: type; Tout: type";
 constexpr OpEntry kFind = {.outputs = "values: Tout",
                            .attrs = kEntryTypes,
                            .shape = FindShape,
-                           .kernel = KernelFrom<Find>};
+                           .kernel = KernelFrom<Find>,
+                           .gradient = RefuseContinuousInputs};
 constexpr OpEntry kSize = {
     .outputs = "size: int64", .shape = ScalarShape, .kernel = KernelFrom<Size>};
 constexpr OpEntry kExport = {.outputs = "keys: Tkeys; values: Tvalues",

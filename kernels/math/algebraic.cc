@@ -22,7 +22,12 @@ struct Abs : scalar::Abs {
 
 struct Sign : scalar::Sign {
   static constexpr DTypeSet kTypes = kInexactTypes | kSignedTypes;
-  static Value GradientOfX(const Backward& b) { return Call("ZerosLike", b.x); }
+  // A complex sign turns with the part of a change that is at right angles to x.
+  static Value GradientOfX(const Backward& b) {
+    if (!kComplexTypes.contains(b.x.type())) return Call("ZerosLike", b.x);
+    return Call("DivNoNan", b.gradient - b.result * b.result * Conjugate(b.gradient),
+                2 * b.x * Conjugate(b.result));
+  }
 };
 
 struct Floor : scalar::Floor {

@@ -65,7 +65,10 @@ struct Minimum : Smaller {
 struct SquaredDifference : scalar::SquaredDifference {
   static constexpr DTypeSet kTypes = kInexactTypes | kIndexTypes;
   static constexpr auto kFloatLoop = &ElementLoops::squared_difference;
-  static Value GradientOfX(const Backward& b) { return 2 * b.gradient * (b.x - b.y); }
+  // The result is real even for complex operands, so only the gradient's real part counts.
+  static Value GradientOfX(const Backward& b) {
+    return (b.gradient + Conjugate(b.gradient)) * (b.x - b.y);
+  }
   static Value GradientOfY(const Backward& b) { return -GradientOfX(b); }
 };
 
@@ -74,9 +77,19 @@ struct Pow : scalar::Pow {
   static constexpr float kCost = 40;
   static constexpr char kRefusal[] = "Integers to negative integer powers are not allowed";
   static bool Accepts(int64_t exponent) { return exponent >= 0; }
+  // x^0 is constant even where x is zero, which y * x^(y - 1) would make NaN.
   static Value GradientOfX(const Backward& b) {
     const Value y = Conjugate(b.y);
-    return b.gradient * y * Call("Pow", Conjugate(b.x), y - 1);
+    const std::optional<Tensor> known = y.constant();
+    const bool is_never_zero = known && known->num_elements() == 1 &&
+                               Converted(*known, DType::kDouble).scalar<double>() != 0;
+    const Value zero = ScalarLike(y, 0);
+    const Value exponent =
+        is_never_zero
+            ? y - 1
+            : ZeroWhere(Call("LogicalAnd", Call("Equal", b.x, zero), Call("Equal", y, zero)),
+                        y - 1);
+    return b.gradient * y * Call("Pow", Conjugate(b.x), exponent);
   }
   // Zero where x has no logarithm.
   static Value GradientOfY(const Backward& b) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/op/gradient_refusal.h"
 #include "kernels/math/combiners.h"
 #include "kernels/math/elementwise.h"
 
@@ -149,7 +150,7 @@ constexpr OpEntry BincountOp(std::string_view name, std::string_view inputs, Sha
               "Tidx: {int32, int64}; T: {int32, int64, float, double}; binary_output: bool = false",
           .shape = shape,
           .kernel = kernel,
-          .gradient = NoGradient};
+          .gradient = RefuseContinuousInputs};
 }
 
 constexpr OpEntry kOps[] = {
@@ -159,7 +160,7 @@ constexpr OpEntry kOps[] = {
      .attrs = "T: {int32, int64, float, double}",
      .shape = BincountShape,
      .kernel = KernelFrom<Bincount>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
     BincountOp("DenseBincount", "input: Tidx; size: Tidx; weights: T", DenseBincountShape,
                KernelFrom<DenseBincount>),
     BincountOp("SparseBincount",

@@ -92,6 +92,29 @@ Status LinSpace(KernelContext& context) {
   });
 }
 
+// The sum of a vector's elements, each weighted by its position.
+Value FirstMoment(Value vector) {
+  return Call("Sum", vector * CastTo(CountUpTo(Call("Size", vector)), vector.type()),
+              vector.builder->Int(0));
+}
+
+// The limit decides only how many numbers there are.
+void RangeGradient(GradientContext& context) {
+  const Value gradient = context.gradient();
+  if (!kFloatTypes.contains(gradient.type())) return;
+  context.Set(0, ReshapeLike(Call("Sum", gradient, context.builder().Int(0)), context.input(0)));
+  context.Set(2, ReshapeLike(FirstMoment(gradient), context.input(2)));
+}
+
+void LinSpaceGradient(GradientContext& context) {
+  const Value gradient = context.gradient();
+  if (!gradient) return;
+  const Value at_stop =
+      Call("DivNoNan", FirstMoment(gradient), CastTo(context.input(2) - 1, gradient.type()));
+  context.Set(0, Call("Sum", gradient, context.builder().Int(0)) - at_stop);
+  context.Set(1, at_stop);
+}
+
 constexpr OpEntry kOps[] = {
     {.name = "Range",
      .inputs = "start: Tidx; limit: Tidx; delta: Tidx",
@@ -101,7 +124,7 @@ constexpr OpEntry kOps[] = {
      .traits = kHalfThroughFloat,
      .shape = RangeShape,
      .kernel = KernelFrom<Range>,
-     .gradient = NoGradient},
+     .gradient = RangeGradient},
     {.name = "LinSpace",
      .inputs = "start: T; stop: T; num: Tidx",
      .outputs = "output: T",
@@ -109,7 +132,7 @@ constexpr OpEntry kOps[] = {
      .traits = kHalfThroughFloat,
      .shape = LinSpaceShape,
      .kernel = KernelFrom<LinSpace>,
-     .gradient = NoGradient},
+     .gradient = LinSpaceGradient},
 };
 RN_REGISTER_OPS(kOps);
 

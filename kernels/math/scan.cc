@@ -86,11 +86,24 @@ void CumsumGradient(GradientContext& context) {
   context.Set(0, ScanBackward(context, "Cumsum", context.gradient()));
 }
 
-// As in TensorFlow, an element that is zero gets no gradient.
+// An element's share is found by dividing it out of the products. That fails for the first zero of
+// a scan, whose products are computed with a one in its place. Later zeros change no product.
 void CumprodGradient(GradientContext& context) {
-  const Value weighted = Conjugate(context.output()) * context.gradient();
-  context.Set(
-      0, Call("DivNoNan", ScanBackward(context, "Cumsum", weighted), Conjugate(context.input(0))));
+  const Value x = context.input(0);
+  const Value axis = context.input(1);
+  const auto weighted_sums = [&](Value products) {
+    return ScanBackward(context, "Cumsum", Conjugate(products) * context.gradient());
+  };
+  const Value is_zero = Call("Equal", x, ScalarLike(x, 0));
+  const Value zeros_so_far =
+      Apply("Cumsum", {CastTo(is_zero, DType::kFloat), axis}, context.attrs().Subset({"reverse"}));
+  const Value is_first_zero =
+      Call("LogicalAnd", is_zero, Call("Equal", zeros_so_far, ScalarLike(zeros_so_far, 1)));
+  const Value without_first_zero =
+      Apply("Cumprod", {Call("SelectV2", is_first_zero, ScalarLike(x, 1), x), axis},
+            context.attrs().Subset({"exclusive", "reverse"}));
+  context.Set(0, Call("SelectV2", is_first_zero, weighted_sums(without_first_zero),
+                      Call("DivNoNan", weighted_sums(context.output()), Conjugate(x))));
 }
 
 // The sum of gradient * exp(x - result) stays in logarithms, one sign of the gradient at a time.

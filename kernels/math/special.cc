@@ -3,6 +3,7 @@
 #include <numbers>
 #include <unsupported/Eigen/SpecialFunctions>
 
+#include "core/op/gradient_refusal.h"
 #include "kernels/math/elementwise.h"
 #include "kernels/math/in_double.h"
 
@@ -36,7 +37,7 @@ struct Digamma : InDouble<Psi> {
   }
 };
 
-// These two have a gradient for their second input only.
+// The order is a whole number, so it has no gradient.
 struct Polygamma : InDouble<PsiOfOrder> {
   static constexpr GradientFormula GradientOfX = nullptr;
   static Value GradientOfY(const Backward& b) {
@@ -94,6 +95,7 @@ Status BetaincKernel(KernelContext& context) {
 }
 
 void BetaincGradient(GradientContext& context) {
+  for (const int shape_parameter : {0, 1}) RefuseGradientOf(context, shape_parameter);
   const Value a = context.input(0);
   const Value b = context.input(1);
   const Value x = context.input(2);
@@ -149,14 +151,25 @@ constexpr OpEntry WithOrder(std::string_view name, std::string_view attrs,
   return Elementwise<F>({.name = name, .inputs = inputs, .outputs = "z: T", .attrs = attrs});
 }
 
+void ZetaGradient(GradientContext& context) {
+  RefuseFirstInput(context);
+  ElementwiseGradient<Zeta>(context);
+}
+
+constexpr OpEntry WithRule(GradientRule rule, OpEntry entry) {
+  entry.gradient = rule;
+  return entry;
+}
+
 constexpr OpEntry kOps[] = {
     Unary<Lgamma>("Lgamma", kFloatAttr),
     Unary<Digamma>("Digamma", kFloatAttr),
     WithOrder<Polygamma>("Polygamma", kWideAttr),
-    WithOrder<Zeta>("Zeta", kWideAttr, "x: T; q: T"),
+    WithRule(ZetaGradient, WithOrder<Zeta>("Zeta", kWideAttr, "x: T; q: T")),
     WithOrder<Igamma>("Igamma", kFloatAttr),
     WithOrder<Igammac>("Igammac", kFloatAttr),
-    WithOrder<InDouble<LowerGammaSlope>>("IgammaGradA", kWideAttr),
+    WithRule(RefuseContinuousInputs,
+             WithOrder<InDouble<LowerGammaSlope>>("IgammaGradA", kWideAttr)),
     {.name = "Betainc",
      .inputs = "a: T; b: T; x: T",
      .outputs = "z: T",

@@ -1,5 +1,6 @@
 // Fused batch normalization, for training and for inference, and its backward op.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/op/op.h"
@@ -248,6 +249,62 @@ Status BatchNormGrad(KernelContext& context) {
   return OkStatus();
 }
 
+// For gradient rules: relates images to vectors that have an element for each channel.
+class ChannelAxis {
+ public:
+  explicit ChannelAxis(const GradientContext& context) {
+    const ImageFormat format(context.attrs());
+    Shape other_axes;
+    for (int axis = 0; axis < format.rank; ++axis) {
+      if (axis != format.channel_axis()) other_axes.push_back(axis);
+    }
+    Shape along_channels = Shape::Filled(format.rank, 1);
+    along_channels[format.channel_axis()] = -1;
+    other_axes_ = context.builder().Ints(other_axes);
+    along_channels_ = context.builder().Ints(along_channels);
+  }
+
+  Value Sum(Value images) const { return Apply("Sum", {images, other_axes_}); }
+  // These two give a shape that broadcasts to that of the images.
+  Value Mean(Value images) const {
+    return Apply("Mean", {images, other_axes_}, {{"keep_dims", true}});
+  }
+  Value Spread(Value vector) const { return Apply("Reshape", {vector, along_channels_}); }
+
+ private:
+  Value other_axes_;
+  Value along_channels_;
+};
+
+// Outputs 1 to 4 are the mean and the variance, twice. In inference they are inputs 3 and 4.
+void SetGivenStatisticsGradients(GradientContext& context, Value at_scale, Value at_offset) {
+  if (!context.wants(3) && !context.wants(4)) return;
+  const Value inverse = Apply("Rsqrt", {context.input(4) + context.attrs()["epsilon"].AsFloat()});
+  const Value gain = context.input(1) * inverse;
+  context.Set(3, context.gradient(1) + context.gradient(3) - at_offset * gain);
+  context.Set(4, context.gradient(2) + context.gradient(4) - at_scale * gain * inverse * 0.5);
+}
+
+// In training, outputs 3 and 4 are the batch's statistics, and outputs 1 and 2 their moving
+// averages, where the variance is unbiased. Adds their share to `at_x`.
+void AddBatchStatisticsGradients(GradientContext& context, Value at_x) {
+  const auto has_gradient = [&](int output) { return context.has_gradient(output); };
+  if (std::ranges::none_of(std::array{1, 2, 3, 4}, has_gradient)) return;
+  const float factor = context.attrs()["exponential_avg_factor"].AsFloat();
+  if (ReadsMovingAverages(context.attrs())) {
+    for (const int i : {1, 2}) context.Set(2 + i, context.gradient(i) * (1 - factor));
+  }
+  const ChannelAxis channels(context);
+  const Value x = CastTo(context.input(0), DType::kFloat);
+  const Value count = channels.Sum(Apply("OnesLike", {x}));
+  const Value bessel = count / Apply("Maximum", {count - 1, ScalarLike(count, 1)});
+  const Value at_mean = context.gradient(1) * factor + context.gradient(3);
+  const Value at_variance = context.gradient(2) * factor * bessel + context.gradient(4);
+  const Value share = channels.Spread(at_mean / count) +
+                      channels.Spread(2 * at_variance / count) * (x - channels.Mean(x));
+  context.Set(0, at_x + CastTo(share, at_x.type()));
+}
+
 template <int kVersion>
 void BatchNormGradient(GradientContext& context) {
   constexpr std::string_view kBackwardOps[] = {"FusedBatchNormGrad", "FusedBatchNormGradV2",
@@ -260,21 +317,18 @@ void BatchNormGradient(GradientContext& context) {
       context.builder().ApplyAll(kBackwardOps[kVersion - 1], 5, inputs,
                                  context.attrs().Subset({"epsilon", "data_format", "is_training"}));
   for (const int i : {0, 1, 2}) context.Set(i, gradients[i]);
+  if (is_training) {
+    AddBatchStatisticsGradients(context, gradients[0]);
+  } else {
+    SetGivenStatisticsGradients(context, gradients[1], gradients[2]);
+  }
 }
 
 // In training, the saved mean and variance count as functions of x.
 void BatchNormGradGradient(GradientContext& context) {
-  Builder& builder = context.builder();
-  const ImageFormat format(context.attrs());
-  Shape other_axes;
-  for (int axis = 0; axis < format.rank; ++axis) {
-    if (axis != format.channel_axis()) other_axes.push_back(axis);
-  }
-  Shape along_channels = Shape::Filled(format.rank, 1);
-  along_channels[format.channel_axis()] = -1;
-  const Value axes = builder.Ints(other_axes);
-  const auto mean = [&](Value v) { return Apply("Mean", {v, axes}, {{"keep_dims", true}}); };
-  const auto spread = [&](Value v) { return Apply("Reshape", {v, builder.Ints(along_channels)}); };
+  const ChannelAxis channels(context);
+  const auto mean = [&](Value images) { return channels.Mean(images); };
+  const auto spread = [&](Value vector) { return channels.Spread(vector); };
 
   const bool is_training = context.attrs()["is_training"].AsBool();
   const Value dy = CastTo(context.input(0), DType::kFloat);
@@ -300,7 +354,11 @@ void BatchNormGradGradient(GradientContext& context) {
   }
   context.Set(0, CastTo(at_dy, context.input(0).type()));
   context.Set(1, CastTo(at_x * inverse, context.input(1).type()));
-  context.Set(2, Apply("Sum", {at_gain * inverse, axes}));
+  context.Set(2, channels.Sum(at_gain * inverse));
+  if (is_training) return;
+  if (context.wants(3)) context.Set(3, -channels.Sum(at_x * inverse));
+  if (context.wants(4))
+    context.Set(4, channels.Sum((at_gain * gain + at_x * normalized) * inverse * inverse) * -0.5);
 }
 
 template <int kVersion>

@@ -157,16 +157,20 @@ Value LossGradientAsColumn(GradientContext& context) {
   return Apply("ExpandDims", {context.gradient(0), context.builder().Int(-1)});
 }
 
-// Of either cross-entropy op. `logits` have the shape of its second output.
-Value LogitsGradient(GradientContext& context, Value logits) {
-  const Value through_loss = LossGradientAsColumn(context) * context.output(1);
+// Of either cross-entropy op. `logits` have the shape of its second output, and `slope` is the
+// derivative of each row's loss.
+Value LogitsGradient(GradientContext& context, Value logits, Value slope) {
+  const Value through_loss = LossGradientAsColumn(context) * slope;
   if (!context.has_gradient(1)) return through_loss;
   return through_loss + ThroughSoftmax(context.gradient(1), Apply("Softmax", {logits}));
 }
 
 void CrossEntropyGradient(GradientContext& context) {
   const Value logits = Apply("BroadcastTo", {context.input(0), ShapeVector(context.output(1))});
-  context.Set(0, SumLike(LogitsGradient(context, logits), context.input(0)));
+  // The second output, softmax - labels, is the derivative only where the labels add up to one.
+  const Value labels = Apply("BroadcastTo", {context.input(1), ShapeVector(context.output(1))});
+  const Value slope = context.output(1) + (SumOfRows(labels) - 1) * (context.output(1) + labels);
+  context.Set(0, SumLike(LogitsGradient(context, logits, slope), context.input(0)));
   if (!context.wants(1)) return;
   Value negated = LossGradientAsColumn(context) * Apply("LogSoftmax", {logits});
   if (context.has_gradient(1)) negated = negated + context.gradient(1);
@@ -174,7 +178,7 @@ void CrossEntropyGradient(GradientContext& context) {
 }
 
 void SparseCrossEntropyGradient(GradientContext& context) {
-  context.Set(0, LogitsGradient(context, context.input(0)));
+  context.Set(0, LogitsGradient(context, context.input(0), context.output(1)));
 }
 
 constexpr OpEntry kOps[] = {

@@ -128,6 +128,8 @@ Status Backward(KernelContext& context) {
 }
 
 void ClippedGradient(GradientContext& context) {
+  // A range that is taken from the values clips none of them.
+  if (!context.attrs()["range_given"].AsBool()) return PassGradient(context);
   const std::vector<Value> gradients = context.builder().ApplyAll(
       "QuantizeAndDequantizeV4Grad", 3,
       {context.gradient(), context.input(0), context.input(1), context.input(2)},

@@ -1,4 +1,5 @@
 // Random ops. Each pairs a way of sampling with a source of streams.
+#include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
 #include "kernels/random/distributions.h"
 #include "kernels/random/random_op.h"
@@ -188,7 +189,8 @@ constexpr OpEntry kOps[] = {
                                   {.name = "RandomShuffle",
                                    .inputs = "value: T",
                                    .outputs = "output: T",
-                                   .attrs = "seed: int = 0; seed2: int = 0; T: type"}),
+                                   .attrs = "seed: int = 0; seed2: int = 0; T: type",
+                                   .gradient = RefuseFirstInput}),
     RandomOp<NodeStream, Categorical>(CategoricalShape<NodeStream>,
                                       {.name = "Multinomial",
                                        .inputs = "logits: T; num_samples: int32",
@@ -240,7 +242,8 @@ constexpr OpEntry kOps[] = {
         {.name = "StatelessShuffle",
          .inputs = "value: T; key: uint64; counter: uint64; alg: int32",
          .outputs = "output: T",
-         .attrs = "T: type"}),
+         .attrs = "T: type",
+         .gradient = RefuseFirstInput}),
 
     SkipOp("RngSkip", "resource: resource; algorithm: int64; delta: int64", ""),
     SkipOp("RngReadAndSkip", "resource: resource; alg: int32; delta: uint64", "value: int64"),

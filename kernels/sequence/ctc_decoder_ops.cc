@@ -1,6 +1,7 @@
 // Finding the likeliest labels for CTC scores: greedily, or by a search among prefixes.
 #include <map>
 
+#include "core/op/gradient_refusal.h"
 #include "kernels/sequence/ctc.h"
 
 namespace runnel {
@@ -204,7 +205,7 @@ constexpr OpEntry kOps[] = {
      .attrs = "merge_repeated: bool = false; blank_index: int = -1; T: {float, double} = DT_FLOAT",
      .shape = DecoderShape,
      .kernel = KernelFrom<DecodeGreedily>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
     {.name = "CTCBeamSearchDecoder",
      .inputs = "inputs: T; sequence_length: int32",
      .outputs = "decoded_indices: top_paths * int64; decoded_values: top_paths * int64; "
@@ -213,7 +214,7 @@ constexpr OpEntry kOps[] = {
               "T: {float, double} = DT_FLOAT",
      .shape = DecoderShape,
      .kernel = KernelFrom<DecodeByBeamSearch>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
 };
 RN_REGISTER_OPS(kOps);
 

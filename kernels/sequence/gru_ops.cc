@@ -1,4 +1,6 @@
 // One step of a gated recurrent unit, written with other ops.
+#include <array>
+
 #include "core/op/op.h"
 #include "kernels/array/index_values.h"
 #include "kernels/nn/input_shaped.h"
@@ -55,31 +57,45 @@ std::vector<Value> Forward(Builder& builder, std::span<const Value> in, const At
 }
 
 // The gradients of the input, the state, and the candidate and gates before their activations.
-std::vector<Value> Backward(Builder& builder, std::span<const Value> in, const AttrMap& /*attrs*/) {
+// `from_outside` has what reaches the reset gate, the update gate and the candidate other than
+// through the cell's output; any may be absent.
+std::vector<Value> Backpropagate(Builder& builder, std::span<const Value> in,
+                                 const std::array<Value, 3>& from_outside) {
+  const auto before = [&](std::string_view backward_op, Input activation, Value gradient) {
+    const Value more = from_outside[activation - kReset];
+    return Apply(backward_op, {in[activation], more ? gradient + more : gradient});
+  };
   const Value widths = Apply("Pack", {DimOf(in[kInputs], builder.Int(1)), builder.Int(-1)});
   const auto through = [&](Value gradient, Input weights) {
     const Value product = Apply("MatMul", {gradient, in[weights]}, {{"transpose_b", true}});
     return builder.ApplyAll("SplitV", 2, {product, widths, builder.Int(1)}, {{"num_split", 2}});
   };
-  const Value at_candidate = Apply("TanhGrad", {in[kCandidate], in[kAtOutput] * (1 - in[kUpdate])});
+  const Value at_candidate = before("TanhGrad", kCandidate, in[kAtOutput] * (1 - in[kUpdate]));
   const std::vector<Value> by_candidate = through(at_candidate, kCandidateWeights);
-  const Value at_gates = SideBySide(
-      builder, Apply("SigmoidGrad", {in[kReset], by_candidate[1] * in[kState]}),
-      Apply("SigmoidGrad", {in[kUpdate], in[kAtOutput] * (in[kState] - in[kCandidate])}));
+  const Value at_gates =
+      SideBySide(builder, before("SigmoidGrad", kReset, by_candidate[1] * in[kState]),
+                 before("SigmoidGrad", kUpdate, in[kAtOutput] * (in[kState] - in[kCandidate])));
   const std::vector<Value> by_gates = through(at_gates, kGateWeights);
   return {by_gates[0] + by_candidate[0],
           by_gates[1] + by_candidate[1] * in[kReset] + in[kAtOutput] * in[kUpdate], at_candidate,
           at_gates};
 }
 
-// The gradient flows from the last output. The others are only there to be saved.
+std::vector<Value> Backward(Builder& builder, std::span<const Value> in, const AttrMap& /*attrs*/) {
+  return Backpropagate(builder, in, {});
+}
+
 void GruGradient(GradientContext& context) {
   Builder& builder = context.builder();
   std::vector<Value> in;
   for (int i = kInputs; i < kReset; ++i) in.push_back(context.input(i));
   in.insert(in.end(),
             {context.output(0), context.output(1), context.output(2), context.gradient(3)});
-  const std::vector<Value> at = Backward(builder, in, {});
+  std::array<Value, 3> from_outside;
+  for (int i = 0; i < std::ssize(from_outside); ++i) {
+    if (context.has_gradient(i)) from_outside[i] = context.gradient(i);
+  }
+  const std::vector<Value> at = Backpropagate(builder, in, from_outside);
   const auto set_affine = [&](Value state, Input weights, Input bias, Value gradient) {
     context.Set(weights, Apply("MatMul", {SideBySide(builder, in[kInputs], state), gradient},
                                {{"transpose_a", true}}));

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "kernels/product/compute/batch_product.h"
 #include "kernels/simd/element/loops.h"
@@ -88,8 +89,9 @@ void Activate(const LstmLayer& layer, const Parts& parts, float* gates, const fl
 // The reverse of Activate. The rows of gradients.first_state and first_output hold what comes back
 // from the next step, and that of the state is replaced.
 void BackpropagateRow(const LstmLayer& layer, const Parts& parts,
-                      const LstmActivations<const float*>& saved, const float* at_states,
-                      const float* at_outputs, int64_t row, LstmGradients& gradients) {
+                      const LstmActivations<const float*>& saved,
+                      const LstmActivations<const float*>& incoming, int64_t row,
+                      LstmGradients& gradients) {
   const int64_t cells = parts.cells;
   const int64_t example = row % parts.batch * cells;
   float* gates = gradients.gates.data<float>() + row * 4 * cells;
@@ -108,15 +110,24 @@ void BackpropagateRow(const LstmLayer& layer, const Parts& parts,
     const float output = saved.output_gate[at];
     const float candidate = saved.candidate[at];
     const float squashed = saved.squashed_state[at];
-    const float at_output = at_outputs[at] + gradients.first_output.data<float>()[example + i];
-    gates[parts.output + i] = output * (1 - output) * at_output * squashed;
-    const float at_state = (1 - squashed * squashed) * at_output * output + at_states[at] +
-                           carried[i] +
-                           peep(gates[parts.output + i], saved.state[at], layer.output_peephole,
-                                gradients.output_peephole);
-    gates[i] = input * (1 - input) * at_state * candidate;
-    gates[parts.candidate + i] = (1 - candidate * candidate) * at_state * input;
-    gates[parts.forget + i] = forget * (1 - forget) * at_state * old_states[i];
+    const auto from = [&](const float* outside) { return outside != nullptr ? outside[at] : 0; };
+    const float at_output =
+        from(incoming.output) + gradients.first_output.data<float>()[example + i];
+    gates[parts.output + i] =
+        output * (1 - output) * (at_output * squashed + from(incoming.output_gate));
+    const float at_clipped_state =
+        (1 - squashed * squashed) * (at_output * output + from(incoming.squashed_state)) +
+        from(incoming.state) + carried[i] +
+        peep(gates[parts.output + i], saved.state[at], layer.output_peephole,
+             gradients.output_peephole);
+    const bool was_clipped = layer.cell_clip > 0 &&
+                             std::abs(old_states[i] * forget + candidate * input) > layer.cell_clip;
+    const float at_state = was_clipped ? 0 : at_clipped_state;
+    gates[i] = input * (1 - input) * (at_state * candidate + from(incoming.input_gate));
+    gates[parts.candidate + i] =
+        (1 - candidate * candidate) * (at_state * input + from(incoming.candidate));
+    gates[parts.forget + i] =
+        forget * (1 - forget) * (at_state * old_states[i] + from(incoming.forget_gate));
     carried[i] = at_state * forget +
                  peep(gates[i], old_states[i], layer.input_peephole, gradients.input_peephole) +
                  peep(gates[parts.forget + i], old_states[i], layer.forget_peephole,
@@ -155,7 +166,7 @@ Status RunLstm(const LstmLayer& layer, const LstmActivations<float*>& out, Threa
 
 StatusOr<LstmGradients> BackpropagateLstm(const LstmLayer& layer,
                                           const LstmActivations<const float*>& saved,
-                                          const float* at_states, const float* at_outputs,
+                                          const LstmActivations<const float*>& incoming,
                                           ThreadPool& threads) {
   const Parts parts(layer);
   const auto zeros = [](const Tensor& like) { return Tensor::Zeros(DType::kFloat, like.shape()); };
@@ -168,7 +179,7 @@ StatusOr<LstmGradients> BackpropagateLstm(const LstmLayer& layer,
   if (layer.first_state.num_elements() == 0) return gradients;
   for (int64_t first = (layer.steps - 1) * parts.batch; first >= 0; first -= parts.batch) {
     for (int64_t row = first; row < first + parts.batch; ++row) {
-      BackpropagateRow(layer, parts, saved, at_states, at_outputs, row, gradients);
+      BackpropagateRow(layer, parts, saved, incoming, row, gradients);
     }
     RN_ASSIGN_OR_RETURN(gradients.first_output,
                         Product(Rows(gradients.gates, first, parts.batch), parts.recurrent_weights,

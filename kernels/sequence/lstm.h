@@ -40,10 +40,11 @@ struct LstmGradients {
   Tensor input_peephole, forget_peephole, output_peephole;
 };
 
-// As in TensorFlow, clipping does not stop the gradient. `saved.output` is not read.
+// `incoming` has the gradient at each activation, or null for zeros. A state that was clipped
+// passes no gradient on. `saved.output` is not read.
 StatusOr<LstmGradients> BackpropagateLstm(const LstmLayer& layer,
                                           const LstmActivations<const float*>& saved,
-                                          const float* at_states, const float* at_outputs,
+                                          const LstmActivations<const float*>& incoming,
                                           ThreadPool& threads);
 
 struct LstmProductGradients {

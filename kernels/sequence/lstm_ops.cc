@@ -1,5 +1,6 @@
 // LSTM ops for one step and for a block of steps. A block op takes the number of steps first, and
 // has a leading axis of time on its input and activations.
+#include "core/base/function_ref.h"
 #include "core/op/op.h"
 #include "kernels/nn/input_shaped.h"
 #include "kernels/sequence/lstm.h"
@@ -7,7 +8,8 @@
 namespace runnel {
 namespace {
 
-// The inputs of a one-step op. A backward op goes on with the activations and two gradients.
+// The inputs of a one-step op. A backward op goes on with the activations, and then with the
+// gradients at the state and the output, or at all activations.
 enum Input : uint8_t {
   kInputs,
   kFirstState,
@@ -115,13 +117,19 @@ Status Forward(KernelContext& context) {
 }
 
 StatusOr<LstmGradients> Backpropagate(const KernelContext& context, const LstmLayer& layer) {
-  const auto saved = [&](int index) {
-    return context.input(FirstInput(context) + kActivations + index).data<float>();
+  const auto data = [&](int index) { return context.input(index).data<float>(); };
+  const auto all_from = [&](int first) {
+    return LstmActivations<const float*>{data(first),     data(first + 1), data(first + 2),
+                                         data(first + 3), data(first + 4), data(first + 5),
+                                         data(first + 6)};
   };
-  const int last = context.num_inputs() - 1;
-  return BackpropagateLstm(layer, {saved(0), saved(1), saved(2), saved(3), saved(4), saved(5)},
-                           context.input(last - 1).data<float>(), context.input(last).data<float>(),
-                           context.threads());
+  const int first_saved = FirstInput(context) + kActivations;
+  const int end = context.num_inputs();
+  const LstmActivations<const float*> incoming =
+      end == first_saved + 2 * kNumActivations
+          ? all_from(end - kNumActivations)
+          : LstmActivations<const float*>{.state = data(end - 2), .output = data(end - 1)};
+  return BackpropagateLstm(layer, all_from(first_saved), incoming, context.threads());
 }
 
 Status CellBackward(KernelContext& context) {
@@ -151,6 +159,25 @@ Status BlockBackward(KernelContext& context) {
   return OkStatus();
 }
 
+// The gradients of a block's inputs after the first. `inputs` are the block's inputs and
+// activations, and `incoming` gives the gradient at an activation. TensorFlow's backward ops know
+// neither of clipping nor of gradients at the gates, so they serve only without those.
+std::vector<Value> BlockGradients(GradientContext& context, bool forget_comes_second,
+                                  std::vector<Value> inputs, FunctionRef<Value(int)> incoming) {
+  const auto is_state_or_output = [](int activation) {
+    return activation == kStateActivation || activation == kOutputActivation;
+  };
+  bool is_general = context.attrs()["cell_clip"].AsFloat() > 0;
+  for (int i = 0; i < kNumActivations; ++i)
+    is_general |= context.has_gradient(i) && !is_state_or_output(i);
+  for (int i = 0; i < kNumActivations; ++i) {
+    if (is_general || is_state_or_output(i)) inputs.push_back(incoming(i));
+  }
+  return context.builder().ApplyAll(
+      StrCat(is_general ? "_General" : "", "BlockLSTMGrad", forget_comes_second ? "V2" : ""),
+      kActivations, inputs, context.attrs().Subset({"use_peephole", "cell_clip"}));
+}
+
 // A cell is a block of one step.
 void CellGradient(GradientContext& context) {
   Builder& builder = context.builder();
@@ -158,26 +185,22 @@ void CellGradient(GradientContext& context) {
   std::vector<Value> inputs = {builder.Int(1, DType::kInt64), one_step(context.input(kInputs))};
   for (int i = kFirstState; i <= kBias; ++i) inputs.push_back(context.input(i));
   for (int i = 0; i < kNumActivations; ++i) inputs.push_back(one_step(context.output(i)));
-  inputs.push_back(one_step(context.gradient(kStateActivation)));
-  inputs.push_back(one_step(context.gradient(kOutputActivation)));
-  const std::vector<Value> gradients = builder.ApplyAll("BlockLSTMGrad", kActivations, inputs,
-                                                        context.attrs().Subset({"use_peephole"}));
+  const std::vector<Value> gradients =
+      BlockGradients(context, /*forget_comes_second=*/false, inputs,
+                     [&](int activation) { return one_step(context.gradient(activation)); });
   context.Set(kInputs, ReshapeLike(gradients[kInputs], context.input(kInputs)));
   for (int i = kFirstState; i <= kBias; ++i) context.Set(i, gradients[i]);
 }
 
-// Gradients flow from the state and the output. The other activations are only there to be saved.
 template <bool kForgetComesSecond>
 void BlockGradient(GradientContext& context) {
   std::vector<Value> inputs;
-  inputs.reserve(context.num_inputs() + kNumActivations + 2);
+  inputs.reserve(context.num_inputs() + kNumActivations);
   for (int i = 0; i < context.num_inputs(); ++i) inputs.push_back(context.input(i));
   for (int i = 0; i < kNumActivations; ++i) inputs.push_back(context.output(i));
-  inputs.push_back(context.gradient(kStateActivation));
-  inputs.push_back(context.gradient(kOutputActivation));
   const std::vector<Value> gradients =
-      context.builder().ApplyAll(kForgetComesSecond ? "BlockLSTMGradV2" : "BlockLSTMGrad",
-                                 kActivations, inputs, context.attrs().Subset({"use_peephole"}));
+      BlockGradients(context, kForgetComesSecond, inputs,
+                     [&](int activation) { return context.gradient(activation); });
   for (int i = kInputs; i <= kBias; ++i) context.Set(1 + i, gradients[i]);
 }
 
@@ -216,6 +239,17 @@ constexpr OpEntry BlockBackwardOp(std::string_view name) {
           .kernel = KernelFrom<BlockBackward<kForgetComesSecond>>};
 }
 
+template <bool kForgetComesSecond>
+constexpr OpEntry GeneralBackwardOp(std::string_view name) {
+  OpEntry op = BlockBackwardOp<kForgetComesSecond>(name);
+  op.inputs =
+      "seq_len_max: int64; x: T; cs_prev: T; h_prev: T; w: T; wci: T; wcf: T; wco: T; b: T; "
+      "i: T; cs: T; f: T; o: T; ci: T; co: T; h: T; "
+      "i_grad: T; cs_grad: T; f_grad: T; o_grad: T; ci_grad: T; co_grad: T; h_grad: T";
+  op.attrs = "cell_clip: float; use_peephole: bool; T: {half, float}";
+  return op;
+}
+
 constexpr OpEntry kOps[] = {
     {.name = "LSTMBlockCell",
      .inputs = "x: T; cs_prev: T; h_prev: T; w: T; wci: T; wcf: T; wco: T; b: T",
@@ -238,6 +272,8 @@ constexpr OpEntry kOps[] = {
                   "cell_clip: float = 0; use_peephole: bool = false; T: {half, float}"),
     BlockBackwardOp<false>("BlockLSTMGrad"),
     BlockBackwardOp<true>("BlockLSTMGradV2"),
+    GeneralBackwardOp<false>("_GeneralBlockLSTMGrad"),
+    GeneralBackwardOp<true>("_GeneralBlockLSTMGradV2"),
 };
 RN_REGISTER_OPS(kOps);
 

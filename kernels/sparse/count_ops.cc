@@ -1,6 +1,7 @@
 // How often each value occurs in each row of a dense, sparse or ragged tensor, as a sparse tensor.
 #include <algorithm>
 
+#include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
 #include "kernels/sparse/row_splits.h"
 #include "kernels/sparse/sparse_tensor.h"
@@ -104,7 +105,7 @@ constexpr OpEntry CountOp(std::string_view name, std::string_view inputs, Kernel
               "binary_output: bool; output_type: {int32, int64, float, double}",
           .shape = CountsShape,
           .kernel = kernel,
-          .gradient = NoGradient};
+          .gradient = RefuseContinuousInputs};
 }
 
 constexpr OpEntry kOps[] = {

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
 #include "kernels/array/gather.h"
 #include "kernels/array/index_values.h"
@@ -203,7 +204,7 @@ constexpr OpEntry kOps[] = {
      .traits = kHalfThroughFloat,
      .shape = RangeShape,
      .kernel = KernelFrom<RaggedRange>,
-     .gradient = NoGradient},
+     .gradient = RefuseContinuousInputs},
     {.name = "RaggedGather",
      .inputs = "params_nested_splits: PARAMS_RAGGED_RANK * Tsplits; params_dense_values: Tvalues; "
                "indices: Tindices",

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/formats/tensor_proto.h"
+#include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
 #include "core/op/resource.h"
 #include "kernels/array/gather.h"
@@ -132,7 +133,7 @@ constexpr OpEntry SerializeOp(std::string_view name) {
           .attrs = "T: type; out_type: {string, variant} = DT_STRING",
           .shape = SerializedShape<kMany>,
           .kernel = KernelFrom<(kMany ? SerializeMany : SerializeOne)>,
-          .gradient = NoGradient};
+          .gradient = RefuseContinuousInputs};
 }
 
 template <bool kMany>
@@ -144,7 +145,7 @@ constexpr OpEntry DeserializeOp(std::string_view name) {
       .attrs = kMany ? "dtype: type" : "dtype: type; Tserialized: {string, variant} = DT_STRING",
       .shape = DeserializedShape<kMany>,
       .kernel = KernelFrom<Deserialize>,
-      .gradient = NoGradient};
+      .gradient = RefuseContinuousInputs};
 }
 
 constexpr OpEntry kOps[] = {

@@ -72,12 +72,17 @@ class StatementRunner {
       throw std::runtime_error(absl::StrCat("expected ", wanted, " ", statement_.error_text,
                                             "\n  got ", CodeName(error.code), " ", message));
     }
-    if (statement_.error_code != TF_OK) {
+    // After `grad`, the error is the gradient's, which not every mode asks for.
+    if (statement_.error_code != TF_OK && statement_.check_gradient == ChecksGradient()) {
       throw std::runtime_error(absl::StrCat("expected ", wanted, ", but it succeeded"));
     }
   }
 
  private:
+  bool ChecksGradient() const {
+    return statement_.check_gradient && mode_.inputs != InputMode::kConstants && !mode_.is_eager;
+  }
+
   void BuildAndRun() {
     const CaseGraph::Node node = graph_.Add(statement_.expression);
     graph_.Bind(statement_.names, node);
@@ -92,7 +97,7 @@ class StatementRunner {
         throw std::runtime_error("the inferred shape is " + ShapeText(inferred));
       }
     }
-    if (statement_.check_gradient && mode_.inputs != InputMode::kConstants && !mode_.is_eager) {
+    if (ChecksGradient()) {
       CheckGradients(graph_, node.outputs.at(0));
     }
   }
