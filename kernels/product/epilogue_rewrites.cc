@@ -22,7 +22,7 @@ class Absorber {
  public:
   // False unless `value` is such an op and has exactly `uses` uses.
   Absorber(Rewriter& rewriter, Value value, int uses = 1) : rewriter_(rewriter) {
-    if (value.type() != DType::kFloat || rewriter.UseCount(value) != uses) return;
+    if (!kFloatTypes.contains(value.type()) || rewriter.UseCount(value) != uses) return;
     shape_ = value.shape();
     if (Application view = rewriter.Producer(value);
         view.op == "Reshape" || view.op == "Squeeze" || view.op == "ExpandDims") {
@@ -58,15 +58,28 @@ class Absorber {
     return IsPerColumn(operand) && rewriter_.IsInvariant(operand);
   }
 
-  bool CanScale() const {
-    return !fusion_.has_activation() && !fusion_.residual && rewriter_.IsInvariant(fusion_.weights);
+  // Whether a shift or a scale can be folded into the weights and the bias. Narrow weights would
+  // lose too much in a second rounding.
+  bool CanTakeStep() const {
+    // Each step makes the op anew, with all earlier operands.
+    constexpr size_t kMaxSteps = 16;
+    if (fusion_.x.type() != DType::kFloat || fusion_.has_activation() || fusion_.residual) {
+      return false;
+    }
+    if (!fusion_.steps.empty()) return fusion_.steps.size() < kMaxSteps;
+    return !fusion_.scales && rewriter_.IsInvariant(fusion_.weights) &&
+           (!fusion_.bias || rewriter_.IsInvariant(fusion_.bias));
   }
 
-  // Needs CanScale() and IsInvariantPerColumn(factor).
-  void Scale(Value factor) {
-    const Value row = AsRow(factor);
-    fusion_.scales = fusion_.scales ? fusion_.scales * row : row;
-    if (fusion_.bias) fusion_.bias = fusion_.bias * row;
+  // Needs CanTakeStep() and IsInvariantPerColumn(operand). The operation is one of ColumnSteps'.
+  void TakeStep(char operation, Value operand) {
+    if (fusion_.steps.empty() && fusion_.bias) {
+      fusion_.steps = {ColumnSteps::kAdd};
+      fusion_.operands = {fusion_.bias};
+    }
+    fusion_.steps += operation;
+    fusion_.operands.push_back(AsRow(operand));
+    has_new_steps_ = true;
   }
 
   bool Add(Value term) {
@@ -76,8 +89,12 @@ class Absorber {
       fusion_.residual = view_ ? Reshaped(term, fused_shape_.dims()) : term;
       return true;
     }
-    if (!IsPerColumn(term) || (fusion_.bias && !is_invariant)) return false;
-    fusion_.bias = fusion_.bias ? fusion_.bias + AsRow(term) : AsRow(term);
+    if (!fusion_.bias && IsPerColumn(term)) {
+      fusion_.bias = AsRow(term);
+      return true;
+    }
+    if (!is_invariant || !CanTakeStep()) return false;
+    TakeStep(ColumnSteps::kAdd, term);
     return true;
   }
 
@@ -103,13 +120,14 @@ class Absorber {
         !Activate({.activation = Activation::kPrelu})) {
       return false;
     }
-    Value slopes = rewriter_.Scalar(DType::kFloat, scale);
+    Value slopes = ScalarLike(fusion_.x, scale);
     for (const Value factor : factors) slopes = slopes * factor;
     fusion_.slopes = AsRow(slopes);
     return true;
   }
 
   void Commit(const Application& root) {
+    if (has_new_steps_) fusion_.FoldSteps(rewriter_, /*may_decline=*/false);
     Value result = fusion_.Apply(rewriter_);
     if (view_) {
       view_.inputs[0] = result;
@@ -152,6 +170,7 @@ class Absorber {
   Rewriter& rewriter_;
   Application view_;
   Fusion fusion_;
+  bool has_new_steps_ = false;  // The fusion's scales and bias are out of date.
   PartialShape fused_shape_;
   PartialShape shape_;  // As the root sees it.
   Shape column_shape_;  // The last axes of that, if some are exactly the columns.
@@ -185,8 +204,8 @@ void AbsorbScale(Rewriter& rewriter, const Application& root) {
   for (int i = 0; i < (divides ? 1 : 2); ++i) {
     Absorber absorber(rewriter, root.inputs[i]);
     const Value operand = root.inputs[1 - i];
-    if (!absorber || !absorber.CanScale() || !absorber.IsInvariantPerColumn(operand)) continue;
-    absorber.Scale(divides ? 1.0 / operand : operand);
+    if (!absorber || !absorber.CanTakeStep() || !absorber.IsInvariantPerColumn(operand)) continue;
+    absorber.TakeStep(divides ? ColumnSteps::kDivide : ColumnSteps::kMultiply, operand);
     return absorber.Commit(root);
   }
 }
@@ -194,7 +213,7 @@ void AbsorbScale(Rewriter& rewriter, const Application& root) {
 void AbsorbBatchNorm(Rewriter& rewriter, const Application& root) {
   if (root.attr("is_training").AsBool() || root.attr("data_format").AsString() != "NHWC") return;
   Absorber absorber(rewriter, root.inputs[0]);
-  if (!absorber || absorber.rank() != 4 || !absorber.CanScale()) return;
+  if (!absorber || absorber.rank() != 4 || !absorber.CanTakeStep()) return;
   const auto is_unused = [&](Value output) { return rewriter.UseCount(output) == 0; };
   const auto fits = [&](Value input) {
     return input.shape() == PartialShape{absorber.last_dim()} &&
@@ -209,14 +228,16 @@ void AbsorbBatchNorm(Rewriter& rewriter, const Application& root) {
   const Value mean = root.inputs[3];
   const Value variance = root.inputs[4];
   const Value factor = gain * Apply("Rsqrt", {variance + root.attr("epsilon").AsFloat()});
-  absorber.Scale(factor);
-  if (absorber.Add(offset - mean * factor)) absorber.Commit(root);
+  absorber.TakeStep(ColumnSteps::kAdd, -mean);
+  absorber.TakeStep(ColumnSteps::kMultiply, factor);
+  absorber.TakeStep(ColumnSteps::kAdd, offset);
+  absorber.Commit(root);
 }
 
 std::optional<float> ConstantScalar(Value value) {
   const std::optional<Tensor> tensor = value.constant();
-  if (!tensor || tensor->dtype() != DType::kFloat || tensor->rank() != 0) return std::nullopt;
-  return tensor->scalar<float>();
+  if (!tensor || !kFloatTypes.contains(tensor->dtype()) || tensor->rank() != 0) return std::nullopt;
+  return Converted(*tensor, DType::kFloat).scalar<float>();
 }
 
 std::optional<simd::Epilogue> ActivationOf(const Application& root) {

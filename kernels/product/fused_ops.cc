@@ -27,10 +27,46 @@ Status CheckRow(const Tensor& row, int64_t columns) {
   return OkStatus();
 }
 
+Status FoldStepsShape(ShapeContext& context) {
+  const int64_t columns = context.attrs()["columns"].AsInt();
+  context.set_output(0, {columns});
+  context.set_output(1, {columns});
+  context.set_output(2, {kUnknownDim, columns});
+  return OkStatus();
+}
+
+Status FoldStepsOrDecline(KernelContext& context) {
+  const Weights::Options options = ReadWeightsOptions(context.attrs());
+  const int64_t columns = options.columns;
+  RN_RETURN_IF_ERROR(CheckWeights(context.input(0), options));
+  Tensor operands(DType::kFloat, {context.num_inputs() - 1, columns});
+  for (int i = 1; i < context.num_inputs(); ++i) {
+    RN_RETURN_IF_ERROR(CheckRow(context.input(i), columns));
+    CopyElements(context.input(i), 0, operands, (i - 1) * columns, columns);
+  }
+  RN_ASSIGN_OR_RETURN(const ColumnSteps steps, ReadSteps(context.attrs(), std::move(operands)));
+  const std::span<float> scales = context.Allocate(0, {columns}).flat<float>();
+  const std::span<float> bias = context.Allocate(1, {columns}).flat<float>();
+  if (FoldSteps(Weights(context.input(0), options).matrix(), steps, scales.data(), bias.data())) {
+    context.Allocate(2, {0, columns});
+    return OkStatus();
+  }
+  RN_REQUIRE(context.attrs()["may_decline"].AsBool(), "the steps '", steps.operations,
+             "' would give another result if they were folded into the weights");
+  std::ranges::fill(scales, 1.0F);
+  std::ranges::fill(bias, 0.0F);
+  context.set_output(2, steps.operands);
+  return OkStatus();
+}
+
+// After the scales may come the operands that _FoldSteps declined.
 Status PrepareWeights(KernelContext& context) {
   Weights::Options options = ReadWeightsOptions(context.attrs());
   options.reused = true;
   if (context.num_inputs() > 1) options.scales = context.input(1).Kept();
+  if (context.num_inputs() > 2 && context.input(2).num_elements() > 0) {
+    RN_ASSIGN_OR_RETURN(options.unfolded, ReadSteps(context.attrs(), context.input(2).Kept()));
+  }
   RN_RETURN_IF_ERROR(CheckWeights(context.input(0), options));
   auto weights = std::make_shared<Weights>(context.input(0).Kept(), std::move(options));
   context.set_output(0, Tensor::OfHandle(DType::kVariant, std::move(weights)));
@@ -159,6 +195,7 @@ class Fused : public Kernel {
       RN_ASSIGN_OR_RETURN(const Weights* weights, ObjectIn<Weights>(values));
       return RunWith(*weights, context);
     }
+    RN_REQUIRE(values.dtype() == DType::kFloat, "the weights ", values, " must be float");
     Weights::Options options = options_;
     if (extras_.scales != 0) options.scales = context.input(extras_.scales);
     RN_RETURN_IF_ERROR(CheckWeights(values, options));
@@ -176,7 +213,10 @@ class Fused : public Kernel {
     RN_RETURN_IF_ERROR(ReadRow(context, extras_.slopes, columns, epilogue.slopes));
     const auto compute = [&](const simd::Epilogue& ending, Tensor& output) {
       if (output.num_elements() == 0) return;
-      Method::Compute(plan, x, weights, ending, output.data<float>(), context.threads());
+      ComputeWithSteps(
+          weights.unfolded(), ending, output, context.threads(), [&](const simd::Epilogue& first) {
+            Method::Compute(plan, x, weights, first, output.data<float>(), context.threads());
+          });
     };
     if (extras_.residual == 0) {
       compute(epilogue, context.Allocate(0, plan.shape));
@@ -185,7 +225,8 @@ class Fused : public Kernel {
 
     const Tensor& given = context.input(extras_.residual);
     if (given.shape() == plan.shape && plan.is_one_product() && weights.IsAlwaysPacked() &&
-        given.buffer() != x.buffer() && given.num_elements() > columns) {
+        weights.unfolded().empty() && given.buffer() != x.buffer() &&
+        given.num_elements() > columns) {
       // Writing over the residual halves the memory that passes through the cache.
       epilogue.residual = given.data<float>();
       compute(epilogue, context.AllocateOrReuse(0, plan.shape, {extras_.residual}));
@@ -236,31 +277,42 @@ Status FusedShape(ShapeContext& context) {
   return OkStatus();
 }
 
-#define RN_WEIGHTS_ATTRS "N: int >= 0; columns: int >= 1; transposed: bool = false"
+#define RN_WEIGHTS_ATTRS \
+  "N: int >= 0; columns: int >= 1; transposed: bool = false; steps: string = ''"
 #define RN_FUSED_ATTRS                                                                           \
   RN_WEIGHTS_ATTRS                                                                               \
-  "; W: {float, variant}; has_scales: bool = false; has_bias: bool = false; "                    \
+  "; T: {half, bfloat16, float}; W: {half, bfloat16, float, variant}; "                          \
+  "has_scales: bool = false; has_bias: bool = false; "                                           \
   "has_residual: bool = false; activation: {'none', 'clamp', 'leaky_relu', 'prelu', 'sigmoid', " \
   "'tanh', 'swish', 'gelu', 'approximate_gelu'} = 'none'; low: float = 0; high: float = 0; "     \
   "slope: float = 0"
 
 constexpr OpEntry kOps[] = {
+    {.name = "_FoldSteps",
+     .inputs = "weights: float; operands: N * float",
+     .outputs = "scales: float; bias: float; declined: float",
+     .attrs = "may_decline: bool = false; " RN_WEIGHTS_ATTRS,
+     .shape = FoldStepsShape,
+     .kernel = KernelFrom<FoldStepsOrDecline>},
     {.name = "_PrepareWeights",
-     .inputs = "values: float; scales: N * float",
+     .inputs = "values: T; scales: N * T",
      .outputs = "weights: variant",
-     .attrs = RN_WEIGHTS_ATTRS,
+     .attrs = "T: {half, bfloat16, float}; " RN_WEIGHTS_ATTRS,
+     .dtypes = {DType::kFloat},
      .shape = ScalarShape,
      .kernel = KernelFrom<PrepareWeights>},
     {.name = "_FusedProduct",
-     .inputs = "x: float; weights: W; extras: N * float",
-     .outputs = "y: float",
+     .inputs = "x: T; weights: W; extras: N * T",
+     .outputs = "y: T",
      .attrs = "depth_rank: int >= 1; column_shape: list(int); " RN_FUSED_ATTRS,
+     .dtypes = {DType::kFloat},
      .shape = FusedShape<ProductMethod>,
      .kernel = KernelOf<Fused<ProductMethod>>},
     {.name = "_FusedConvolution",
-     .inputs = "x: float; weights: W; extras: N * float",
-     .outputs = "y: float",
+     .inputs = "x: T; weights: W; extras: N * T",
+     .outputs = "y: T",
      .attrs = "depthwise: bool = false; " RN_FUSED_WINDOW_ATTRS RN_FUSED_ATTRS,
+     .dtypes = {DType::kFloat},
      .shape = FusedShape<ConvolutionMethod>,
      .kernel = KernelOf<Fused<ConvolutionMethod>>},
 };
@@ -269,10 +321,15 @@ RN_REGISTER_OPS(kOps);
 void HoistWeights(Rewriter& rewriter, const Application& root) {
   Fusion fusion = Fusion::Of(root);
   if (!fusion || !rewriter.IsInvariant(fusion.weights)) return;
+  const Value declined =
+      !fusion.steps.empty() ? fusion.FoldSteps(rewriter, /*may_decline=*/true) : Value();
   std::vector<Value> sources = {fusion.weights};
   if (fusion.scales) sources.push_back(std::exchange(fusion.scales, Value()));
-  fusion.weights =
-      rewriter.Apply("_PrepareWeights", sources, fusion.attrs.Subset({"columns", "transposed"}));
+  if (declined) sources.push_back(declined);
+  AttrMap attrs = fusion.attrs.Subset({"columns", "transposed"});
+  attrs.Set("steps", std::exchange(fusion.steps, {}));
+  fusion.operands.clear();
+  fusion.weights = rewriter.Apply("_PrepareWeights", sources, attrs);
   rewriter.Replace(root.outputs[0], fusion.Apply(rewriter));
 }
 
@@ -288,6 +345,9 @@ Extras::Extras(const AttrMap& attrs) {
   if (attrs["has_bias"].AsBool()) bias = num_inputs++;
   if (attrs["has_residual"].AsBool()) residual = num_inputs++;
   if (ReadActivation(attrs).activation == Activation::kPrelu) slopes = num_inputs++;
+  if (const auto steps = static_cast<int>(attrs["steps"].AsString().size()); steps > 0) {
+    operands = std::exchange(num_inputs, num_inputs + steps);
+  }
 }
 
 Status Extras::Check(int64_t num_extras) const {
@@ -298,6 +358,15 @@ Status Extras::Check(int64_t num_extras) const {
 
 Weights::Options ReadWeightsOptions(const AttrMap& attrs) {
   return {.columns = attrs["columns"].AsInt(), .transposed = attrs["transposed"].AsBool()};
+}
+
+StatusOr<ColumnSteps> ReadSteps(const AttrMap& attrs, Tensor operands) {
+  const std::string& operations = attrs["steps"].AsString();
+  const Shape expected = {std::ssize(operations), attrs["columns"].AsInt()};
+  RN_REQUIRE(
+      operations.find_first_not_of("+*/") == std::string::npos && operands.shape() == expected,
+      "the steps '", operations, "' do not fit the operands ", operands);
+  return ColumnSteps{operations, std::move(operands)};
 }
 
 Status CheckWeights(const Tensor& values, const Weights::Options& options) {
@@ -328,7 +397,7 @@ Fusion Fusion::Of(const Application& application) {
   if (application.op != "_FusedProduct" && application.op != "_FusedConvolution") return {};
   const std::vector<Value>& inputs = application.inputs;
   const Extras extras(*application.attrs);
-  if (extras.num_inputs != std::ssize(inputs) || inputs[1].type() != DType::kFloat) return {};
+  if (extras.num_inputs != std::ssize(inputs) || inputs[1].type() != inputs[0].type()) return {};
   const auto extra = [&](int index) { return index == 0 ? Value() : inputs[index]; };
   return {.op = application.op,
           .attrs = *application.attrs,
@@ -338,6 +407,9 @@ Fusion Fusion::Of(const Application& application) {
           .bias = extra(extras.bias),
           .residual = extra(extras.residual),
           .slopes = extra(extras.slopes),
+          .steps = application.attr("steps").AsString(),
+          .operands = {extras.operands == 0 ? inputs.end() : inputs.begin() + extras.operands,
+                       inputs.end()},
           .epilogue = ReadActivation(*application.attrs)};
 }
 
@@ -366,12 +438,26 @@ Fusion Fusion::Convolution(Value x, Value filter, const AttrMap& attrs, bool dep
   return fusion;
 }
 
+Value Fusion::FoldSteps(Rewriter& rewriter, bool may_decline) {
+  std::vector<Value> inputs = {weights};
+  inputs.insert(inputs.end(), operands.begin(), operands.end());
+  AttrMap how = attrs.Subset({"columns", "transposed"});
+  how.Set("steps", steps);
+  how.Set("may_decline", may_decline);
+  const std::vector<Value> folded = rewriter.ApplyAll("_FoldSteps", 3, inputs, how);
+  scales = folded[0];
+  bias = folded[1];
+  return folded[2];
+}
+
 Value Fusion::Apply(Rewriter& rewriter) const {
   std::vector<Value> inputs = {x, weights};
   for (const Value extra : {scales, bias, residual, slopes}) {
     if (extra) inputs.push_back(extra);
   }
+  inputs.insert(inputs.end(), operands.begin(), operands.end());
   AttrMap all = attrs;
+  all.Set("steps", steps);
   all.Set("N", static_cast<int>(inputs.size()) - 2);
   all.Set("W", weights.type());
   all.Set("has_scales", static_cast<bool>(scales));
