@@ -1,11 +1,29 @@
 // The options of sessions and runs.
 #include <algorithm>
+#include <charconv>
+#include <cstdlib>
 #include <new>
 
 #include "c/session.h"
 #include "tensorflow/c/c_api_experimental.h"
 
 namespace runnel::c {
+namespace {
+
+// Zero, for one thread on each CPU, unless the configuration or else the environment names a count.
+int NumThreads(const ConfigProto& config) {
+  if (config.intra_op_threads != 0) return std::max(config.intra_op_threads, 0);
+  const char* variable = std::getenv("TF_NUM_INTRAOP_THREADS");
+  std::string_view text = variable != nullptr ? variable : "";
+  constexpr std::string_view kSpaces = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
+  text = text.substr(0, text.find_last_not_of(kSpaces) + 1);
+  int count = 0;
+  const char* end = text.data() + text.size();
+  return std::from_chars(text.data(), end, count).ptr == end ? std::max(count, 0) : 0;
+}
+
+}  // namespace
 
 StatusOr<SessionOptions> ToSessionOptions(const TF_SessionOptions* options) {
   const auto& [target, config, confines_files, files] = Required(options, "options");
@@ -17,7 +35,7 @@ StatusOr<SessionOptions> ToSessionOptions(const TF_SessionOptions* options) {
       DeviceSet devices,
       DeviceSet::Create({config.device_count, config.visible_gpus, config.gpu_memory_fraction}));
   return SessionOptions{
-      .num_threads = std::max(config.intra_op_threads, 0),
+      .num_threads = NumThreads(config),
       .allow_soft_placement = config.allow_soft_placement,
       .num_cpu_devices = NumCpuDevices(config),
       .devices = std::move(devices),

@@ -6,12 +6,21 @@ cc_library(
         ["*.cc"],
         exclude = ["*_test.cc"],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["take_until.h"],
+    ),
+    implementation_deps = ["//core/base/os"],
     linkopts = ["-pthread"],
     deps = [
         "//third_party:absl",
         "//third_party/sanitizers:runtime",
     ],
+)
+
+cc_library(
+    name = "take_until",
+    hdrs = ["take_until.h"],
 )
 
 cc_test(

@@ -61,6 +61,25 @@ TEST(ThreadPoolTest, NestedJobsAndExceptionsLeaveItUsable) {
   EXPECT_TRUE(CoversOnce(pool, 9));
 }
 
+TEST(ThreadPoolTest, ServesJobsWithFarMoreThreadsThanCpus) {
+  ThreadPool pool(16 * AvailableCpus());
+  for (int count = 0; count < 200; ++count) EXPECT_TRUE(CoversOnce(pool, count));
+}
+
+TEST(ThreadPoolTest, WakesASleepingWorkerForASecondTask) {
+  if (AvailableCpus() < 2) GTEST_SKIP() << "a second thread would have no CPU";
+  ThreadPool pool(8);
+  for (int round = 0; round < 5; ++round) {
+    std::atomic<int> started = 0;
+    pool.RunTasks(2, [&](int64_t, int) {
+      ++started;
+      while (started < 2) std::this_thread::yield();
+    });
+    EXPECT_EQ(started, 2);
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+}
+
 TEST(ThreadPoolTest, WorksAfterFork) {
   ThreadPool pool(2);
   ASSERT_TRUE(CoversOnce(pool, 9));

@@ -1,17 +1,12 @@
 #include "core/base/thread_pool.h"
 
-#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <climits>
 #include <csignal>
-#include <cstdio>
 #include <exception>
 #include <mutex>
 #include <utility>
@@ -19,6 +14,9 @@
 
 #include "core/base/file_confinement.h"
 #include "core/base/float_mode.h"
+#include "core/base/os/cpu_limits.h"
+#include "core/base/os/fork_delay.h"
+#include "core/base/os/futex.h"
 
 namespace runnel {
 namespace {
@@ -28,14 +26,6 @@ constexpr int kMaxThreads = 1024;
 constexpr auto kSpinTime = std::chrono::microseconds(200);
 // In cycles. Waking a worker and filling its caches takes about half as long.
 constexpr double kMinWakingCost = 600'000;
-
-// Rises in the child at each fork(), where none of the parent's other threads exist.
-constinit std::atomic<int> fork_generation{0};
-
-void WatchForks() {
-  static const int registered = pthread_atfork(nullptr, nullptr, [] { ++fork_generation; });
-  static_cast<void>(registered);
-}
 
 void Pause() {
 #if defined(__x86_64__)
@@ -57,62 +47,36 @@ bool SpinUntil(Predicate done) {
   return false;
 }
 
-// Futexes, unlike condition variables, keep no state in the process that fork() could strand.
-void SleepWhileEqual(std::atomic<uint32_t>& word, uint32_t value) {
-  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nullptr, nullptr, 0);
-}
-
-void WakeSleepers(std::atomic<uint32_t>& word) {
-  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
-}
-
-// Reads up to two numbers from a small file; returns how many it found.
-int ReadNumbers(const char* path, double& first, double& second) {
-  FILE* file = fopen(path, "re");
-  if (file == nullptr) return 0;
-  const int found = fscanf(file, "%lf %lf", &first, &second);
-  fclose(file);
-  return found;
-}
-
-int CgroupCpuQuota() {
-  double quota = 0;
-  double period = 0;
-  double unused = 0;
-  if (ReadNumbers("/sys/fs/cgroup/cpu.max", quota, period) != 2) {
-    ReadNumbers("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", quota, unused);
-    ReadNumbers("/sys/fs/cgroup/cpu/cpu.cfs_period_us", period, unused);
-  }
-  if (quota <= 0 || period <= 0) return kMaxThreads;
-  return static_cast<int>(std::min<double>((quota + period - 1) / period, kMaxThreads));
-}
-
 }  // namespace
 
 // Serves one job at a time. Each thread has its own share of the tasks, so that successive ops
 // touch the same part of a tensor on the same core, and takes from the others' when it runs out.
+// A job wakes no more workers than it has tasks and CPUs for, and no more spin than the CPUs allow.
 class ThreadPool::Workers {
  public:
-  explicit Workers(int num_threads) : shares_(num_threads) { threads_.reserve(num_threads); }
+  explicit Workers(int num_threads)
+      : shares_(num_threads), quota_(CgroupCpuQuota().value_or(kMaxThreads)) {
+    threads_.reserve(num_threads);
+  }
 
   ~Workers() {
-    if (generation_ != fork_generation) return;
+    if (generation_ != ForkGeneration()) return;
     stopping_ = true;
-    Announce();
+    Announce(kMaxThreads);
     for (pthread_t thread : threads_) pthread_join(thread, nullptr);
   }
 
   // Whether to leave the workers asleep. Jobs in quick succession will keep them busy, though.
-  bool AreBetterLeftAsleep(double cost) const {
-    return cost < kMinWakingCost && (sleepers_ > 0 || next_thread_ == 0) &&
+  bool AreBetterLeftAsleep(int64_t count, double cost) const {
+    const int64_t wanted = std::min<int64_t>(count - 1, std::max(1, max_spinning_.load()));
+    return cost < kMinWakingCost && NumAwake() < wanted &&
            std::chrono::steady_clock::now() - last_lone_job_.load() > kSpinTime;
   }
   void NoteLoneJob() { last_lone_job_ = std::chrono::steady_clock::now(); }
 
   // Returns false, having run nothing, if another job is under way.
   bool TryRun(int64_t count, TaskBody body) {
-    WatchForks();
-    const int generation = fork_generation;
+    const int generation = ForkGeneration();
     if (owner_generation_.exchange(generation) == generation) return false;
     if (generation_ != generation) Start(generation);
 
@@ -123,7 +87,7 @@ class ThreadPool::Workers {
     }
     confinement_ = ScopedFileConfinement::Current();
     job_ = &body;
-    Announce();
+    Announce(static_cast<int>(std::min<int64_t>(count, cpus_)) - 1);
     Work(body, 0);
     job_ = nullptr;
     while (!SpinUntil([&] { return busy_workers_ == 0; })) sched_yield();
@@ -148,6 +112,8 @@ class ThreadPool::Workers {
     generation_ = generation;
     threads_.clear();
     busy_workers_ = sleepers_ = next_thread_ = 0;
+    cpus_ = std::min(AllowedCpus(), static_cast<int>(shares_.size()));
+    max_spinning_ = std::min(cpus_, quota_) - 1;
     sigset_t all;
     sigset_t previous;
     sigfillset(&all);
@@ -164,9 +130,13 @@ class ThreadPool::Workers {
     pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   }
 
-  void Announce() {
+  int NumAwake() const { return next_thread_ - sleepers_; }
+
+  void Announce(int workers_wanted) {
     ++announcements_;
-    if (sleepers_ > 0) WakeSleepers(announcements_);
+    if (sleepers_ == 0) return;
+    if (const int missing = workers_wanted - NumAwake(); missing > 0)
+      WakeSleepers(announcements_, missing);
   }
 
   void Serve() {
@@ -183,7 +153,7 @@ class ThreadPool::Workers {
   }
 
   uint32_t AwaitAnnouncementAfter(uint32_t seen) {
-    if (!SpinUntil([&] { return announcements_ != seen; })) {
+    if (NumAwake() > max_spinning_ || !SpinUntil([&] { return announcements_ != seen; })) {
       ++sleepers_;
       while (announcements_ == seen) SleepWhileEqual(announcements_, seen);
       --sleepers_;
@@ -203,6 +173,9 @@ class ThreadPool::Workers {
   }
 
   std::vector<Share> shares_;
+  const int quota_;  // The cgroup's, in CPUs.
+  int cpus_ = 1;     // How many of the threads can run at once, the caller included.
+  std::atomic<int> max_spinning_{0};
   std::vector<pthread_t> threads_;
   int generation_ = kNoOwner;  // The fork generation in which threads_ were started.
   // The generation of the running job's caller; one from before a fork owns nothing.
@@ -221,11 +194,7 @@ class ThreadPool::Workers {
 };
 
 int AvailableCpus() {
-  cpu_set_t allowed;
-  const int cpus = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
-                       ? CPU_COUNT(&allowed)
-                       : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-  return std::max(1, std::min(cpus, CgroupCpuQuota()));
+  return std::min({AllowedCpus(), CgroupCpuQuota().value_or(kMaxThreads), kMaxThreads});
 }
 
 ThreadPool::ThreadPool(int num_threads)
@@ -238,6 +207,7 @@ std::shared_ptr<ThreadPool> ThreadPool::Shared(int num_threads) {
   auto fresh = std::make_shared<ThreadPool>(num_threads);
   if (fresh->num_threads() == 1) return fresh;
 
+  const ForkDelay delay;
   static std::mutex mutex;
   static auto& pools = *new std::vector<std::weak_ptr<ThreadPool>>;
   const std::scoped_lock lock(mutex);
@@ -252,7 +222,7 @@ std::shared_ptr<ThreadPool> ThreadPool::Shared(int num_threads) {
 
 void ThreadPool::RunTasks(int64_t count, TaskBody body, double cost) {
   const bool can_share = count > 1 && workers_;
-  const bool is_lone = can_share && workers_->AreBetterLeftAsleep(cost);
+  const bool is_lone = can_share && workers_->AreBetterLeftAsleep(count, cost);
   if (can_share && !is_lone && workers_->TryRun(count, body)) return;
   for (int64_t task = 0; task < count; ++task) body(task, 0);
   if (is_lone) workers_->NoteLoneJob();
