@@ -6,6 +6,11 @@
 #include <new>
 
 namespace runnel::c {
+namespace {
+
+void FreeData(void* data, size_t /*length*/) { std::free(data); }
+
+}  // namespace
 
 void ThrowNull(const char* name) { throw StatusException(InvalidArgument(name, " is NULL")); }
 
@@ -19,8 +24,11 @@ std::vector<std::string> Texts(const char* const* texts, int count, const char* 
   return copies;
 }
 
+// A buffer that an earlier call filled with no bytes is empty too.
 TF_Buffer& EmptyBuffer(TF_Buffer* buffer, const char* name) {
-  if (Required(buffer, name).data != nullptr) {
+  if (Required(buffer, name).length == 0 && buffer->data_deallocator == FreeData) {
+    FreeData(const_cast<void*>(std::exchange(*buffer, {}).data), 0);
+  } else if (buffer->data != nullptr) {
     throw StatusException(InvalidArgument(name, " must be an empty TF_Buffer, but holds data"));
   }
   return *buffer;
@@ -35,7 +43,7 @@ char* MallocCopy(std::string_view bytes) {
 }
 
 void Fill(TF_Buffer& buffer, std::string_view bytes) {
-  buffer = {MallocCopy(bytes), bytes.size(), [](void* data, size_t) { std::free(data); }};
+  buffer = {MallocCopy(bytes), bytes.size(), FreeData};
 }
 
 TF_Buffer* NewBuffer(std::string_view bytes) {

@@ -56,7 +56,8 @@ Status Fetch(TF_Tensor** output_values, int count, const Run& run) {
                                         std::span<Tensor> fetched, const TF_Buffer* run_options,
                                         TF_Buffer* run_metadata) {
   RN_ASSIGN_OR_RETURN(const RunOptions options, ParseOptionalRunOptions(run_options));
-  if (run_metadata != nullptr) EmptyBuffer(run_metadata, "run_metadata");
+  // Bindings make a slice of the data, which may not be null even if it has no bytes.
+  if (run_metadata != nullptr) Fill(EmptyBuffer(run_metadata, "run_metadata"), "");
   const bool traces = run_metadata != nullptr && options.trace_level > 0;
   std::vector<StepRecord> trace;
   RN_RETURN_IF_ERROR(
@@ -69,7 +70,7 @@ Status Fetch(TF_Tensor** output_values, int count, const Run& run) {
         {step.device.empty() ? std::string(kCpuDeviceName) : step.device, step.node_name,
          StrCat(step.node_name, " = ", step.op_name, "()"), step.start_ns, step.duration_ns});
   }
-  Fill(*run_metadata, SerializeRunMetadata(metadata));
+  Fill(EmptyBuffer(run_metadata, "run_metadata"), SerializeRunMetadata(metadata));
   return OkStatus();
 }
 

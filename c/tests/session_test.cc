@@ -237,6 +237,22 @@ TEST_F(SessionTest, QueuesAreFoundByName) {
   EXPECT_CODE(status_, TF_INTERNAL);
 }
 
+TEST_F(SessionTest, EmptyMetadataHasDataAndCanBeUsedAgain) {
+  Session session(graph_);
+  const Buffer metadata;
+  session.Run({{x_, Int(1)}}, {minus_x_}, {}, nullptr, metadata);
+  EXPECT_OK(session.status);
+  EXPECT_NE(metadata->data, nullptr);
+  EXPECT_EQ(metadata->length, 0);
+  SKIP_ON_REFERENCE();
+  const Buffer traced(Proto("RunOptions", "trace_level: FULL_TRACE"));
+  for (const TF_Code code : {TF_OK, TF_INVALID_ARGUMENT}) {
+    session.Run({{x_, Int(1)}}, {minus_x_}, {}, traced, metadata);
+    EXPECT_CODE(session.status, code);
+    EXPECT_GT(metadata->length, 0);
+  }
+}
+
 class PartialRunTest : public SessionTest {
  protected:
   void SetUp() override {
