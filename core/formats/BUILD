@@ -11,6 +11,7 @@ cc_library(
         ["*.h"],
         exclude = PRIVATE_HEADERS + ["testing.h"],
     ),
+    implementation_deps = ["//core/base/os"],
     visibility = ["//visibility:public"],
     deps = [
         "//core/formats/proto:protos_reflection",

@@ -125,8 +125,18 @@ TEST(TensorProto, RefusesTheImpossible) {
               FailsWith(kResourceExhausted, "too large"));
   EXPECT_THAT(TensorFrom("DT_STRING", "9999999", "string_val: '" + Repeat("x", 999) + "'"),
               FailsWith(kResourceExhausted, "too large"));
+  EXPECT_THAT(TensorFrom("DT_STRING", "20000000", "string_val: 'x'"),
+              FailsWith(kResourceExhausted, "268435456"));
   EXPECT_THAT(ParseShapeProto(Binary("TensorShapeProto", Repeat("dim {}", 255))),
               FailsWith(kInvalidArgument, "rank 255"));
+}
+
+TEST(GraphDef, IsNotWrittenIfNothingCouldReadIt) {
+  Tensor weights = Tensor::Zeros(DType::kInt8, {1 << 20});
+  weights.bytes()[1] = 1;
+  const GraphDef graph{.nodes = std::vector(2048, NodeDef{.attrs = {{"value", weights}}})};
+  EXPECT_THAT(CatchExceptions([&] { return ParseGraphDef(SerializeGraphDef(graph)).status(); }),
+              FailsWith(kInvalidArgument, "would take at least 2147483648 bytes"));
 }
 
 TEST(TensorProto, RoundTripsEveryType) {

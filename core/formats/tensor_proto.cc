@@ -8,6 +8,7 @@
 #include <new>
 
 #include "core/base/arithmetic.h"
+#include "core/base/os/repeated_pages.h"
 #include "core/formats/tensor_messages.h"
 #include "core/formats/wire.h"
 
@@ -17,6 +18,9 @@ namespace {
 using TensorProto = runnel_pb_TensorProto;
 
 constexpr int64_t kLazyZerosBytes = int64_t{128} << 10;
+constexpr int64_t kRepeatedPagesBytes = int64_t{4} << 20;
+// Strings and handles cannot share pages, so each of their bytes counts this often in a budget.
+constexpr int64_t kUnsharedWeight = kMaxRepeatFillBytes / kMaxStringFillBytes;
 constexpr int64_t kMinCompactedElements = 1024;
 
 // The elements of a resource or variant tensor in a file, kept only to be written out again.
@@ -158,6 +162,21 @@ Tensor LazyZeros(DType type, const Shape& shape, size_t size) {
   return {type, std::move(owned_shape), buffer};
 }
 
+// A tensor of numbers that starts with `listed` and goes on repeating its last element, in pages
+// that share their memory. Without a value if the system cannot do that.
+Tensor RepeatInSharedPages(const Tensor& listed, Shape shape, size_t size) {
+  const size_t width = ElementSize(listed.dtype());
+  const auto unmap = [size](void* data) { UnmapRepeatedPages(data, size); };
+  std::unique_ptr<void, decltype(unmap)> pages(
+      MapRepeatedPages({listed.bytes() + listed.byte_size() - width, width}, size), unmap);
+  if (!pages) return {};
+  std::memcpy(pages.get(), listed.bytes(), listed.byte_size());
+  const auto release = [](void* data, size_t bytes, void*) { UnmapRepeatedPages(data, bytes); };
+  Buffer* buffer = Buffer::Adopt(pages.get(), size, release, nullptr);
+  std::ignore = pages.release();
+  return {listed.dtype(), std::move(shape), buffer};
+}
+
 // A tensor of `size` bytes that starts with `listed` and goes on repeating its last element.
 StatusOr<Tensor> Fill(const Tensor& listed, const Shape& shape, int64_t size, FillBudget& budget) {
   const DType type = listed.dtype();
@@ -173,12 +192,17 @@ StatusOr<Tensor> Fill(const Tensor& listed, const Shape& shape, int64_t size, Fi
     const auto length = static_cast<int64_t>(listed.flat<TString>().back().size());
     size = SaturatingAdd(size, SaturatingMul(count, length));
   }
-  if (size > budget.bytes) {
+  const int64_t weight = IsPlain(type) ? 1 : kUnsharedWeight;
+  if (size > budget.bytes / weight) {
     return ResourceExhausted("a tensor ", type, shape, " with only ", given, " values given is ",
-                             "too large: repeated values may fill ", kMaxRepeatFillBytes, " bytes");
+                             "too large: repeated values may fill ", kMaxRepeatFillBytes / weight,
+                             " bytes");
   }
-  budget.bytes -= size;
+  budget.bytes -= size * weight;
   if (given == 0) return Tensor::Zeros(type, shape);
+  if (IsPlain(type) && size >= kRepeatedPagesBytes) {
+    if (Tensor shared = RepeatInSharedPages(listed, shape, size); shared.has_value()) return shared;
+  }
   Tensor tensor(type, shape);
   CopyElements(listed, 0, tensor, 0, given);
   const int64_t last = given - 1;
@@ -278,6 +302,7 @@ void WriteTensor(const Tensor& tensor, TensorEncoding encoding, TensorProto* pro
              (count == 1 || (count >= kMinCompactedElements && IsUniform(tensor)))) {
     WriteList(tensor, 1, proto, arena);
   } else {
+    arena.CountPayload(tensor.byte_size());
     runnel_pb_TensorProto_set_tensor_content(proto, {tensor.bytes(), tensor.byte_size()});
   }
 }

@@ -15,6 +15,8 @@ namespace runnel {
 // time; other repeated values are limited over everything in one message or file.
 inline constexpr int64_t kMaxZeroFillBytes = int64_t{1} << 34;
 inline constexpr int64_t kMaxRepeatFillBytes = int64_t{1} << 31;
+// Large repeats of a number share most of their memory. Those of a string do not.
+inline constexpr int64_t kMaxStringFillBytes = int64_t{1} << 28;
 
 StatusOr<Tensor> ParseTensorProto(std::string_view bytes);
 std::string SerializeTensorProto(const Tensor& tensor);

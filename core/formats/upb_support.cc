@@ -11,6 +11,18 @@
 #include "upb/wire/encode.h"
 
 namespace runnel {
+namespace {
+
+constexpr size_t kMaxMessageSize = std::numeric_limits<int32_t>::max();
+
+void CheckEncodedSize(size_t size) {
+  if (size <= kMaxMessageSize) return;
+  throw StatusException(InvalidArgument("the protocol buffer would take at least ", size,
+                                        " bytes, but the limit is 2 GiB: keep large ",
+                                        "weights in variables and a checkpoint, not in constants"));
+}
+
+}  // namespace
 
 Arena::Arena() : upb_alloc{Allocate}, arena_(upb_Arena_Init(nullptr, 0, this)) {}
 
@@ -33,7 +45,7 @@ upb_StringView Arena::Copy(std::string_view text) {
 
 const char* Arena::MergeUntyped(std::string_view bytes, upb_Message* message,
                                 const upb_MiniTable* layout) {
-  if (bytes.size() > std::numeric_limits<int32_t>::max()) return "the limit is 2 GiB";
+  if (bytes.size() > kMaxMessageSize) return "the limit is 2 GiB";
   const int options = kUpb_DecodeOption_AliasString |
                       static_cast<int>(upb_DecodeOptions_MaxDepth(kMaxMessageDepth));
   decoding_ = true;
@@ -56,12 +68,15 @@ const char* Arena::MergeUntyped(std::string_view bytes, upb_Message* message,
   }
 }
 
+void Arena::CountPayload(size_t size) { CheckEncodedSize(payload_ += size); }
+
 std::string Arena::EncodeUntyped(const upb_Message* message, const upb_MiniTable* layout) {
   // With no depth limit to speak of, and an allocator that throws, encoding cannot fail.
   const auto options =
       static_cast<int>(upb_EncodeOptions_MaxDepth(std::numeric_limits<int16_t>::max()));
   upb_StringView bytes{};
   upb_Encode(message, layout, options, arena_, const_cast<char**>(&bytes.data), &bytes.size);
+  CheckEncodedSize(bytes.size);
   return String(bytes);
 }
 

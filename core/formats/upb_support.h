@@ -54,6 +54,10 @@ class Arena : private upb_alloc {
     if (!bytes.empty()) MergeUntyped(bytes, reinterpret_cast<upb_Message*>(message), layout);
   }
 
+  // Counts bytes that a message will hold when it is encoded. Both this and Encode throw
+  // INVALID_ARGUMENT above 2 GiB, which nothing could read; this does so before memory is spent.
+  void CountPayload(size_t size);
+
   template <typename Message>
   std::string Encode(const Message* message, const upb_MiniTable* layout) {
     return EncodeUntyped(reinterpret_cast<const upb_Message*>(message), layout);
@@ -72,6 +76,7 @@ class Arena : private upb_alloc {
 
   // An exception must not pass through the decoder, which holds the arena's newest blocks.
   bool decoding_ = false;
+  size_t payload_ = 0;
   upb_Arena* arena_;
 };
 
