@@ -25,6 +25,7 @@ cc_library(
     visibility = [":__subpackages__"],
     deps = [
         ":headers",
+        "//core/base/os",
         "//core/formats",
         "//core/graph:graph_to_function",
         "//core/graph:import",

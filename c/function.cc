@@ -54,6 +54,7 @@ TF_Function* TF_GraphToFunctionWithControlOutputs(
     if (control_output_names != nullptr)
       outline.control_output_names =
           Texts(control_output_names, ncontrol_outputs, "control_output_names");
+    const ForkDelay delay;
     const Graph& graph = Required(fn_body, "fn_body").graph;
     const std::lock_guard lock(graph.mutex());
     RN_ASSIGN_OR_RETURN(FunctionDef def, GraphToFunction(graph, outline));

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "c/boundary.h"
+#include "core/base/os/fork_delay.h"
 #include "core/graph/graph.h"
 #include "core/graph/shape_refiner.h"
 #include "tensorflow/c/c_api.h"
@@ -47,6 +48,7 @@ class LockedGraph {
 
  private:
   TF_Graph& handle_;
+  ForkDelay fork_delay_;
   std::lock_guard<std::mutex> lock_;
 };
 

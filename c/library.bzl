@@ -16,6 +16,7 @@ def tensorflow_library(name, deps = [], **kwargs):
             "-Wl,--version-script=$(location //c:exports.lds)",
             "-Wl,-Bsymbolic",
             "-Wl,--no-undefined",
+            "-Wl,-z,nodelete",  # Worker threads may be running its code when a host calls dlclose.
             "-Wl,--strip-debug",  # The static libstdc++ brings megabytes of it.
         ],
         linkshared = True,

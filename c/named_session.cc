@@ -81,7 +81,11 @@ TF_DeviceList* TF_DeprecatedSessionListDevices(TF_DeprecatedSession* session, TF
 
 void TF_Reset(const TF_SessionOptions* opt, const char** /*containers*/, int /*ncontainers*/,
               TF_Status* status) {
-  Guard(status, [&] { return ToSessionOptions(opt).status(); });
+  Guard(status, [&]() -> Status {
+    RN_RETURN_IF_ERROR(ToSessionOptions(opt).status());
+    Session::ResetAll();
+    return OkStatus();
+  });
 }
 
 void TF_ExtendGraph(TF_DeprecatedSession* session, const void* proto, size_t proto_len,

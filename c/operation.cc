@@ -27,6 +27,7 @@ template <typename T>
 int ListConsumers(const TF_Operation* oper, int output_index, std::span<T> room,
                   T (*convert)(const Consumer&)) {
   if (oper == nullptr) return 0;
+  const ForkDelay delay;
   const std::lock_guard lock(FromC(oper)->graph()->mutex());
   int count = 0;
   for (const Consumer& edge : FromC(oper)->consumers()) {

@@ -1,6 +1,5 @@
 // What is known of a graph's tensors before it runs.
 #include <algorithm>
-#include <limits>
 
 #include "c/graph.h"
 #include "c/tensor.h"
@@ -78,7 +77,7 @@ unsigned char TF_TryEvaluateConstant(TF_Graph* graph, TF_Output output, TF_Tenso
   if (result != nullptr) *result = nullptr;
   WithOutput(graph, output, status, [&](ShapeRefiner& shapes, Output tensor) {
     TF_Tensor*& handle = Required(result, "result");
-    ConstantEvaluator unlimited(shapes, std::numeric_limits<int64_t>::max());
+    ConstantEvaluator unlimited(shapes, ConstantEvaluator::kUnlimited);
     if (const Tensor* value = unlimited.ValueOf(tensor)) handle = NewTensorHandle(*value);
     return OkStatus();
   });

@@ -4,6 +4,7 @@
 #include "c/eager/custom_device.h"
 #include "c/eager/op.h"
 #include "core/base/log.h"
+#include "core/base/os/fork_delay.h"
 #include "core/op/cancellation.h"
 
 namespace runnel::c {
@@ -103,6 +104,7 @@ Status Run(const TFE_Op& op, const eager::PreparedOp& prepared, const DeviceRef&
 
 Status Execute(TFE_Op& op, DeviceRef device, std::span<TFE_TensorHandle*> retvals,
                int& num_retvals) {
+  const ForkDelay delay;
   TFE_Context& context = *op.context;
   std::shared_ptr<Executor> executor;
   if (context.may_be_async.load(std::memory_order_relaxed)) [[unlikely]] {

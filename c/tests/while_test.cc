@@ -47,6 +47,59 @@ class WhileTest : public ::testing::Test {
   TF_Output to_ = graph_.Placeholder(TF_INT32, "to");
 };
 
+// A loop of (from, to, extra) that adds 1 to a variable and to `extra` in each iteration.
+class PartialLoopTest : public WhileTest {
+ protected:
+  void SetUp() override {
+    const auto body = [](GraphView& graph, const Outputs& variables) {
+      const TF_Output one = graph.Const(Int(1));
+      TF_OperationDescription* next = graph.Describe("Add", {variables[0], one});
+      TF_AddControlInput(next, graph.Op("AssignAddVariableOp", {variables[3], one}).oper);
+      return Outputs{GraphView::Finish(next), variables[1], graph.Op("Add", {variables[2], one}),
+                     variables[3]};
+    };
+    exits_ = Loop(graph_, "count", {from_, to_, extra_, count_}, FirstIsLess, body, status_);
+    ASSERT_OK(status_);
+    session_.Run({}, {}, {graph_.Op("AssignVariableOp", {count_, graph_.Const(Int(0))}).oper});
+    const Outputs fetches = {exits_[0], exits_[2]};
+    TF_SessionPRunSetup(session_, feeds_.data(), 3, fetches.data(), 2, nullptr, 0, &handle_,
+                        status_);
+    ASSERT_OK(status_);
+  }
+  void TearDown() override { TF_DeletePRunHandle(handle_); }
+
+  // Gives the feeds from `first` to before `end`.
+  Tensor Stage(int first, int end, TF_Output fetch) {
+    const std::vector<Tensor> values = {Int(0), Int(3), Int(10)};
+    const std::vector<TF_Tensor*> fed(values.begin(), values.end());
+    TF_Tensor* result = nullptr;
+    TF_SessionPRun(session_, handle_, feeds_.data() + first, fed.data() + first, end - first,
+                   &fetch, &result, 1, nullptr, 0, status_);
+    return Tensor(result);
+  }
+
+  TF_Output extra_ = graph_.Placeholder();
+  TF_Output count_ = graph_.Variable({});
+  Outputs feeds_ = {from_, to_, extra_};
+  Outputs exits_;
+  Session session_{graph_};
+  const char* handle_ = nullptr;
+};
+
+TEST_F(PartialLoopTest, RunsOnceForAllOfItsExits) {
+  EXPECT_THAT(IntsOf(Stage(0, 3, exits_[0])), ElementsAre(3));
+  EXPECT_THAT(IntsOf(Stage(3, 3, exits_[2])), ElementsAre(13));
+  EXPECT_THAT(session_.RunInts({}, {graph_.Read(count_)}), ElementsAre(3));
+}
+
+TEST_F(PartialLoopTest, RefusesToRepeatItsEffectsForALateFeed) {
+  SKIP_ON_REFERENCE();
+  EXPECT_THAT(IntsOf(Stage(0, 2, exits_[0])), ElementsAre(3));
+  EXPECT_EQ(Stage(2, 3, exits_[2]), nullptr);
+  EXPECT_CODE(status_, TF_UNIMPLEMENTED);
+  EXPECT_THAT(session_.RunInts({}, {graph_.Read(count_)}), ElementsAre(3));
+}
+
 TEST_F(WhileTest, RunsUntilTheConditionFails) {
   const Outputs results = Loop(graph_, "count", {from_, to_}, FirstIsLess, Increment, status_);
   ASSERT_OK(status_);

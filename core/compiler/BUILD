@@ -24,6 +24,11 @@ cc_library(
         exclude = ["*_test.cc"] + PUBLIC_HEADERS,
     ),
     hdrs = PUBLIC_HEADERS,
+    implementation_deps = [
+        "//core/graph:list_allowance",
+        "//core/op:early_evaluation",
+        "//core/op:waiting",
+    ],
     deps = [
         "//core/graph",
         "//core/graph:import",

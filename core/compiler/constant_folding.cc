@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/shape_inference.h"
-#include "core/op/bind_kernel.h"
+#include "core/op/early_evaluation.h"
 
 namespace runnel::ir {
 namespace {
@@ -53,9 +53,8 @@ std::optional<std::vector<Value*>> FoldConstants(Module& module, Node& node) {
     if (!is_list || !std::ranges::all_of(inputs, HoldsSmallIntegers)) return std::nullopt;
   }
 
-  const StatusOr<std::vector<Tensor>> outputs =
-      EvaluateOp(*node.op, *node.attrs, std::move(inputs));
-  if (!outputs.ok()) return std::nullopt;
+  const auto outputs = EvaluateIfCheap(*node.op, *node.attrs, std::move(inputs));
+  if (!outputs) return std::nullopt;
   std::vector<Value*> constants;
   for (const Tensor& output : *outputs) constants.push_back(module.Constant(output));
   return constants;

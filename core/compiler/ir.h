@@ -1,6 +1,7 @@
 // The form that the compiler's passes work on.
 //
-// A block is a list of nodes in the order in which they run, so there are no control edges.
+// A block is a list of nodes in the order in which they run, so there are no control edges. Only a
+// node that waits lets later ones go ahead, as far as the module's Precedence allows.
 // Branches and loops are nodes that hold blocks, whose nodes may use any value made earlier further
 // out.
 //
@@ -15,6 +16,7 @@
 #include <vector>
 
 #include "core/compiler/device_set.h"
+#include "core/compiler/precedence.h"
 #include "core/op/registry.h"
 
 namespace runnel::ir {
@@ -72,6 +74,7 @@ struct Origin {
   const DeviceName* request = nullptr;  // Null if it asks for no device.
   const runnel::Node* node = nullptr;
   const FunctionLibrary* library = nullptr;
+  int point = Precedence::kNone;
 
   std::string path() const { return StrCat(call_path, node_name); }
 };
@@ -82,6 +85,7 @@ struct Node {
   bool is_removed = false;
   bool is_from_rewrite = false;
   bool has_shape_error = false;  // It will fail, and no rewrite may hide that.
+  bool callee_waits_or_wakes = false;
   int id = 0;
   int callee = 0;
   Origin origin;
@@ -135,6 +139,8 @@ class Module {
   Value* Constant(const Tensor& tensor);
   const AttrMap* Keep(AttrMap attrs) { return &attrs_.emplace_back(std::move(attrs)); }
 
+  Precedence& precedence() { return precedence_; }
+
   // The token that is always live, and the absent value, which is also the token that never is.
   Value* live() const { return live_; }
   Value* nothing() const { return nothing_; }
@@ -151,6 +157,7 @@ class Module {
   std::deque<Tensor> tensors_;
   std::deque<AttrMap> attrs_;
   std::unordered_multimap<size_t, Value*> small_constants_;
+  Precedence precedence_;
   Value* live_;
   Value* nothing_;
 };

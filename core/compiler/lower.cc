@@ -16,7 +16,12 @@ bool IsCallOp(std::string_view op) {
 
 Lowering::Lowering(const Site& site, const Graph& graph, const Plan& plan,
                    std::span<ir::Value* const> feeds)
-    : site_(site), plan_(plan), feeds_(feeds), lowered_(plan.num_needed) {
+    : site_(site),
+      plan_(plan),
+      feeds_(feeds),
+      lowered_(plan.num_needed),
+      point_of_call_(site.point),
+      points_(plan.num_needed, ir::Precedence::kNone) {
   for (const DeviceName& own : DeviceRequests(graph, plan, site.context.placer.devices())) {
     const DeviceName* request = site.request;
     if (own != DeviceName()) {
@@ -30,6 +35,10 @@ Lowering::Lowering(const Site& site, const Graph& graph, const Plan& plan,
 std::vector<Edge> Lowering::Run(std::span<const Output> fetches) {
   fetches_ = fetches;
   LowerItems(plan_.frames[0]);
+  ir::Precedence& precedence = site_.module.precedence();
+  precedence.Follow(point_of_call_);
+  for (const int point : points_) precedence.Follow(point);
+  site_.point = precedence.NewPoint();
   std::vector<Edge> results;
   for (const Output& fetch : fetches) {
     const Edge edge = EdgeOf(fetch);
@@ -59,14 +68,31 @@ std::vector<ir::Value*> Lowering::LiveValues(std::span<const Edge> edges,
 }
 
 void Lowering::LowerItems(const Plan::Frame& frame) {
+  ir::Precedence& precedence = site_.module.precedence();
   for (const Plan::Item& item : frame.items) {
-    if (item.only_starts) {
-      LowerStart(*item.node);
-    } else if (item.node != nullptr) {
-      LowerNode(*item.node);
-    } else {
-      LowerFrame(plan_.frames[item.frame]);
+    precedence.Follow(point_of_call_);
+    if (item.node != nullptr) {
+      FollowSourcesOf(*item.node);
+      site_.point = precedence.NewPoint();
+      item.only_starts ? LowerStart(*item.node) : LowerNode(*item.node);
+      PointOf(*item.node) = site_.point;
+      continue;
     }
+    const Plan::Frame& loop = plan_.frames[item.frame];
+    for (const Node* enter : loop.enters) precedence.Follow(PointOf(*enter));
+    const int point = site_.point = precedence.NewPoint();
+    LowerFrame(loop);
+    for (const Node* exit : loop.exits) PointOf(*exit) = point;
+  }
+}
+
+void Lowering::FollowSourcesOf(const Node& node) {
+  ir::Precedence& precedence = site_.module.precedence();
+  for (const Output& input : node.inputs()) {
+    if (plan_.FeedOf(input) < 0) precedence.Follow(PointOf(*input.node));
+  }
+  for (const Node* source : node.control_inputs()) {
+    if (plan_.is_awaited[source->id()]) precedence.Follow(PointOf(*source));
   }
 }
 
@@ -279,6 +305,7 @@ StatusOr<Lowering::Values> Lowering::NameResource(const Node& node) {
 void LowerSubgraph(const Subgraph& subgraph, const Plan& plan, LoweringContext& context,
                    ir::Module& module) {
   ir::Block& main = module.main();
+  context.num_requested_nodes = plan.num_needed;
   for (const Output& feed : subgraph.feeds) module.AddParameter(main, BaseType(feed.type()));
   ir::TokenBuilder tokens(module);
   Lowering lowering(

@@ -22,6 +22,7 @@ struct LoweringContext {
   DeviceName default_request;
   std::deque<std::string> call_paths;
   std::deque<DeviceName> requests;
+  int64_t num_requested_nodes = 0;  // Those outside any function.
   int64_t num_inlined_nodes = 0;
 };
 

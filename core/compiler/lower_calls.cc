@@ -6,8 +6,12 @@
 namespace runnel {
 namespace {
 
-// Past this many nodes calls stay calls, since each level of inlining can double a program.
-constexpr int kMaxInlinedNodes = 1'000'000;
+// Past this many nodes calls stay calls, since each level of inlining can double a program. The
+// limit grows with the number of nodes that were written out, so a small file compiles quickly.
+int64_t MaxInlinedNodes(const LoweringContext& context) {
+  const int64_t written = context.num_requested_nodes + context.callees.num_nodes();
+  return std::min<int64_t>(50'000 + 100 * written, 1'000'000);
+}
 
 template <typename Range, typename TypeOf>
 std::vector<DType> TypesOf(const Range& items, TypeOf type_of) {
@@ -86,16 +90,17 @@ StatusOr<Lowering::Values> Lowering::LowerCall(const Application& call,
   ir::Value* guard = is_nested ? nullptr : call.guard;
 
   if (callee->is_being_inlined || site_.depth >= kMaxNesting ||
-      site_.context.num_inlined_nodes > kMaxInlinedNodes) {
+      site_.context.num_inlined_nodes > MaxInlinedNodes(site_.context)) {
     ir::Node* node = site_.module.Append(ir::Kind::kCall, block, OriginOf(call.node));
     node->callee = site_.context.callees.RoutineOf(*callee);
+    node->callee_waits_or_wakes = site_.context.callees.WaitsOrWakes(*callee);
     node->guard = guard;
     node->inputs.assign(arguments.begin(), arguments.end());
     for (const Output& result : results) site_.module.AddOutput(*node, BaseType(result.type()));
     return node->outputs;
   }
 
-  site_.context.num_inlined_nodes += callee->plan.num_needed + 1;
+  site_.context.num_inlined_nodes += callee->size;
   Site inner = site_;
   inner.block = &block;
   inner.guard = guard;
@@ -107,6 +112,7 @@ StatusOr<Lowering::Values> Lowering::LowerCall(const Application& call,
   Lowering body(inner, callee->body->graph, callee->plan, arguments);
   Values values = body.LiveValues(body.Run(results), results);
   callee->is_being_inlined = false;
+  if (!is_nested) site_.point = body.site_.point;  // What follows the call follows all of its body.
   return values;
 }
 

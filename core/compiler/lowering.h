@@ -37,6 +37,7 @@ class Lowering {
     std::string_view call_path;
     int depth = 0;
     const DeviceName* request = nullptr;  // Of the call.
+    int point = ir::Precedence::kNone;    // At first the call's, then that of the current node.
   };
 
   Lowering(const Site& site, const Graph& graph, const Plan& plan,
@@ -70,6 +71,8 @@ class Lowering {
 
   // lower.cc
   void LowerItems(const Plan::Frame& frame);
+  void FollowSourcesOf(const Node& node);
+  int& PointOf(const Node& node) { return points_[plan_.positions[node.id()]]; }
   void LowerStart(const Node& node);
   void LowerNode(const Node& node);
   StatusOr<Values> LowerApplication(const Application& call);
@@ -84,7 +87,8 @@ class Lowering {
   void SetOutputs(const Node& node, const Values& values, ir::Value* token);
   ir::Origin OriginOf(const Node& node) const {
     return {site_.call_path, node.name(), node.op_name(),
-            RequestOf(node), &node,       &site_.context.callees.library()};
+            RequestOf(node), &node,       &site_.context.callees.library(),
+            site_.point};
   }
   const DeviceName* RequestOf(const Node& node) const {
     return requests_.empty() ? site_.request : requests_[node.id()];
@@ -112,6 +116,8 @@ class Lowering {
   std::span<ir::Value* const> feeds_;
   std::span<const Output> fetches_;
   std::vector<Lowered> lowered_;
+  const int point_of_call_;
+  std::vector<int> points_;  // By position: the point that a node's consumers follow.
   std::vector<const DeviceName*> requests_;  // By node id. Empty if all are the call's.
   std::unordered_map<const Node*, Backward> replaced_backward_calls_;
   // What the first step of each asynchronous node has given.

@@ -29,6 +29,8 @@ enum class Instruction : uint8_t {
   kFail,         // Fails with errors[target].
   kCall,         // Runs Program::functions[target].
   kReturn,       // Its inputs are the routine's results.
+  kRunTasks,     // Runs Routine::task_groups[target], whose steps follow, and goes on after them.
+  kEndTask,      // The last step of a task.
 };
 
 struct Step {
@@ -58,6 +60,13 @@ struct StepOrigin {
   }
 };
 
+// Steps that may be put off, or left waiting, while those of a later task run.
+struct Task {
+  int32_t first_step = 0;
+  int32_t last_step = 0;
+  std::vector<int> after;  // The earlier tasks of its group that have to end before it starts.
+};
+
 // Between runs only the slots of `constants` and `hoisted` hold values.
 struct Routine {
   std::vector<Step> steps;
@@ -67,6 +76,9 @@ struct Routine {
   // The slots that take the prologue's results.
   std::vector<uint32_t> hoisted;
   std::vector<std::pair<uint32_t, Tensor>> constants;
+  // Only where steps that wait or wake have no edge to order them. No group is empty.
+  std::vector<std::vector<Task>> task_groups;
+  bool has_effects = false;
 
   std::vector<StepOrigin> origins;  // One for each step.
   std::vector<Status> errors;

@@ -14,8 +14,6 @@ constexpr char kCycleError[] = "the graph has a cycle that is not a loop";
 // Of the items that are ready, those of the lowest rank go first.
 enum Rank : uint8_t { kStartRank, kPlainRank, kWriterRank, kBlockingRank };
 
-bool Blocks(const Op* op) { return op != nullptr && op->effect == Effect::kBlocks; }
-
 uint8_t RankOf(const Node& node, OpSearch& blocking_op) {
   if (node.op().effect == Effect::kPure) return kPlainRank;
   const bool may_call = node.op().entry == nullptr || node.op().entry->kernel == nullptr;
@@ -30,8 +28,8 @@ uint8_t RankOfStart(const Node& node) {
 
 class Pruner {
  public:
-  Pruner(const Subgraph& subgraph, const FunctionLibrary& library)
-      : subgraph_(subgraph), graph_(*subgraph.graph), library_(library) {}
+  Pruner(const Subgraph& subgraph, OpSearch& blocking_op)
+      : subgraph_(subgraph), graph_(*subgraph.graph), blocking_op_(blocking_op) {}
 
   StatusOr<Plan> Run() {
     RN_RETURN_IF_ERROR(FindNeededNodes());
@@ -193,11 +191,10 @@ class Pruner {
       if (flow_ops_[source] == FlowOp::kExit) source = item_of_frame(frames_[source].in);
     }
     std::vector<uint8_t> ranks(num_items, kPlainRank);
-    OpSearch blocking_op(library_, Blocks);
     plan_.frames.resize(nesting_.size());
     for (int i = 0; i < plan_.num_needed; ++i) {
       const NodeFrames& frames = frames_[i];
-      ranks[i] = RankOf(*nodes_[i], blocking_op);
+      ranks[i] = RankOf(*nodes_[i], blocking_op_);
       for (int frame = frames.in; frame != 0; frame = nesting_[frame].parent) {
         ranks[item_of_frame(frame)] = std::max(ranks[item_of_frame(frame)], ranks[i]);
       }
@@ -229,7 +226,7 @@ class Pruner {
 
   const Subgraph& subgraph_;
   const Graph& graph_;
-  const FunctionLibrary& library_;
+  OpSearch& blocking_op_;
   Plan plan_;
   // By position.
   std::vector<const Node*> nodes_;
@@ -254,7 +251,14 @@ FlowOp FlowOpOf(const Node& node) {
 }
 
 StatusOr<Plan> Prune(const Subgraph& subgraph, const FunctionLibrary& library) {
-  return Pruner(subgraph, library).Run();
+  OpSearch blocking_op(library, Blocks);
+  return Prune(subgraph, blocking_op);
 }
+
+StatusOr<Plan> Prune(const Subgraph& subgraph, OpSearch& blocking_op) {
+  return Pruner(subgraph, blocking_op).Run();
+}
+
+bool Blocks(const Op* op) { return op != nullptr && op->effect == Effect::kBlocks; }
 
 }  // namespace runnel

@@ -9,6 +9,8 @@
 
 namespace runnel {
 
+class OpSearch;
+
 // How deeply calls, branches and loops may nest in one routine. Passes recurse over this nesting.
 inline constexpr int kMaxNesting = 48;
 
@@ -74,5 +76,8 @@ struct Plan {
 // variables go after those that read them, and those that may block go last. Asynchronous nodes
 // start as early as they can, and finish among the last.
 StatusOr<Plan> Prune(const Subgraph& subgraph, const FunctionLibrary& library);
+// The same, for a caller that prunes many functions. `blocking_op` searches for Blocks.
+StatusOr<Plan> Prune(const Subgraph& subgraph, OpSearch& blocking_op);
+bool Blocks(const Op* op);
 
 }  // namespace runnel

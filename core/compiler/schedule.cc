@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "core/compiler/fused_nodes.h"
+#include "core/compiler/tasks.h"
 #include "core/compiler/transfers.h"
 #include "core/op/bind_kernel.h"
 
@@ -170,7 +171,51 @@ class Scheduler {
     Values unused = inherited;
     std::erase_if(unused, [&](const Value* value) { return states_[value->id].is_used; });
     EmitRelease(unused);
-    for (Node* node : block.nodes) EmitGuarded(*node);
+    const std::vector<PlannedTask> tasks = PlanTasks(
+        block, module_.precedence(), [&](Node& node) -> const Values& { return ReadsOf(node); });
+    auto next = block.nodes.begin();
+    if (!tasks.empty()) {
+      while (*next != tasks.front().node) EmitGuarded(**next++);
+      EmitTasks(block, tasks);
+      next = std::find(next, block.nodes.end(), tasks.back().node) + 1;
+    }
+    while (next != block.nodes.end()) EmitGuarded(**next++);
+  }
+
+  // Tasks run in any order that their edges allow. So they share no free slots, and a value that
+  // several of them read dies only when all have ended.
+  void EmitTasks(const Block& block, const std::vector<PlannedTask>& planned) {
+    const Values shared = KeepValuesThatTasksShare(block, planned);
+    const int start = Emit(Instruction::kRunTasks);
+    std::vector<Task> tasks;
+    for (const PlannedTask& task : planned) {
+      free_slots_.clear();
+      const int first_step = Here();
+      if (task.node != nullptr) EmitGuarded(*task.node);
+      tasks.push_back({first_step, Emit(Instruction::kEndTask), task.after});
+    }
+    routine_.steps[start].target = static_cast<int32_t>(routine_.task_groups.size());
+    routine_.task_groups.push_back(std::move(tasks));
+    EmitRelease(shared);
+    FreeSlots(shared, block);
+  }
+
+  // Returns the values that would die in one task though another reads them, and spares them.
+  Values KeepValuesThatTasksShare(const Block& block, const std::vector<PlannedTask>& tasks) {
+    std::unordered_set<const Value*> read_earlier;
+    Values shared;
+    for (const PlannedTask& task : tasks) {
+      if (task.node == nullptr) continue;
+      Values reads = ReadsOf(*task.node);
+      if (task.node->guard != nullptr) reads.push_back(task.node->guard);
+      for (Value* value : reads) {
+        if (!read_earlier.contains(value) || !DiesAt(*value, block, task.node)) continue;
+        states_[value->id].owner = nullptr;
+        shared.push_back(value);
+      }
+      read_earlier.insert(reads.begin(), reads.end());
+    }
+    return shared;
   }
 
   // Copies a block's results to `destinations`, and lets go of them.
@@ -230,6 +275,7 @@ class Scheduler {
   void EmitSimple(Node& node, const Operands& outputs) {
     Step step{.instruction = InstructionOf(node.kind), .target = node.callee};
     Status error = node.error;
+    routine_.has_effects |= node.HasEffects();
     if (node.kind == Kind::kOp) {
       if (node.op == &TransferOp()) step.instruction = Instruction::kTransfer;
       auto bound = Bind(node);

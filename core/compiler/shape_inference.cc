@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/op/early_evaluation.h"
+
 namespace runnel::ir {
 namespace {
 
@@ -40,7 +42,9 @@ class NodeShapes final : public ShapeContext {
   int num_outputs() const override { return static_cast<int>(node_.outputs.size()); }
   DType input_type(int index) const override { return node_.inputs[index]->type; }
   PartialShape input(int index) const override { return node_.inputs[index]->shape; }
-  const Tensor* input_value(int index) override { return node_.inputs[index]->constant; }
+  const Tensor* input_value(int index) override {
+    return ValueForShapeRule(node_.inputs[index]->constant);
+  }
   void set_output(int index, PartialShape shape) override {
     node_.outputs[index]->shape = std::move(shape);
   }

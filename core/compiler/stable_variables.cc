@@ -1,13 +1,34 @@
 #include "core/compiler/stable_variables.h"
 
+#include "core/op/waiting.h"
+
 namespace runnel::ir {
+namespace {
+
+bool IsWithin(const Block* block, const Node& loop) {
+  while (block != nullptr && block->owner != nullptr && block->owner != &loop)
+    block = block->owner->parent;
+  return block != nullptr && block->owner == &loop;
+}
+
+bool ReadsOneElement(Node& read) {
+  const Tensor* handle = read.inputs.empty() ? nullptr : Resolve(read.inputs[0])->constant;
+  if (handle == nullptr) return false;
+  const StatusOr<Variable*> variable = ObjectIn<Variable>(*handle);
+  return variable.ok() && (*variable)->Peek().num_elements() == 1;
+}
+
+}  // namespace
 
 StableVariables::StableVariables(Module& module) : all_written_(false) {
   ForEachNode(module.main(), [&](Node& node) {
     all_written_ |= node.kind == Kind::kCall;
-    if (node.kind == Kind::kLoop) ExcludePolled(node);
+    if (node.kind == Kind::kLoop) {
+      ExcludePolled(node);
+      ExcludePolledFlags(node);
+    }
     if (node.kind != Kind::kOp) return;
-    all_written_ |= node.op->effect == Effect::kBlocks;
+    all_written_ |= node.op->effect == Effect::kBlocks || node.op->Has(kWaitsOrWakes);
     if (node.op->effect == Effect::kWritesVariables) ExcludeInputsOf(node);
   });
 }
@@ -18,6 +39,31 @@ void StableVariables::ExcludeInputsOf(Node& node) {
     all_written_ |= input->constant == nullptr;
     if (input->constant == nullptr) continue;
     for (const Handle& handle : input->constant->flat<Handle>()) written_.insert(handle.get());
+  }
+}
+
+// Follows the loop's predicate back through any number of iterations, and into branches and inner
+// loops. A decoder's weights lie on that path too, so only variables of one element count.
+void StableVariables::ExcludePolledFlags(Node& loop) {
+  std::unordered_set<const Value*> seen;
+  std::unordered_set<const Node*> followed;
+  for (std::vector<Value*> pending = loop.blocks[kLoopCondition]->results; !pending.empty();) {
+    const Value* value = Resolve(pending.back());
+    pending.pop_back();
+    if (!IsWithin(value->block, loop) || !seen.insert(value).second) continue;
+    Node* source = value->producer;
+    if (source == nullptr) {  // A carried value.
+      const Node& owner = *value->block->owner;
+      pending.push_back(owner.inputs[value->index]);
+      pending.push_back(owner.blocks[kLoopBody]->results[value->index]);
+      continue;
+    }
+    if (source->kind == Kind::kOp && source->op->effect == Effect::kReadsVariables &&
+        ReadsOneElement(*source)) {
+      ExcludeInputsOf(*source);
+    }
+    if (followed.insert(source).second)
+      ForEachOperand(*source, [&](Value* operand) { pending.push_back(operand); });
   }
 }
 

@@ -27,6 +27,7 @@ class StableVariables {
  private:
   void ExcludeInputsOf(Node& node);
   void ExcludePolled(Node& loop);
+  void ExcludePolledFlags(Node& loop);
 
   bool all_written_ = true;
   std::unordered_set<const Object*> written_;

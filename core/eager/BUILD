@@ -2,6 +2,7 @@ cc_library(
     name = "eager",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
+    implementation_deps = ["//core/base/os"],
     visibility = ["//c:__subpackages__"],
     deps = [
         "//core/graph",

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/float_mode.h"
+#include "core/base/os/fork_delay.h"
 #include "core/op/bind_kernel.h"
 #include "core/runtime/stored_config.h"
 
@@ -70,6 +71,7 @@ Context::Context(int num_threads, bool optimize, DeviceSet devices, std::string 
 }
 
 Status Context::AddFunction(std::shared_ptr<const Function> function) {
+  const ForkDelay delay;
   const std::scoped_lock lock(library_mutex_);
   const std::string name = function->op.name();
   RN_RETURN_IF_ERROR(library_.CheckCanAdd(function->def));
@@ -80,6 +82,7 @@ Status Context::AddFunction(std::shared_ptr<const Function> function) {
 }
 
 Status Context::RemoveFunction(std::string_view name) {
+  const ForkDelay delay;
   {
     const std::scoped_lock lock(library_mutex_);
     const auto count = times_added_.find(name);
@@ -100,6 +103,7 @@ Status Context::RemoveFunction(std::string_view name) {
 }
 
 std::shared_ptr<const Function> Context::FindFunction(std::string_view name) const {
+  const ForkDelay delay;
   const std::scoped_lock lock(library_mutex_);
   return library_.Find(name);
 }
@@ -275,6 +279,7 @@ Status Context::RunProgram(const PreparedOp& prepared, std::span<Tensor> slots,
 }
 
 void Context::ClearCache() {
+  const ForkDelay delay;
   const std::scoped_lock lock(cache_mutex_);
   cache_.clear();
   ++times_cleared_;

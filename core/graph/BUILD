@@ -18,7 +18,14 @@ cc_library(
         "node_order.h",
         "unbound_attrs.h",
     ],
+    implementation_deps = [":list_allowance"],
     deps = ["//core/op"],
+)
+
+cc_library(
+    name = "list_allowance",
+    hdrs = ["list_allowance.h"],
+    deps = ["//core/base"],
 )
 
 cc_library(
@@ -46,6 +53,10 @@ cc_library(
         "shape_refiner.h",
         "transaction.h",
     ],
+    implementation_deps = [
+        ":list_allowance",
+        "//core/op:early_evaluation",
+    ],
     deps = [
         ":graph",
         ":names",
@@ -62,6 +73,7 @@ cc_library(
         "export.h",
         "import.h",
     ],
+    implementation_deps = [":list_allowance"],
     deps = [
         ":graph",
         ":names",

@@ -7,9 +7,15 @@
 #include "core/graph/shape_refiner.h"
 #include "core/graph/unbound_attrs.h"
 #include "core/op/bind_kernel.h"
+#include "core/op/early_evaluation.h"
 
 namespace runnel {
 namespace {
+
+// The results of one node up to this size are kept without being counted.
+constexpr size_t kFreeBytes = 4096;
+// The size of a list is not known, and each op on it may double it.
+constexpr size_t kBytesOfVariant = 8 << 20;
 
 // An op that can work on partly known inputs. Running `mask_op`, or else the op itself, on the
 // inputs' masks gives the outputs' masks.
@@ -83,7 +89,9 @@ const Tensor* ConstantEvaluator::ValueOf(Output output) {
 
 std::optional<std::vector<std::optional<int64_t>>> ConstantEvaluator::ElementsOf(Output output) {
   const auto& [value, mask] = Evaluate(output);
-  if (!kIntegerTypes.contains(value.dtype()) || value.rank() != 1) return std::nullopt;
+  if (!kIntegerTypes.contains(value.dtype()) || value.rank() != 1 ||
+      ValueForShapeRule(&value) == nullptr)
+    return std::nullopt;
   std::vector<std::optional<int64_t>> elements(value.num_elements());
   for (int64_t i = 0; i < value.num_elements(); ++i) {
     if (!mask.has_value() || IntAt(mask, i) != 0) elements[i] = IntAt(value, i);
@@ -199,7 +207,24 @@ bool ConstantEvaluator::Suffices(const Node& node, int input_index) const {
   return input.is_complete() || MayBePartial(node, input_index);
 }
 
-void ConstantEvaluator::Compute(const Node& node, std::vector<Knowledge>& outputs) const {
+std::optional<std::vector<Tensor>> ConstantEvaluator::Run(const Node& node,
+                                                          std::vector<Tensor> inputs) {
+  if (max_elements_ == kUnlimited) {
+    StatusOr<std::vector<Tensor>> results = EvaluateOp(node.op(), node.attrs(), std::move(inputs));
+    return results.ok() ? std::optional(*std::move(results)) : std::nullopt;
+  }
+  auto results = EvaluateIfCheap(node.op(), node.attrs(), std::move(inputs));
+  if (!results) return std::nullopt;
+  size_t bytes = 0;
+  for (const Tensor& result : *results)
+    bytes += result.dtype() == DType::kVariant ? kBytesOfVariant : BytesWithText(result);
+  if (bytes <= kFreeBytes) return results;
+  if (bytes > spare_bytes_) return std::nullopt;
+  spare_bytes_ -= bytes;
+  return results;
+}
+
+void ConstantEvaluator::Compute(const Node& node, std::vector<Knowledge>& outputs) {
   std::vector<Tensor> values;
   bool is_complete = true;
   for (int i = 0; i < node.num_inputs(); ++i) {
@@ -213,8 +238,8 @@ void ConstantEvaluator::Compute(const Node& node, std::vector<Knowledge>& output
   }
   // Shape arithmetic is all that partial values are for; it may not bring a huge result.
   if (!is_complete && !outputs[0].value.has_value()) return;
-  const StatusOr<std::vector<Tensor>> results = EvaluateOp(node.op(), node.attrs(), values);
-  if (!results.ok()) return;
+  const std::optional<std::vector<Tensor>> results = Run(node, values);
+  if (!results) return;
   if (is_complete) {
     for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = {(*results)[i]};
     return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <optional>
 #include <vector>
@@ -17,7 +18,10 @@ class ShapeRefiner;
 // Not thread-safe.
 class ConstantEvaluator {
  public:
-  // Runs no op that is known to read or write more than `max_elements` in one tensor.
+  static constexpr int64_t kUnlimited = std::numeric_limits<int64_t>::max();
+
+  // Runs no op that is known to read or write more than `max_elements` in one tensor. Unless that
+  // is kUnlimited, it runs only what is cheap, and keeps only so many large results.
   ConstantEvaluator(ShapeRefiner& shapes, int64_t max_elements)
       : shapes_(shapes), max_elements_(max_elements) {}
 
@@ -48,12 +52,14 @@ class ConstantEvaluator {
   Knowledge InputOf(const Node& node, int index) const;
   bool NeedsInputs(Node& node);
   bool Suffices(const Node& node, int input_index) const;
-  void Compute(const Node& node, std::vector<Knowledge>& outputs) const;
+  void Compute(const Node& node, std::vector<Knowledge>& outputs);
+  std::optional<std::vector<Tensor>> Run(const Node& node, std::vector<Tensor> inputs);
   void ComputeFromShapes(const Node& node, std::vector<Knowledge>& outputs);
   Knowledge NothingBut(Output output);
 
   ShapeRefiner& shapes_;
   int64_t max_elements_;
+  size_t spare_bytes_ = 64 << 20;                // For large results.
   std::map<int, std::vector<Knowledge>> nodes_;  // By id, once visited.
 };
 

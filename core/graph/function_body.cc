@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <optional>
 #include <unordered_set>
 
 #include "core/graph/control_flow.h"
+#include "core/graph/list_allowance.h"
 #include "core/graph/node_order.h"
 
 namespace runnel {
@@ -66,7 +68,9 @@ std::string_view SourceName(std::string_view input) {
 class Instantiation {
  public:
   Instantiation(const FunctionLibrary& library, AttrMap attrs, FunctionBody& body)
-      : library_(library), attrs_(std::move(attrs)), body_(body) {}
+      : library_(library), attrs_(std::move(attrs)), body_(body) {
+    if (body.function != nullptr) lists_.emplace(body.function->def.nodes);
+  }
 
   Status Build(const Op& op) {
     RN_RETURN_IF_ERROR(CompleteAttrs(op.signature, attrs_));
@@ -88,6 +92,7 @@ class Instantiation {
   Status AddArguments(const Signature& signature) {
     RN_ASSIGN_OR_RETURN(const Op* placeholder, FindOp("Placeholder"));
     RN_ASSIGN_OR_RETURN(const std::vector<DType> types, ExpandTypes(signature.inputs, attrs_));
+    if (lists_) RN_RETURN_IF_ERROR(lists_->Take(signature.name, std::ssize(types)));
     for (const ArgSpec& arg : signature.inputs) {
       std::vector<Output>& tensors = arguments_[arg.name];
       RN_REQUIRE(tensors.empty(), "two arguments are named '", arg.name, "'");
@@ -158,12 +163,14 @@ class Instantiation {
         back_edges_.push_back({nullptr, static_cast<int>(spec.inputs.size()), input});
         spec.inputs.emplace_back();
       } else {
+        const size_t known = spec.inputs.size();
         RN_RETURN_IF_ERROR(Resolve(input, spec.inputs));
+        RN_RETURN_IF_ERROR(lists_->Take(input, static_cast<int64_t>(spec.inputs.size() - known)));
       }
     }
     RN_ASSIGN_OR_RETURN(Node * node, body_.graph.AddNode(std::move(spec)));
     for (BackEdge& edge : std::span(back_edges_).subspan(first_back_edge)) edge.consumer = node;
-    return OkStatus();
+    return lists_->Take(def.name, node->num_outputs());
   }
 
   StatusOr<Node*> FindNode(std::string_view name) const {
@@ -222,6 +229,7 @@ class Instantiation {
   const FunctionLibrary& library_;
   AttrMap attrs_;
   FunctionBody& body_;
+  std::optional<ListAllowance> lists_;  // Not for a single op, whose caller has all of its inputs.
   std::unordered_map<std::string_view, std::vector<Output>> arguments_;
   std::unordered_set<std::string_view> back_edge_sources_;
   std::vector<BackEdge> back_edges_;

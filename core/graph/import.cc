@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "core/graph/control_flow.h"
+#include "core/graph/list_allowance.h"
 #include "core/graph/node_order.h"
 #include "core/graph/transaction.h"
 
@@ -58,7 +59,12 @@ class Importer {
     RN_RETURN_IF_ERROR(ChooseNames());
     RN_RETURN_IF_ERROR(ResolveEdges());
     RN_ASSIGN_OR_RETURN(const std::vector<int> order, SortNodes());
-    for (const int position : order) RN_RETURN_IF_ERROR(AddNode(position));
+    ListAllowance lists(def_.nodes);
+    for (const int position : order) {
+      RN_RETURN_IF_ERROR(AddNode(position));
+      const Node& node = *nodes_[position];
+      RN_RETURN_IF_ERROR(lists.Take(node.name(), node.num_inputs() + node.num_outputs()));
+    }
     for (const BackEdge& edge : back_edges_) {
       RN_ASSIGN_OR_RETURN(const Output source, OutputOf(edge.source));
       RN_RETURN_IF_ERROR(graph_.SetInput(nodes_[edge.consumer], edge.input_index, source));

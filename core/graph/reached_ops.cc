@@ -1,7 +1,6 @@
 #include "core/graph/reached_ops.h"
 
 #include <algorithm>
-#include <unordered_set>
 #include <vector>
 
 namespace runnel {
@@ -26,28 +25,38 @@ bool OpSearch::IsReachedBy(const Node& node) {
   return std::ranges::any_of(names, [&](std::string_view name) { return IsReachedBy(name); });
 }
 
+// Visits all that is new, and then passes each match back to those that lead to it.
 bool OpSearch::IsReachedBy(std::string_view op_or_function) {
-  std::unordered_set<std::string_view> seen;
-  std::vector<std::string_view> pending = {op_or_function};
-  bool is_reached = false;
-  while (!is_reached && !pending.empty()) {
+  const std::string asked(op_or_function);
+  if (const auto answer = answers_.find(asked); answer != answers_.end()) return answer->second;
+  std::unordered_map<std::string_view, std::vector<std::string_view>> callers = {{asked, {}}};
+  std::vector<std::string_view> reaching;
+  for (std::vector<std::string_view> pending = {asked}; !pending.empty();) {
     const std::string_view name = pending.back();
     pending.pop_back();
-    if (!seen.insert(name).second) continue;
-    if (const auto answer = answers_.find(name); answer != answers_.end()) {
-      is_reached = answer->second;
+    if (const auto answer = answers_.find(std::string(name)); answer != answers_.end()) {
+      if (answer->second) reaching.push_back(name);
     } else if (const auto function = library_.Find(name)) {
-      for (const NodeDef& def : function->def.nodes) AppendApplied(def.op, def.attrs, pending);
-    } else {
-      is_reached = matches_(FindOp(name).value_or(nullptr));
+      std::vector<std::string_view> applied;
+      for (const NodeDef& def : function->def.nodes) AppendApplied(def.op, def.attrs, applied);
+      for (const std::string_view callee : applied) {
+        const auto [entry, is_new] = callers.try_emplace(callee);
+        entry->second.push_back(name);
+        if (is_new) pending.push_back(callee);
+      }
+    } else if (matches_(FindOp(name).value_or(nullptr))) {
+      reaching.push_back(name);
     }
   }
-  // A search that finds nothing clears all that it has passed.
-  if (!is_reached) {
-    for (const std::string_view name : seen) answers_.emplace(name, false);
+  while (!reaching.empty()) {
+    const std::string_view name = reaching.back();
+    reaching.pop_back();
+    answers_[std::string(name)] = true;
+    const std::vector<std::string_view> next = std::exchange(callers[name], {});
+    reaching.insert(reaching.end(), next.begin(), next.end());
   }
-  answers_.emplace(op_or_function, is_reached);
-  return is_reached;
+  for (const auto& [name, unused] : callers) answers_.emplace(name, false);
+  return answers_[asked];
 }
 
 }  // namespace runnel

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
@@ -10,8 +11,8 @@
 
 namespace runnel {
 
-// Remembers its answers, so that many calls of one function cost one look at it. The library and
-// the nodes must not change while it is in use.
+// Remembers its answers, so that all questions together cost one look at each function. While it
+// is in use, the library may only gain functions that nothing has named yet.
 class OpSearch {
  public:
   // `matches` is given null for a name that is neither an op nor a function.
@@ -25,7 +26,7 @@ class OpSearch {
  private:
   const FunctionLibrary& library_;
   const std::function<bool(const Op*)> matches_;
-  std::unordered_map<std::string_view, bool> answers_;
+  std::unordered_map<std::string, bool> answers_;
 };
 
 }  // namespace runnel

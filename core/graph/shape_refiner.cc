@@ -7,7 +7,9 @@
 #include "core/graph/constant_evaluator.h"
 #include "core/graph/control_flow.h"
 #include "core/graph/function_body.h"
+#include "core/graph/list_allowance.h"
 #include "core/graph/unbound_attrs.h"
+#include "core/op/early_evaluation.h"
 
 namespace runnel {
 namespace {
@@ -16,6 +18,8 @@ namespace {
 constexpr int64_t kMaxEvaluatedElements = 1 << 16;
 constexpr int kMaxCallDepth = 16;
 constexpr int64_t kMaxNodesPerCall = 1 << 16;
+// What each call in the graph adds to the budget for looking at one function several times.
+constexpr int64_t kRepeatedNodesPerCall = 64;
 
 // Shapes that the graph's producer knew.
 constexpr std::string_view kShapeHintsAttr = "_output_shapes";
@@ -37,6 +41,13 @@ std::optional<FunctionValue> CalleeToInspect(const Node& node, const FunctionLib
   return FunctionValue{node.op_name(), node.attrs()};
 }
 
+int64_t UnwrittenTensors(const FunctionBody& body) {
+  int64_t count = ListAllowance::Excess(std::ssize(body.arguments));
+  for (int id = 0; id < body.graph.num_nodes(); ++id)
+    count += ListAllowance::Excess(body.graph.node(id)->num_outputs());
+  return count;
+}
+
 }  // namespace
 
 // What a rule sees of one node. The node's inputs have been inferred.
@@ -54,8 +65,9 @@ class ShapeRefiner::Context final : public ShapeContext {
   HandleData input_handle(int index) const override { return InputFacts(index).handle; }
 
   const Tensor* input_value(int index) override {
-    return IsBackEdge(node_.input(index)) ? nullptr
-                                          : refiner_.constants_->ValueOf(node_.input(index));
+    return IsBackEdge(node_.input(index))
+               ? nullptr
+               : ValueForShapeRule(refiner_.constants_->ValueOf(node_.input(index)));
   }
   std::optional<std::vector<std::optional<int64_t>>> input_elements(int index) override {
     return IsBackEdge(node_.input(index)) ? std::nullopt
@@ -189,14 +201,22 @@ Status ShapeRefiner::Infer(const Node& node) {
 
 // A callee that is missing or malformed is reported when it is run, not here.
 void ShapeRefiner::InferCall(const FunctionValue& callee, Context& context) {
-  CallBudget fresh{kMaxCallDepth, kMaxNodesPerCall};
+  CallBudget fresh{kMaxCallDepth, kMaxNodesPerCall, repeated_nodes_left_};
+  if (budget_ == nullptr) repeated_nodes_left_ += kRepeatedNodesPerCall;
   CallBudget& budget = budget_ != nullptr ? *budget_ : fresh;
   const std::shared_ptr<const Function> function = library_.Find(callee.name);
   if (function == nullptr || budget.depth == 0) return;
-  budget.nodes -= std::ssize(function->def.nodes) + 1;
+  const int64_t cost = std::ssize(function->def.nodes) + 1;
+  budget.nodes -= cost;
   if (budget.nodes < 0) return;
+  if (!budget.visited.insert(function.get()).second) {
+    if (budget.repeated_nodes < cost) return;
+    budget.repeated_nodes -= cost;
+  }
   const auto body = InstantiateFunction(library_, callee);
   if (!body.ok()) return;
+  budget.nodes -= UnwrittenTensors(**body);
+  if (budget.nodes < 0) return;
   const std::vector<Node*>& arguments = (*body)->arguments;
   const std::vector<Output>& results = (*body)->results;
   if (std::ssize(arguments) != context.num_inputs() || std::ssize(results) != context.num_outputs())

@@ -5,6 +5,7 @@
 #include <deque>
 #include <memory>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 #include "core/graph/graph.h"
@@ -60,6 +61,9 @@ class ShapeRefiner {
   struct CallBudget {
     int depth;
     int64_t nodes;
+    // A second look at a function draws on what all calls in the graph share.
+    int64_t& repeated_nodes;
+    std::unordered_set<const Function*> visited;
   };
 
   // For the body of a function that a node of `caller` calls.
@@ -73,7 +77,8 @@ class ShapeRefiner {
 
   const FunctionLibrary& library_;
   CallBudget* budget_ = nullptr;  // Null outside a function's body.
-  std::deque<NodeFacts> nodes_;   // By id. Grows on demand.
+  int64_t repeated_nodes_left_ = 1 << 16;
+  std::deque<NodeFacts> nodes_;  // By id. Grows on demand.
   std::unique_ptr<ConstantEvaluator> constants_;
 };
 

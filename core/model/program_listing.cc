@@ -39,6 +39,10 @@ std::string_view InstructionName(Instruction instruction) {
       return "call";
     case Instruction::kReturn:
       return "return";
+    case Instruction::kRunTasks:
+      return "run_tasks";
+    case Instruction::kEndTask:
+      return "end_task";
   }
   return "";
 }

@@ -1,18 +1,27 @@
 package(default_visibility = ["//visibility:public"])
 
+# Only a few kernels and passes use these, so each is a library of its own.
+SEPARATE = [
+    "device*",
+    "early_evaluation.*",
+    "named_resource.h",
+    "waiting.*",
+]
+
 cc_library(
     name = "op",
     srcs = glob(
         ["*.cc"],
-        exclude = [
-            "*_test.cc",
-            "device*",
-        ],
+        exclude = ["*_test.cc"] + SEPARATE,
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = ["device*"],
+        exclude = SEPARATE,
     ),
+    implementation_deps = [
+        "//core/base:take_until",
+        "//core/base/os",
+    ],
     deps = ["//core/tensor"],
 )
 
@@ -26,6 +35,28 @@ cc_library(
         "device.h",
         "device_kernel.h",
     ],
+    deps = [":op"],
+)
+
+cc_library(
+    name = "early_evaluation",
+    srcs = ["early_evaluation.cc"],
+    hdrs = ["early_evaluation.h"],
+    implementation_deps = ["//core/tensor:allocation_limit"],
+    deps = [":op"],
+)
+
+cc_library(
+    name = "named_resource",
+    hdrs = ["named_resource.h"],
+    deps = [":op"],
+)
+
+cc_library(
+    name = "waiting",
+    srcs = ["waiting.cc"],
+    hdrs = ["waiting.h"],
+    implementation_deps = ["//core/base/os"],
     deps = [":op"],
 )
 

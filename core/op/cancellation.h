@@ -1,6 +1,7 @@
 // Tells a run when to stop.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -11,6 +12,8 @@ namespace runnel {
 
 class Cancellation {
  public:
+  using Clock = std::chrono::steady_clock;
+
   Cancellation() = default;
   // Stops the run once `*flag` is set (if not null), or after `timeout_ms` (if positive).
   Cancellation(const std::atomic<bool>* flag, int64_t timeout_ms) : flag_(flag) {
@@ -20,7 +23,11 @@ class Cancellation {
     }
   }
 
-  bool ShouldStop() const { return IsCancelled() || IsLate(); }
+  const std::atomic<bool>* flag() const { return flag_; }
+  bool has_deadline() const { return deadline_ != Clock::time_point::max(); }
+
+  // Cheaper than Check, and may notice the deadline a few milliseconds later.
+  bool ShouldStop() const { return IsCancelled() || (has_deadline() && IsLateByCoarseClock()); }
 
   Status Check() const {
     if (IsCancelled()) return Cancelled("the run was cancelled");
@@ -28,14 +35,23 @@ class Cancellation {
     return OkStatus();
   }
 
- private:
-  using Clock = std::chrono::steady_clock;
+  // The time until the deadline, but from zero to `longest`.
+  Clock::duration TimeLeft(Clock::duration longest) const {
+    return std::clamp(deadline_ - Clock::now(), Clock::duration::zero(), longest);
+  }
 
+  // Moves the deadline back by the time since `start`. Only the run's own thread may call this.
+  void DiscountTimeSince(Clock::time_point start) const {
+    if (has_deadline()) deadline_ += Clock::now() - start;
+  }
+
+ private:
+  bool IsLateByCoarseClock() const;
   bool IsCancelled() const { return flag_ != nullptr && flag_->load(std::memory_order_relaxed); }
-  bool IsLate() const { return deadline_ != Clock::time_point::max() && Clock::now() >= deadline_; }
+  bool IsLate() const { return has_deadline() && Clock::now() >= deadline_; }
 
   const std::atomic<bool>* flag_ = nullptr;
-  Clock::time_point deadline_ = Clock::time_point::max();
+  mutable Clock::time_point deadline_ = Clock::time_point::max();
 };
 
 }  // namespace runnel

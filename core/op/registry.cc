@@ -7,6 +7,8 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "core/base/os/fork_delay.h"
+#include "core/base/take_until.h"
 #include "core/op/linker_section.h"
 
 namespace runnel {
@@ -24,13 +26,6 @@ struct Declaration {
 };
 
 using DeclarationMap = std::unordered_map<std::string_view, Declaration>;
-
-// Removes and returns what precedes the next `separator`.
-std::string_view TakeUntil(std::string_view& text, std::string_view separator) {
-  const std::string_view field = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(text.size(), field.size() + separator.size()));
-  return field;
-}
 
 DeclarationMap& ImplementedOps() {
   static DeclarationMap& ops = *[] {
@@ -123,6 +118,7 @@ StatusOr<const Op*> FindOp(std::string_view name) {
     if (const Op* op = found->second.op) return op;
     return Parse(found->first, found->second);
   }
+  const ForkDelay delay;
   AddedOps& added = AddedOps::Get();
   const std::scoped_lock lock(added.mutex);
   if (const auto found = added.by_name.find(name); found != added.by_name.end())

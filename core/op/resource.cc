@@ -1,8 +1,27 @@
 #include "core/op/resource.h"
 
-namespace runnel {
+#include "core/op/variable.h"
 
-ResourceManager::~ResourceManager() {
+namespace runnel {
+namespace {
+
+bool IsDestroyed(const Handle& object) {
+  const auto* resource = dynamic_cast<const Destructible*>(object.get());
+  return resource != nullptr && resource->is_destroyed();
+}
+
+// Whether a new object under the same key would serve as well.
+bool IsVacant(const Handle& object) {
+  const auto* variable = dynamic_cast<const Variable*>(object.get());
+  if (variable == nullptr) return object == nullptr || IsDestroyed(object);
+  return object.use_count() == 1 && !variable->Peek().has_value();
+}
+
+}  // namespace
+
+ResourceManager::~ResourceManager() { BreakCycles(); }
+
+void ResourceManager::BreakCycles() {
   for (const std::weak_ptr<Object>& watched : watched_) {
     if (const Handle holder = watched.lock()) holder->DropHandles();
   }
@@ -11,8 +30,12 @@ ResourceManager::~ResourceManager() {
 Handle ResourceManager::GetOrCreateObject(std::string_view kind, std::string_view key,
                                           FunctionRef<Handle()> make) {
   const std::scoped_lock lock(mutex_);
+  if (objects_.size() >= next_object_sweep_) {
+    std::erase_if(objects_, [](const auto& entry) { return IsVacant(entry.second); });
+    next_object_sweep_ = 2 * objects_.size() + 1;
+  }
   Handle& object = objects_[StrCat(kind, ":", key)];
-  if (object == nullptr) object = make();
+  if (object == nullptr || IsDestroyed(object)) object = make();
   return object;
 }
 
@@ -20,6 +43,15 @@ void ResourceManager::ForgetKeysWith(std::string_view part) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(objects_,
                 [&](const auto& entry) { return entry.first.find(part) != std::string::npos; });
+}
+
+void ResourceManager::DestroyAll() {
+  const std::scoped_lock lock(mutex_);
+  BreakCycles();
+  for (const auto& [unused, object] : objects_) {
+    if (auto* variable = dynamic_cast<Variable*>(object.get())) variable->Assign({});
+    if (auto* resource = dynamic_cast<Destructible*>(object.get())) resource->Destroy();
+  }
 }
 
 void ResourceManager::WatchForCycles(const Handle& holder) {
@@ -46,6 +78,10 @@ Status WrongObject(const Tensor& handle, std::string_view wanted_kind) {
   const Handle& object = handle.scalar<Handle>();
   return InvalidArgument("expected a handle to a ", wanted_kind, ", but it holds ",
                          object != nullptr ? StrCat("a ", object->kind()) : "nothing");
+}
+
+Status DestroyedError(const Object& resource) {
+  return NotFound("the ", resource.kind(), " does not exist: it has been destroyed");
 }
 
 }  // namespace runnel

@@ -1,6 +1,7 @@
 // State that outlives a run, and access to the objects behind handles.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -17,14 +18,36 @@ namespace runnel {
 // As a `shared_name`, asks for a new resource on every run, which lives as long as its handles.
 inline constexpr std::string_view kAnonymousResourceName = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
-// The named objects of a session or an eager context. Handles point straight at an object, so it
-// stays here for good, and "destroying" one only empties it. Thread-safe.
+// A resource that DestroyResourceOp ends for good: ops refuse its handles from then on, and its
+// name is free for another. A variable is not one, since its handle can be assigned again.
+class Destructible : public Object {
+ public:
+  static constexpr std::string_view kKind = "resource";
+
+  // Frees the contents. False if it was destroyed before. Thread-safe.
+  bool Destroy() {
+    if (is_destroyed_.exchange(true)) return false;
+    FreeContents();
+    return true;
+  }
+  bool is_destroyed() const { return is_destroyed_; }
+
+ private:
+  // Other threads may still be using the resource.
+  virtual void FreeContents() = 0;
+
+  std::atomic<bool> is_destroyed_ = false;
+};
+
+// The named objects of a session or an eager context. Handles point straight at an object. In time
+// it forgets destroyed resources, and variables that have neither a value nor a handle.
+// Thread-safe.
 class ResourceManager {
  public:
   ~ResourceManager();
 
-  // The T under `key`, made by `make` (which returns a std::shared_ptr<T>) if there is none. Each
-  // T::kKind has its own keys. `make` must not use this manager.
+  // The T under `key`, made by `make` (which returns a std::shared_ptr<T>) if there is none or
+  // it was destroyed. Each T::kKind has its own keys. `make` must not use this manager.
   template <typename T, typename Make>
   std::shared_ptr<T> GetOrCreate(std::string_view key, const Make& make) {
     return std::static_pointer_cast<T>(
@@ -33,6 +56,8 @@ class ResourceManager {
 
   // Lets go of the objects whose keys hold `part`, which nothing will ask for again.
   void ForgetKeysWith(std::string_view part);
+  // Empties the variables, and destroys the other resources.
+  void DestroyAll();
 
   // Call before storing resources in `holder`, named or not. They may lead back to it, and counts
   // of references would never free such a cycle. So it drops them when this manager ends.
@@ -40,9 +65,11 @@ class ResourceManager {
 
  private:
   Handle GetOrCreateObject(std::string_view kind, std::string_view key, FunctionRef<Handle()> make);
+  void BreakCycles();
 
   std::mutex mutex_;
   std::map<std::string, Handle> objects_;
+  size_t next_object_sweep_ = 0;  // The size at which the vacant ones leave `objects_`.
   std::set<std::weak_ptr<Object>, std::owner_less<>> watched_;
   size_t next_sweep_ = 0;  // The size at which the expired ones leave `watched_`.
 };
@@ -52,18 +79,24 @@ class ResourceManager {
 std::string ResourceKey(const KernelSetup& setup);
 
 [[gnu::cold]] Status WrongObject(const Tensor& handle, std::string_view wanted_kind);
+[[gnu::cold]] Status DestroyedError(const Object& resource);
 
 // The T that a resource or variant tensor of one element points to, alive as long as the tensor.
-// INVALID_ARGUMENT if it holds anything else.
+// INVALID_ARGUMENT if it holds anything else, and NOT_FOUND if the T has been destroyed.
 template <typename T>
 StatusOr<T*> ObjectIn(const Tensor& handle) {
   if (kHandleTypes.contains(handle.dtype()) && handle.num_elements() == 1) {
     Object* object = handle.scalar<Handle>().get();
+    T* typed = nullptr;
     if constexpr (std::is_final_v<T>) {
-      if (object != nullptr && typeid(*object) == typeid(T)) return static_cast<T*>(object);
-    } else if (auto* typed = dynamic_cast<T*>(object)) {
-      return typed;
+      if (object != nullptr && typeid(*object) == typeid(T)) typed = static_cast<T*>(object);
+    } else {
+      typed = dynamic_cast<T*>(object);
     }
+    if constexpr (std::is_base_of_v<Destructible, T>) {
+      if (typed != nullptr && typed->is_destroyed()) return DestroyedError(*typed);
+    }
+    if (typed != nullptr) return typed;
   }
   return WrongObject(handle, T::kKind);
 }

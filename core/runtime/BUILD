@@ -20,6 +20,10 @@ cc_library(
         "replayer.h",
         "unboxed_loop.h",
     ],
+    implementation_deps = [
+        "//core/base/os",
+        "//core/op:waiting",
+    ],
     deps = ["//core/compiler"],
 )
 
@@ -31,8 +35,14 @@ cc_library(
         "partial_run.cc",
         "partial_run.h",
         "session.cc",
+        "session_life.cc",
+        "session_life.h",
     ],
     hdrs = ["session.h"],
+    implementation_deps = [
+        "//core/base/os",
+        "//core/graph:reached_ops",
+    ],
     visibility = [
         "//c:__subpackages__",
         "//kernels:__subpackages__",  # For tests of rewrites.

@@ -1,7 +1,7 @@
 #include "core/runtime/compiled_request.h"
 
 #include <algorithm>
-#include <bit>
+#include <numeric>
 
 #include "core/compiler/device_requests.h"
 #include "core/runtime/partial_run.h"
@@ -14,15 +14,44 @@ PartialShape DeclaredShape(const Node& node) {
                                                    : PartialShape();
 }
 
+// A sum, so that the order does not count.
 size_t HashOf(const Request& request) {
-  size_t hash = request.feeds.size() << 32 | request.fetches.size();
-  const auto mix = [&](const Node* node, int index) {
-    hash = (std::rotl(hash, 29) ^ (reinterpret_cast<uintptr_t>(node) + index)) * 0x9e3779b97f4a7c15;
+  size_t hash = 0;
+  const auto add = [&](uint64_t role, const Node* node, int index) {
+    constexpr uint64_t kOdd = 0x9e3779b97f4a7c15;
+    const uint64_t mixed = (reinterpret_cast<uintptr_t>(node) * kOdd + index + (role << 32)) * kOdd;
+    hash += (mixed ^ mixed >> 29) * kOdd;
   };
-  for (const Output& feed : request.feeds) mix(feed.node, feed.index);
-  for (const Output& fetch : request.fetches) mix(fetch.node, fetch.index);
-  for (const Node* target : request.targets) mix(target, 0);
+  for (const Output& feed : request.feeds) add(0, feed.node, feed.index);
+  for (const Output& fetch : request.fetches) add(1, fetch.node, fetch.index);
+  for (const Node* target : request.targets) add(2, target, 0);
   return hash;
+}
+
+std::pair<uintptr_t, int> KeyOf(const Node* node) { return {reinterpret_cast<uintptr_t>(node), 0}; }
+std::pair<uintptr_t, int> KeyOf(Output output) { return {KeyOf(output.node).first, output.index}; }
+
+template <typename Item>
+std::vector<int> SortedPositions(std::span<const Item> items) {
+  std::vector<int> positions(items.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  std::ranges::sort(positions, {}, [&](int i) { return KeyOf(items[i]); });
+  return positions;
+}
+
+// Stores where each of `given` is in `own`. False if the two differ in more than their order.
+template <typename Item>
+bool FindPositions(std::span<const Item> given, const std::vector<Item>& own,
+                   std::vector<int>& positions) {
+  if (given.size() != own.size()) return false;
+  const std::vector<int> from = SortedPositions(given);
+  const std::vector<int> to = SortedPositions<Item>(own);
+  positions.resize(given.size());
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (given[from[i]] != own[to[i]]) return false;
+    positions[from[i]] = to[i];
+  }
+  return true;
 }
 
 }  // namespace
@@ -67,6 +96,14 @@ bool CompiledRequest::Serves(const Request& request) const {
          graph_mutations_ == graph_.num_mutations();
 }
 
+bool CompiledRequest::ServesReordered(const Request& request, Reordering& order) const {
+  std::vector<int> targets;
+  return graph_mutations_ == graph_.num_mutations() &&
+         FindPositions(request.feeds, feeds_, order.feeds) &&
+         FindPositions(request.fetches, fetches_, order.fetches) &&
+         FindPositions(request.targets, targets_, targets);
+}
+
 Status CompiledRequest::Run(const Invocation& invocation) {
   for (size_t i = 0; i < feeds_.size(); ++i) {
     const Tensor* value = invocation.feeds[i];
@@ -77,10 +114,12 @@ Status CompiledRequest::Run(const Invocation& invocation) {
   return executable_->Run(invocation);
 }
 
-std::shared_ptr<CompiledRequest> RequestCache::Find(const Request& request) {
+std::shared_ptr<CompiledRequest> RequestCache::Find(const Request& request, Reordering& order) {
   const std::scoped_lock lock(mutex_);
   const auto found = entries_.find(HashOf(request));
-  if (found == entries_.end() || !found->second.compiled->Serves(request)) return nullptr;
+  if (found == entries_.end()) return nullptr;
+  const CompiledRequest& compiled = *found->second.compiled;
+  if (!compiled.Serves(request) && !compiled.ServesReordered(request, order)) return nullptr;
   found->second.last_use = ++clock_;
   return found->second.compiled;
 }
@@ -97,6 +136,11 @@ void RequestCache::Add(const Request& request, std::shared_ptr<CompiledRequest> 
 void RequestCache::Remove(const Request& request) {
   const std::scoped_lock lock(mutex_);
   entries_.erase(HashOf(request));
+}
+
+void RequestCache::Clear() {
+  const std::scoped_lock lock(mutex_);
+  entries_.clear();
 }
 
 }  // namespace runnel

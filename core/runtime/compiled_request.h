@@ -1,6 +1,7 @@
 // One combination of feeds, fetches and targets, ready to run; and a session's cache of them.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
@@ -10,6 +11,16 @@
 #include "core/runtime/session.h"
 
 namespace runnel {
+
+// For each feed and fetch of a request, its position in the request that was compiled.
+struct Reordering {
+  std::vector<int> feeds;
+  std::vector<int> fetches;
+
+  bool is_identity() const {
+    return std::ranges::is_sorted(feeds) && std::ranges::is_sorted(fetches);
+  }
+};
 
 class CompiledRequest {
  public:
@@ -21,6 +32,8 @@ class CompiledRequest {
 
   // Whether it is this request, and the graph's nodes have not changed since.
   bool Serves(const Request& request) const;
+  // The same, for a request that may list its parts in another order, which is stored in `order`.
+  bool ServesReordered(const Request& request, Reordering& order) const;
   // Checks the feeds' types too.
   Status Run(const Invocation& invocation);
   StatusOr<const Program*> DeclaredProgram() { return executable_->DeclaredProgram(); }
@@ -44,10 +57,12 @@ class RequestCache {
  public:
   static constexpr size_t kCapacity = 512;
 
-  // Null if absent.
-  std::shared_ptr<CompiledRequest> Find(const Request& request);
+  // Null if absent. The order of feeds, fetches and targets does not count, so a result that was
+  // compiled for another order changes `order`.
+  std::shared_ptr<CompiledRequest> Find(const Request& request, Reordering& order);
   void Add(const Request& request, std::shared_ptr<CompiledRequest> compiled);
   void Remove(const Request& request);
+  void Clear();
 
  private:
   struct Entry {

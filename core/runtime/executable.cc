@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <ranges>
 
+#include "core/op/cancellation.h"
+
 namespace runnel {
 namespace {
 
@@ -51,8 +53,13 @@ Executable::Knowledge Executable::KnowledgeFor(std::span<const Tensor* const> fe
 }
 
 StatusOr<bool> Executable::TryRun(Knowledge knowledge, const Invocation& invocation) {
-  if (runners_[knowledge] == nullptr) [[unlikely]]
+  if (runners_[knowledge] == nullptr) [[unlikely]] {
+    // As in TensorFlow, a timeout does not count the time to compile.
+    const auto start = Cancellation::Clock::now();
     RN_RETURN_IF_ERROR(CompileFor(knowledge));
+    if (const Cancellation* cancellation = invocation.environment.cancellation)
+      cancellation->DiscountTimeSince(start);
+  }
   return runners_[knowledge].load()->TryRun(invocation);
 }
 

@@ -26,9 +26,15 @@ struct StepRecord {
 std::vector<Tensor> NewSlots(const Routine& routine);
 
 // `slots` hold the routine's parameters and hoisted values. On success they are ready for another
-// run; after a failure they have to be discarded. Never throws.
+// run; after a failure they have to be discarded. A run that should stop does so before its next
+// kernel. Never throws.
 Status Execute(const Program& program, const Routine& routine, std::span<Tensor> slots,
                std::span<Tensor> results, const RunEnvironment& environment,
                std::vector<StepRecord>* trace);
+
+// Like Execute, from `next_step` on. After CANCELLED or DEADLINE_EXCEEDED, `slots` and `next_step`
+// are as another call needs them to go on.
+Status ExecutePrologue(const Program& program, std::span<Tensor> slots, size_t& next_step,
+                       std::span<Tensor> results, const RunEnvironment& environment);
 
 }  // namespace runnel

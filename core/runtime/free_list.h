@@ -35,6 +35,13 @@ class FreeList {
     others_.push_back(std::move(item));
   }
 
+  // Destroys the items that are not taken.
+  void Clear() {
+    delete latest_.exchange(nullptr, std::memory_order_acquire);
+    const std::scoped_lock lock(mutex_);
+    others_.clear();
+  }
+
  private:
   std::atomic<T*> latest_ = nullptr;
   std::mutex mutex_;

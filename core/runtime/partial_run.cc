@@ -4,7 +4,9 @@
 #include <map>
 #include <set>
 
+#include "core/base/os/fork_delay.h"
 #include "core/compiler/prune.h"
+#include "core/graph/reached_ops.h"
 #include "core/op/resource.h"
 
 namespace runnel {
@@ -13,6 +15,14 @@ namespace {
 using Endpoint = std::pair<Node*, int>;
 
 Endpoint EndpointOf(Output output) { return {output.node, output.index}; }
+
+// A reference has to stay one, and a named resource is the same in each part anyway.
+bool NamesResource(const Node& node) {
+  const bool gives_shared_reference =
+      node.attrs().Has("container") && std::ranges::any_of(node.output_types(), IsRef);
+  return (node.op().effect == Effect::kNamesResource || gives_shared_reference) &&
+         node.attrs()["shared_name"].AsString() != kAnonymousResourceName;
+}
 
 // Each part is an ordinary run, fed with everything that earlier parts were given or computed.
 class StagedRun final : public PartialRun {
@@ -28,6 +38,7 @@ class StagedRun final : public PartialRun {
                   std::span<Tensor> fetched) override {
     return CatchExceptions([&] {
       const std::scoped_lock lock(mutex_);
+      const ForkDelay delay;
       return RunPart(part, feed_values, fetched);
     });
   }
@@ -54,15 +65,72 @@ class StagedRun final : public PartialRun {
     return OkStatus();
   }
 
+  // Null if the plan can do with the feeds so far.
+  const Endpoint* MissingFeed(const Plan& plan) const {
+    const auto missing = std::ranges::find_if(unfed_, [&](const Endpoint& feed) {
+      return plan.FeedOf({feed.first, feed.second}) < 0 && plan.positions[feed.first->id()] >= 0;
+    });
+    return missing != unfed_.end() ? &*missing : nullptr;
+  }
+
+  // Adds to `targets` the Exit nodes that later parts need of the loops that this part runs, as far
+  // as the feeds so far allow. Each such loop then runs only once.
+  Status FinishLoops(Subgraph part, std::vector<Node*>& targets) const {
+    RN_ASSIGN_OR_RETURN(const Plan plan, Prune(part, graph_.library()));
+    if (plan.frames.size() == 1) return OkStatus();
+    std::vector<Output> all_feeds(part.feeds.begin(), part.feeds.end());
+    for (const auto& [node, index] : unfed_) {
+      if (plan.FeedOf({node, index}) < 0) all_feeds.push_back({node, index});
+    }
+    std::vector<Output> all_fetches;
+    for (const auto& [node, index] : unfetched_) all_fetches.push_back({node, index});
+    const std::vector<Node*> all_targets(targets_.begin(), targets_.end());
+    const StatusOr<Plan> rest =
+        Prune({&graph_, all_feeds, all_fetches, all_targets, finished_}, graph_.library());
+    if (!rest.ok()) return OkStatus();  // The part that is at fault will say so.
+
+    const auto runs_now = [&](const Node* node) { return plan.positions[node->id()] >= 0; };
+    for (const Plan::Item& item : rest->frames[0].items) {
+      const Plan::Frame& loop = rest->frames[item.frame];
+      if (item.node != nullptr || std::ranges::none_of(loop.exits, runs_now)) continue;
+      for (const Node* exit : loop.exits) {
+        if (runs_now(exit)) continue;
+        targets.push_back(graph_.node(exit->id()));
+        part.targets = targets;
+        const StatusOr<Plan> larger = Prune(part, graph_.library());
+        if (!larger.ok() || MissingFeed(*larger) != nullptr) targets.pop_back();
+      }
+    }
+    return OkStatus();
+  }
+
+  // The nodes with effects that the plan runs inside loops. None may have run in an earlier part.
+  StatusOr<std::vector<const Node*>> EffectsInLoops(const Plan& plan) const {
+    OpSearch effect(graph_.library(), [](const Op* op) {
+      return op != nullptr && op->entry != nullptr && op->entry->kernel != nullptr &&
+             op->effect != Effect::kPure && op->effect != Effect::kNamesResource &&
+             op->effect != Effect::kReadsVariables;
+    });
+    std::vector<const Node*> nodes;
+    for (const Plan::Frame& frame : std::span(plan.frames).subspan(1)) {
+      for (const Plan::Item& item : frame.items) {
+        if (item.node == nullptr || !effect.IsReachedBy(*item.node)) continue;
+        if (effects_in_loops_.contains(item.node)) {
+          return Unimplemented("this part would run a loop again, and repeat the effect of node '",
+                               item.node->name(), "': give the loop all of its feeds at once");
+        }
+        nodes.push_back(item.node);
+      }
+    }
+    return nodes;
+  }
+
   // The nodes that will run and give values outside any loop, in order.
-  StatusOr<std::vector<Node*>> NodesToKeep(const Subgraph& subgraph) const {
-    RN_ASSIGN_OR_RETURN(const Plan plan, Prune(subgraph, graph_.library()));
+  StatusOr<std::vector<Node*>> NodesToKeep(const Plan& plan) const {
     std::vector<Node*> nodes;
     const auto keep = [&](const Node* node) {
-      // A named variable has to stay a reference, and is the same in each part anyway.
-      const bool is_named = node->op().effect == Effect::kNamesResource &&
-                            node->attrs()["shared_name"].AsString() != kAnonymousResourceName;
-      if (!is_named && FlowOpOf(*node) != FlowOp::kEnter) nodes.push_back(graph_.node(node->id()));
+      if (!NamesResource(*node) && FlowOpOf(*node) != FlowOp::kEnter)
+        nodes.push_back(graph_.node(node->id()));
     };
     for (const Plan::Item& item : plan.frames[0].items) {
       if (item.node != nullptr) {
@@ -71,11 +139,10 @@ class StagedRun final : public PartialRun {
         std::ranges::for_each(plan.frames[item.frame].exits, keep);
       }
     }
-    for (const auto& [node, index] : unfed_) {
-      RN_REQUIRE(plan.FeedOf({node, index}) >= 0 || plan.positions[node->id()] < 0,
-                 "this part of the run cannot be computed from the feeds so far: it needs ",
-                 Output{node, index});
-    }
+    const Endpoint* missing = MissingFeed(plan);
+    RN_REQUIRE(missing == nullptr,
+               "this part of the run cannot be computed from the feeds so far: it needs ",
+               Output{missing->first, missing->second});
     return nodes;
   }
 
@@ -111,8 +178,13 @@ class StagedRun final : public PartialRun {
       feeds.push_back({endpoint.first, endpoint.second});
       values.push_back(&value);
     }
-    RN_ASSIGN_OR_RETURN(const std::vector<Node*> nodes,
-                        NodesToKeep({&graph_, feeds, part.fetches, part.targets, finished_}));
+    Subgraph subgraph{&graph_, feeds, part.fetches, part.targets, finished_};
+    std::vector<Node*> targets(part.targets.begin(), part.targets.end());
+    RN_RETURN_IF_ERROR(FinishLoops(subgraph, targets));
+    subgraph.targets = targets;
+    RN_ASSIGN_OR_RETURN(const Plan plan, Prune(subgraph, graph_.library()));
+    RN_ASSIGN_OR_RETURN(const std::vector<Node*> nodes, NodesToKeep(plan));
+    RN_ASSIGN_OR_RETURN(const std::vector<const Node*> effects, EffectsInLoops(plan));
     std::vector<Output> fetches(part.fetches.begin(), part.fetches.end());
     for (Node* node : nodes) {
       for (int i = 0; i < node->num_outputs(); ++i) fetches.push_back({node, i});
@@ -139,6 +211,7 @@ class StagedRun final : public PartialRun {
     }
     MarkFinished(nodes, std::move(dead));
     known_ = std::move(known);
+    effects_in_loops_.insert(effects.begin(), effects.end());
     for (const Output& feed : part.feeds) unfed_.erase(EndpointOf(feed));
     for (const Output& fetch : part.fetches) unfetched_.erase(EndpointOf(fetch));
     std::move(results.begin(), results.begin() + std::ssize(fetched), fetched.begin());
@@ -153,6 +226,7 @@ class StagedRun final : public PartialRun {
   std::set<Node*> targets_;
   std::map<Endpoint, Tensor> known_;
   std::vector<Node*> finished_;
+  std::set<const Node*> effects_in_loops_;
 };
 
 }  // namespace
@@ -169,6 +243,7 @@ Status CheckRequest(const Graph& graph, const Request& request) {
 
 StatusOr<std::unique_ptr<PartialRun>> NewPartialRun(const Graph& graph, RequestRunner& runner,
                                                     const Request& request) {
+  const ForkDelay delay;
   const std::scoped_lock lock(graph.mutex());
   RN_RETURN_IF_ERROR(CheckRequest(graph, request));
   RN_REQUIRE(!request.fetches.empty() || !request.targets.empty(),

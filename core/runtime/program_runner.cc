@@ -1,6 +1,5 @@
 #include "core/runtime/program_runner.h"
 
-#include "core/op/cancellation.h"
 #include "core/op/device.h"
 #include "core/tensor/buffer_pool.h"
 
@@ -66,26 +65,30 @@ Status ProgramRunner::Refresh(Frame& frame, const RunEnvironment& environment) {
 
 // Versions are read before values, so a write meanwhile leaves the snapshot outdated, not wrong.
 StatusOr<std::shared_ptr<const ProgramRunner::Snapshot>> ProgramRunner::RunPrologue(
-    const RunEnvironment& environment) const {
+    const RunEnvironment& environment) {
   const auto shapes_hold = [&] {
     return std::ranges::all_of(program_->assumed_variables, [](const AssumedVariable& assumed) {
       const Tensor value = assumed.variable->Peek();
       return value.dtype() == assumed.type && value.shape() == assumed.shape;
     });
   };
-  auto snapshot = std::make_shared<Snapshot>();
-  for (const AssumedVariable& assumed : program_->assumed_variables)
-    snapshot->versions.push_back(assumed.variable->version());
-  if (!shapes_hold()) return snapshot;
+  Preparation work = std::exchange(interrupted_, {});
+  if (!IsCurrent(work.snapshot.get())) {
+    work = {.snapshot = std::make_shared<Snapshot>(), .slots = NewSlots(program_->prologue)};
+    for (const AssumedVariable& assumed : program_->assumed_variables)
+      work.snapshot->versions.push_back(assumed.variable->version());
+    if (!shapes_hold()) return work.snapshot;
+    work.snapshot->values.resize(program_->main.hoisted.size());
+  }
 
-  std::vector<Tensor> slots = NewSlots(program_->prologue);
-  snapshot->values.resize(program_->main.hoisted.size());
-  const Status status =
-      Execute(*program_, program_->prologue, slots, snapshot->values, environment, nullptr);
-  if (!status.ok() && environment.cancellation != nullptr)
-    RN_RETURN_IF_ERROR(environment.cancellation->Check());
-  snapshot->is_usable = status.ok() && shapes_hold();
-  return snapshot;
+  Status status =
+      ExecutePrologue(*program_, work.slots, work.next_step, work.snapshot->values, environment);
+  if (absl::IsCancelled(status) || absl::IsDeadlineExceeded(status)) {
+    interrupted_ = std::move(work);
+    return status;
+  }
+  work.snapshot->is_usable = status.ok() && shapes_hold();
+  return work.snapshot;
 }
 
 }  // namespace runnel

@@ -39,6 +39,12 @@ class ProgramRunner {
     bool is_usable = false;
     std::vector<Tensor> values;
   };
+  // A run of the prologue. If a timeout stops it, the next run goes on from there.
+  struct Preparation {
+    std::shared_ptr<Snapshot> snapshot;
+    std::vector<Tensor> slots;
+    size_t next_step = 0;
+  };
   struct Frame {
     std::vector<Tensor> slots;
     std::shared_ptr<const Snapshot> snapshot;
@@ -49,12 +55,13 @@ class ProgramRunner {
   Status RunWithDevices(Frame& frame, const Invocation& invocation) const;
   Status Run(Frame& frame, const Invocation& invocation) const;
   Status Refresh(Frame& frame, const RunEnvironment& environment);
-  StatusOr<std::shared_ptr<const Snapshot>> RunPrologue(const RunEnvironment& environment) const;
+  StatusOr<std::shared_ptr<const Snapshot>> RunPrologue(const RunEnvironment& environment);
 
   const std::unique_ptr<const Program> program_;
   FreeList<Frame> frames_;
-  std::mutex snapshot_mutex_;
+  std::mutex snapshot_mutex_;  // Guards the rest.
   std::shared_ptr<const Snapshot> snapshot_;
+  Preparation interrupted_;
 };
 
 }  // namespace runnel

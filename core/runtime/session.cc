@@ -1,13 +1,11 @@
 #include "core/runtime/session.h"
 
-#include <chrono>
-#include <thread>
-
 #include "core/base/float_mode.h"
 #include "core/op/cancellation.h"
 #include "core/op/resource.h"
 #include "core/runtime/compiled_request.h"
 #include "core/runtime/partial_run.h"
+#include "core/runtime/session_life.h"
 #include "core/runtime/stored_config.h"
 #include "core/tensor/buffer_pool.h"
 
@@ -35,7 +33,12 @@ class LocalSession final : public Session, private RequestRunner {
              std::span<Tensor> fetched, const RunSettings& settings) override {
     return Admit(fetched, [&](Workspace& workspace) {
       std::shared_ptr<CompiledRequest>& compiled = workspace.latest_request;
-      if (compiled == nullptr || !compiled->Serves(request)) compiled = cache_.Find(request);
+      if (compiled == nullptr || !compiled->Serves(request)) {
+        Reordering order;
+        compiled = cache_.Find(request, order);
+        if (compiled != nullptr && !order.is_identity())
+          return InvokeReordered(*compiled, order, feed_values, fetched, settings);
+      }
       if (compiled != nullptr)
         return Invoke(*compiled, feed_values, fetched, fetched.size(), settings);
 
@@ -46,7 +49,7 @@ class LocalSession final : public Session, private RequestRunner {
       cache_.Add(request, compiled);
       Status status = Invoke(*compiled, feed_values, fetched, fetched.size(), settings);
       // A first run often fails for want of a restore, and its program could hoist nothing.
-      if (!status.ok()) {
+      if (!status.ok() && !absl::IsDeadlineExceeded(status)) {
         cache_.Remove(request);
         compiled.reset();
       }
@@ -65,14 +68,11 @@ class LocalSession final : public Session, private RequestRunner {
   }
 
   StatusOr<std::unique_ptr<PartialRun>> StartPartialRun(const Request& request) override {
-    if (is_closed_) return ClosedError();
+    if (life_.is_closed()) return ClosedError();
     return NewPartialRun(*graph_, *this, request);
   }
 
-  void Close() override {
-    is_closed_ = true;
-    while (active_runs_ > 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
-  }
+  void Close() override { life_.Close(); }
 
  private:
   // What one caller reuses from run to run.
@@ -99,9 +99,9 @@ class LocalSession final : public Session, private RequestRunner {
   // Calls body(workspace) as one of the session's runs.
   template <typename Body>
   Status Admit(std::span<Tensor> fetched, const Body& body) {
-    ++active_runs_;
+    const ForkDelay run = life_.BeginRun();
     Status status = CatchExceptions([&] {
-      if (is_closed_) return ClosedError();
+      if (life_.is_closed()) return ClosedError();
       std::unique_ptr<Workspace> workspace = workspaces_.Take();
       Status outcome;
       {
@@ -117,18 +117,34 @@ class LocalSession final : public Session, private RequestRunner {
     if (!status.ok()) {
       for (Tensor& result : fetched) result.Reset();
     }
-    --active_runs_;
     return status;
   }
 
   Status Invoke(CompiledRequest& compiled, std::span<const Tensor* const> feed_values,
                 std::span<Tensor> fetched, size_t num_for_client, const RunSettings& settings) {
     const Cancellation cancellation(
-        &is_closed_, settings.timeout_ms > 0 ? settings.timeout_ms : options_.timeout_ms);
+        &life_.is_closed(), settings.timeout_ms > 0 ? settings.timeout_ms : options_.timeout_ms);
     RN_RETURN_IF_ERROR(
         compiled.Run({feed_values, fetched, {threads_.get(), &cancellation}, settings.trace}));
     for (Tensor& result : fetched.first(num_for_client)) Detach(result);
     return OkStatus();
+  }
+
+  [[gnu::noinline]] Status InvokeReordered(CompiledRequest& compiled, const Reordering& order,
+                                           std::span<const Tensor* const> feed_values,
+                                           std::span<Tensor> fetched, const RunSettings& settings) {
+    std::vector<const Tensor*> feeds(feed_values.size());
+    for (size_t i = 0; i < feeds.size(); ++i) feeds[order.feeds[i]] = feed_values[i];
+    std::vector<Tensor> results(fetched.size());
+    RN_RETURN_IF_ERROR(Invoke(compiled, feeds, results, results.size(), settings));
+    for (size_t i = 0; i < results.size(); ++i) fetched[i] = std::move(results[order.fetches[i]]);
+    return OkStatus();
+  }
+
+  void FreeState() {
+    workspaces_.Clear();
+    cache_.Clear();
+    resources_.DestroyAll();
   }
 
   const std::shared_ptr<const Graph> graph_;
@@ -137,8 +153,7 @@ class LocalSession final : public Session, private RequestRunner {
   ResourceManager resources_;
   RequestCache cache_;
   FreeList<Workspace> workspaces_;
-  std::atomic<bool> is_closed_ = false;
-  std::atomic<int> active_runs_ = 0;
+  SessionLife life_{[this] { FreeState(); }};  // Last, so that no reset sees half a session.
 };
 
 }  // namespace
@@ -147,5 +162,7 @@ std::unique_ptr<Session> Session::Create(std::shared_ptr<const Graph> graph,
                                          const SessionOptions& options) {
   return std::make_unique<LocalSession>(std::move(graph), options);
 }
+
+void Session::ResetAll() { SessionLife::ResetAll(); }
 
 }  // namespace runnel

@@ -79,6 +79,9 @@ class Session {
 
   // Cancels the runs under way and waits for them. Later runs fail.
   virtual void Close() = 0;
+
+  // Closes every session of the process, and frees their variables, other resources and programs.
+  static void ResetAll();
 };
 
 }  // namespace runnel

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/base/os/fork_delay.h"
 #include "core/op/cancellation.h"
 #include "core/op/element_map.h"
 
@@ -44,6 +45,7 @@ class UnboxedLoop {
 
   void Run(const Cancellation* cancellation) {
     while (Iterate() && (cancellation == nullptr || !cancellation->ShouldStop())) {
+      ForkDelay::LetForkPass();
     }
     for (const auto& [slot, cell] : carried_) slots_[slot] = *cell;
   }

@@ -6,8 +6,17 @@ cc_library(
         ["*.cc"],
         exclude = ["*_test.cc"],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["allocation_limit.h"],
+    ),
+    implementation_deps = [":allocation_limit"],
     deps = ["//core/base"],
+)
+
+cc_library(
+    name = "allocation_limit",
+    hdrs = ["allocation_limit.h"],
 )
 
 cc_test(

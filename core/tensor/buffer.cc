@@ -11,6 +11,7 @@
 #include <new>
 
 #include "core/base/status.h"
+#include "core/tensor/allocation_limit.h"
 #include "core/tensor/buffer_pool.h"
 #include "core/tensor/device_memory.h"
 #include "core/tensor/object.h"
@@ -64,6 +65,7 @@ Buffer* Buffer::Allocate(DType type, size_t size) {
   const int size_class = SizeClass(size);
   Buffer* buffer = current_pool != nullptr ? current_pool->Take(size_class) : nullptr;
   if (buffer == nullptr) {
+    if (!ScopedAllocationLimit::Allows(size)) ThrowOutOfMemory(size);
     const size_t capacity = Capacity(size_class);
     size_t space = capacity + kBufferAlignment;
     void* block = std::malloc(sizeof(Buffer) + space);

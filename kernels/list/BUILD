@@ -23,8 +23,11 @@ kernel_family(
         "accumulate.*",
         "variant_value.*",
     ],
+    implementation_deps = ["//core/base/os"],
     deps = [
         ":variant_value",
+        "//core/op:named_resource",
+        "//core/op:waiting",
         "//kernels/array:movement",
         "//kernels/random",
         "//third_party:absl",

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <vector>
 
+#include "core/op/named_resource.h"
 #include "core/op/op.h"
-#include "core/op/resource.h"
 #include "kernels/list/handle_op.h"
 #include "kernels/list/rows.h"
 
@@ -40,7 +40,7 @@ struct Dataset final : Object {
   std::vector<Tensor> columns;
 };
 
-class Iterator final : public Object {
+class Iterator final : public Destructible {
  public:
   static constexpr std::string_view kKind = "iterator";
 
@@ -68,6 +68,11 @@ class Iterator final : public Object {
   }
 
  private:
+  void FreeContents() override {
+    const std::scoped_lock lock(mutex_);
+    columns_.clear();
+  }
+
   const ElementSpec spec_;
   std::mutex mutex_;
   std::vector<Tensor> columns_;
@@ -95,28 +100,13 @@ Status MakeDataset(KernelContext& context) {
   return OkStatus();
 }
 
-class IteratorKernel final : public Kernel {
- public:
-  Status Init(const KernelSetup& setup) override {
-    const ElementSpec spec = ElementSpec::Of(setup.attrs);
-    if (setup.attrs["shared_name"].AsString() == kAnonymousResourceName) {
-      anonymous_spec_ = spec;
-      return OkStatus();
-    }
-    iterator_ = setup.resources.GetOrCreate<Iterator>(
-        ResourceKey(setup), [&] { return std::make_shared<Iterator>(spec); });
-    return iterator_->spec().CheckFits(spec);
+class IteratorKernel final : public NamedResourceKernel<Iterator> {
+  StatusOr<std::shared_ptr<Iterator>> Make(const KernelContext& context) const override {
+    return std::make_shared<Iterator>(ElementSpec::Of(context.attrs()));
   }
-
-  Status Run(KernelContext& context) const override {
-    Handle iterator = iterator_ ? iterator_ : std::make_shared<Iterator>(anonymous_spec_);
-    context.set_output(0, Tensor::OfHandle(DType::kResource, std::move(iterator)));
-    return OkStatus();
+  Status CheckFits(const Iterator& shared, const Iterator& wanted) const override {
+    return shared.spec().CheckFits(wanted.spec());
   }
-
- private:
-  std::shared_ptr<Iterator> iterator_;  // Null if each run makes a new one.
-  ElementSpec anonymous_spec_;
 };
 
 Status MakeIterator(KernelContext& context) {
@@ -152,7 +142,6 @@ constexpr OpEntry kIterator = {
     .attrs =
         "shared_name: string; container: string; output_types: list(type) >= 1; "
         "output_shapes: list(shape) >= 1",
-    .effect = Effect::kNamesResource,
     .shape = ScalarShape,
     .kernel = KernelOf<IteratorKernel>};
 constexpr OpEntry kGetNext = {

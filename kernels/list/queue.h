@@ -1,24 +1,31 @@
-// Queues, through which runs on different threads hand tensors to each other.
+// Queues, through which runs, and the parts of one run, hand tensors to each other.
 #pragma once
 
-#include <condition_variable>
 #include <cstdint>
 #include <deque>
+#include <list>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string_view>
 #include <vector>
 
-#include "core/op/kernel.h"
+#include "core/op/resource.h"
+#include "core/op/waiting.h"
 #include "kernels/random/philox.h"
 
 namespace runnel {
 
-// A queue of tuples of tensors. A call that waits gives up when its run is cancelled. Thread-safe.
-class Queue final : public Object {
+// A queue of tuples of tensors. No call waits: an enqueue or dequeue that cannot be completed is
+// kept, and later calls complete it, in the order of arrival. Thread-safe.
+class Queue final : public Destructible {
  public:
   static constexpr std::string_view kKind = "queue";
   using Tuple = std::vector<Tensor>;
+  struct Options;
+  // Makes a kernel's outputs from the tuples that it has dequeued.
+  using Delivery = Status (*)(KernelContext& context, const Options& options,
+                              const std::vector<Tuple>& tuples);
 
   struct Options {
     std::vector<DType> types;
@@ -42,28 +49,40 @@ class Queue final : public Object {
   int64_t size() const;
   bool is_closed() const;
 
-  // Waits for room for each tuple in turn. CANCELLED if the queue is closed.
-  Status Enqueue(std::vector<Tuple> tuples, const KernelContext& context);
-  // Waits for `count` tuples. If the queue is closed first, gives fewer, but at least `min_count`;
-  // otherwise OUT_OF_RANGE. After a failure the tuples are still in the queue.
-  StatusOr<std::vector<Tuple>> Dequeue(int64_t count, int64_t min_count,
-                                       const KernelContext& context);
+  // The results of these two must not outlive the queue.
+  // Adds each tuple in turn, as there is room. CANCELLED if the queue is closed.
+  std::unique_ptr<PendingWork> Enqueue(std::vector<Tuple> tuples);
+  // Takes `count` tuples. If the queue is closed first, gives fewer, but at least `min_count`;
+  // otherwise OUT_OF_RANGE. Tuples that are not delivered go back into the queue.
+  std::unique_ptr<PendingWork> Dequeue(int64_t count, int64_t min_count, Delivery deliver);
   // Enqueues that are already waiting go on, unless they are cancelled.
   void Close(bool cancel_enqueues);
 
  private:
-  // Waits for a change, or long enough to look at the run again.
-  Status Wait(std::unique_lock<std::mutex>& lock, const KernelContext& context);
-  bool IsFinished() const { return closed_ && (num_enqueuers_ == 0 || enqueues_cancelled_); }
+  class Request;
+  using Requests = std::list<Request*>;
+
+  void FreeContents() override;
+  // Takes the mutex, and in the child of a fork() drops the requests of the parent's threads.
+  std::unique_lock<std::mutex> Lock();
+  std::unique_ptr<PendingWork> Submit(std::unique_ptr<Request> request);
+
+  // These need the mutex.
+  void ServeRequests();
+  // Each does what it can, and returns whether the request is complete.
+  StatusOr<bool> ServeEnqueue(Request& request);
+  StatusOr<bool> ServeDequeue(Request& request);
   Tuple Take();
+  // Takes the request off its list, and puts back the tuples that it has dequeued.
+  void Drop(Request& request);
 
   const Options options_;
   mutable std::mutex mutex_;
-  std::condition_variable changed_;
   std::optional<PhiloxWords> shuffler_;
   std::deque<Tuple> tuples_;  // A heap, if there are priorities.
-  int num_enqueuers_ = 0;
-  bool is_dequeuing_ = false;  // One call at a time gathers its batch.
+  Requests enqueues_;
+  Requests dequeues_;
+  int fork_generation_ = 0;  // That in which the requests were made.
   bool closed_ = false;
   bool enqueues_cancelled_ = false;
 };

@@ -1,10 +1,12 @@
 // The ops on first-in-first-out, padding, shuffling and priority queues.
 #include <algorithm>
 #include <memory>
+#include <string>
 #include <vector>
 
+#include "core/op/named_resource.h"
 #include "core/op/op.h"
-#include "core/op/resource.h"
+#include "core/op/waiting.h"
 #include "kernels/array/strided_copy.h"
 #include "kernels/list/handle_op.h"
 #include "kernels/list/queue.h"
@@ -43,30 +45,30 @@ StatusOr<Queue::Options> OptionsOf(const AttrMap& attrs) {
 }
 
 template <Variety kVariety>
-class QueueKernel final : public Kernel {
+class QueueKernel final : public NamedResourceKernel<Queue> {
  public:
   Status Init(const KernelSetup& setup) override {
-    const AttrMap& attrs = setup.attrs;
-    RN_ASSIGN_OR_RETURN(const Queue::Options options, OptionsOf<kVariety>(attrs));
-    const auto make = [&] {
-      if (kVariety != kShuffling) return std::make_shared<Queue>(options, std::nullopt);
-      return std::make_shared<Queue>(
-          options, Philox::FromSeeds(attrs["seed"].AsInt(), attrs["seed2"].AsInt()));
-    };
-    const bool is_anonymous = attrs["shared_name"].AsString() == kAnonymousResourceName;
-    queue_ = is_anonymous ? make() : setup.resources.GetOrCreate<Queue>(ResourceKey(setup), make);
-    RN_REQUIRE(queue_->options() == options, "the shared queue ", attrs["shared_name"].AsString(),
+    RN_ASSIGN_OR_RETURN(options_, OptionsOf<kVariety>(setup.attrs));
+    name_ = setup.attrs["shared_name"].AsString();
+    return NamedResourceKernel::Init(setup);
+  }
+
+ private:
+  StatusOr<std::shared_ptr<Queue>> Make(const KernelContext& context) const override {
+    if (kVariety != kShuffling) return std::make_shared<Queue>(options_, std::nullopt);
+    const AttrMap& attrs = context.attrs();
+    return std::make_shared<Queue>(
+        options_, Philox::FromSeeds(attrs["seed"].AsInt(), attrs["seed2"].AsInt()));
+  }
+
+  Status CheckFits(const Queue& shared, const Queue& wanted) const override {
+    RN_REQUIRE(shared.options() == wanted.options(), "the shared queue ", name_,
                " was made with other attrs");
     return OkStatus();
   }
 
-  Status Run(KernelContext& context) const override {
-    context.set_output(0, Tensor::OfHandle(DType::kResource, queue_));
-    return OkStatus();
-  }
-
- private:
-  std::shared_ptr<Queue> queue_;
+  Queue::Options options_;
+  std::string name_;
 };
 
 template <Variety kVariety>
@@ -114,7 +116,7 @@ Status Enqueue(KernelContext& context) {
       tuples[row].push_back(kMany ? component.Row(row) : component);
     }
   }
-  return queue->Enqueue(std::move(tuples), context);
+  return FinishWhenDone(context, queue->Enqueue(std::move(tuples)));
 }
 
 // Each output has the dimensions `leading`, then those of its component.
@@ -131,11 +133,15 @@ Status DequeueShape(ShapeContext& context) {
   return SetComponentShapes(context, PartialShape::Scalar());
 }
 
+Status DeliverTuple(KernelContext& context, const Queue::Options& /*options*/,
+                    const std::vector<Queue::Tuple>& tuples) {
+  for (int i = 0; i < context.num_outputs(); ++i) context.set_output(i, tuples[0][i]);
+  return OkStatus();
+}
+
 Status Dequeue(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(Queue * queue, InputQueue(context, "component_types"));
-  RN_ASSIGN_OR_RETURN(std::vector<Queue::Tuple> tuples, queue->Dequeue(1, 1, context));
-  for (int i = 0; i < context.num_outputs(); ++i) context.set_output(i, std::move(tuples[0][i]));
-  return OkStatus();
+  return FinishWhenDone(context, queue->Dequeue(1, 1, DeliverTuple));
 }
 
 // One component of all tuples, each padded with zeros to the largest.
@@ -159,6 +165,15 @@ Tensor PaddedBatch(const std::vector<Queue::Tuple>& tuples, int component, DType
   return batch;
 }
 
+Status DeliverBatch(KernelContext& context, const Queue::Options& options,
+                    const std::vector<Queue::Tuple>& tuples) {
+  for (int i = 0; i < context.num_outputs(); ++i) {
+    context.set_output(
+        i, PaddedBatch(tuples, i, options.types[i], options.shapes[i], context.threads()));
+  }
+  return OkStatus();
+}
+
 template <bool kExact>
 Status DequeueBatchShape(ShapeContext& context) {
   RN_ASSIGN_OR_RETURN(const std::optional<int64_t> count, context.InputAsInt(1));
@@ -170,16 +185,9 @@ template <bool kExact>
 Status DequeueBatch(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.RunShapeRule().status());
   RN_ASSIGN_OR_RETURN(Queue * queue, InputQueue(context, "component_types"));
-  const Queue::Options& options = queue->options();
-  RN_REQUIRE(!options.shapes.empty(), "only a queue with shapes can give batches");
+  RN_REQUIRE(!queue->options().shapes.empty(), "only a queue with shapes can give batches");
   const int64_t count = IntAt(context.input(1), 0);
-  RN_ASSIGN_OR_RETURN(const std::vector<Queue::Tuple> tuples,
-                      queue->Dequeue(count, kExact ? count : 1, context));
-  for (int i = 0; i < context.num_outputs(); ++i) {
-    context.set_output(
-        i, PaddedBatch(tuples, i, options.types[i], options.shapes[i], context.threads()));
-  }
-  return OkStatus();
+  return FinishWhenDone(context, queue->Dequeue(count, kExact ? count : 1, DeliverBatch));
 }
 
 Status Size(KernelContext& context) {
@@ -219,13 +227,13 @@ constexpr OpEntry QueueOp(std::string_view name, std::string_view handle, std::s
   return OpaqueHandleOp(name, "",
                         {.outputs = handle,
                          .attrs = attrs,
-                         .effect = Effect::kNamesResource,
                          .shape = handle == kResource ? QueueShape<kVariety> : OldHandleShape,
                          .kernel = KernelOf<QueueKernel<kVariety>>});
 }
 
 constexpr OpEntry EnqueueWith(KernelFactory kernel) {
   return {.attrs = "Tcomponents: list(type) >= 1; timeout_ms: int = -1",
+          .traits = kWaitsOrWakes,
           .effect = Effect::kOtherState,
           .kernel = kernel};
 }
@@ -233,6 +241,7 @@ constexpr OpEntry EnqueueWith(KernelFactory kernel) {
 constexpr OpEntry DequeueWith(ShapeRule shape, KernelFactory kernel) {
   return {.outputs = "components: component_types",
           .attrs = "component_types: list(type) >= 1; timeout_ms: int = -1",
+          .traits = kWaitsOrWakes,
           .effect = Effect::kBlocks,
           .shape = shape,
           .kernel = kernel};
@@ -251,6 +260,7 @@ constexpr OpEntry kSize = {
 constexpr OpEntry kIsClosed = {
     .outputs = "is_closed: bool", .shape = ScalarShape, .kernel = KernelFrom<IsClosed>};
 constexpr OpEntry kClose = {.attrs = "cancel_pending_enqueues: bool = false",
+                            .traits = kWaitsOrWakes,
                             .kernel = KernelFrom<Close>};
 
 constexpr OpEntry kOps[] = {

@@ -11,7 +11,7 @@
 namespace runnel {
 namespace {
 
-class Stack final : public Object {
+class Stack final : public Destructible {
  public:
   static constexpr std::string_view kKind = "stack";
 
@@ -44,6 +44,8 @@ class Stack final : public Object {
   }
 
  private:
+  void FreeContents() override { Close(); }
+
   Status CheckUsable(DType type) const {
     RN_REQUIRE(!closed_, "the stack has been closed");
     RN_REQUIRE(type == type_, "the stack holds ", type_, ", not ", type);

@@ -10,12 +10,12 @@
 #include <string_view>
 #include <vector>
 
-#include "core/tensor/tensor.h"
+#include "core/op/resource.h"
 
 namespace runnel {
 
 // Each item is written once, and not after it is read. Hold mutex() around every other call.
-class TensorArray final : public Object {
+class TensorArray final : public Destructible {
  public:
   static constexpr std::string_view kKind = "tensor array";
 
@@ -60,6 +60,7 @@ class TensorArray final : public Object {
   };
 
   Item& At(int64_t index);
+  void FreeContents() override { DropHandles(); }
 
   std::mutex mutex_;
   Options options_;

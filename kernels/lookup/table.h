@@ -7,13 +7,14 @@
 #include <string_view>
 #include <utility>
 
+#include "core/op/resource.h"
 #include "kernels/lookup/row_map.h"
 
 namespace runnel {
 
 // A table that may change. A tensor of keys or values has any leading dimensions, followed by those
 // of one key or value. Thread-safe.
-class LookupTable : public Object {
+class LookupTable : public Destructible {
  public:
   static constexpr std::string_view kKind = "lookup table";
 
@@ -49,6 +50,8 @@ class LookupTable : public Object {
   void Replace(RowMap map);
 
  private:
+  void FreeContents() override { Replace(RowMap(key_, value_)); }
+
   const RowType key_;
   const RowType value_;
   mutable std::shared_mutex mutex_;

@@ -1,9 +1,8 @@
 // The ops that make lookup tables.
 #include <memory>
-#include <string>
 
+#include "core/op/named_resource.h"
 #include "core/op/op.h"
-#include "core/op/resource.h"
 #include "kernels/list/handle_op.h"
 #include "kernels/lookup/dense_table.h"
 #include "kernels/lookup/table.h"
@@ -44,35 +43,23 @@ StatusOr<std::shared_ptr<LookupTable>> MakeDense(const KernelContext& context) {
        .max_load_factor = attrs["max_load_factor"].AsFloat()});
 }
 
-// Gives the session's table of the node's name; if it is anonymous, a new one on every run.
 template <TableMaker kMake>
-class TableKernel final : public Kernel {
+class TableKernel final : public NamedResourceKernel<LookupTable> {
  public:
   Status Init(const KernelSetup& setup) override {
     const DType key_type = setup.attrs["key_dtype"].AsType();
     RN_REQUIRE(key_type == DType::kString || kIntegerTypes.contains(key_type),
                "keys must be strings or integers, not ", key_type);
-    const AttrValue* name = setup.attrs.Find("shared_name");
-    if (name != nullptr && name->AsString() != kAnonymousResourceName) {
-      resources_ = &setup.resources;
-      key_ = ResourceKey(setup);
-    }
-    return OkStatus();
-  }
-
-  Status Run(KernelContext& context) const override {
-    RN_ASSIGN_OR_RETURN(std::shared_ptr<LookupTable> fresh, kMake(context));
-    std::shared_ptr<LookupTable> table = fresh;
-    if (resources_ != nullptr)
-      table = resources_->GetOrCreate<LookupTable>(key_, [&] { return fresh; });
-    RN_RETURN_IF_ERROR(table->CheckTypes(fresh->key().type, fresh->value().type));
-    context.set_output(0, Tensor::OfHandle(DType::kResource, std::move(table)));
-    return OkStatus();
+    return NamedResourceKernel::Init(setup);
   }
 
  private:
-  ResourceManager* resources_ = nullptr;
-  std::string key_;
+  StatusOr<std::shared_ptr<LookupTable>> Make(const KernelContext& context) const override {
+    return kMake(context);
+  }
+  Status CheckFits(const LookupTable& shared, const LookupTable& wanted) const override {
+    return shared.CheckTypes(wanted.key().type, wanted.value().type);
+  }
 };
 
 // The handle describes a key, then a value.
@@ -90,13 +77,12 @@ constexpr std::string_view kResource = "table_handle: resource";
 template <TableMaker kMake>
 constexpr OpEntry TableOp(std::string_view name, std::string_view output, std::string_view attrs,
                           std::string_view inputs = "") {
-  const bool only_names = inputs.empty() && attrs.starts_with("container");
   return {.name = name,
           .inputs = inputs,
           .outputs = output,
           .attrs = attrs,
           .traits = kStateful,
-          .effect = only_names ? Effect::kNamesResource : Effect::kOtherState,
+          .effect = Effect::kOtherState,
           .shape = output == kResource ? TableShape : OldHandleShape,
           .kernel = KernelOf<TableKernel<kMake>>,
           .gradient = NoGradient};

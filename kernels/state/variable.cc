@@ -165,11 +165,14 @@ Status ShapeOfVariable(KernelContext& context) {
 Status DisableCopyOnRead(KernelContext& context) { return AnyValue(context).status(); }
 
 Status Destroy(KernelContext& context) {
+  const bool must_exist = !context.attrs()["ignore_lookup_error"].AsBool();
   const StatusOr<Variable*> variable = ObjectIn<Variable>(context.input(0));
-  if (!variable.ok()) return OkStatus();  // Other resources last as long as their session.
-  if (!context.attrs()["ignore_lookup_error"].AsBool()) {
-    RN_RETURN_IF_ERROR(AsSeenBy(kResource, AnyValue(context)).status());
+  if (!variable.ok()) {
+    const StatusOr<Destructible*> resource = ObjectIn<Destructible>(context.input(0));
+    if (!resource.ok()) return must_exist ? resource.status() : OkStatus();
+    return (*resource)->Destroy() || !must_exist ? OkStatus() : DestroyedError(**resource);
   }
+  if (must_exist) RN_RETURN_IF_ERROR(AsSeenBy(kResource, AnyValue(context)).status());
   (*variable)->Assign({});
   return OkStatus();
 }

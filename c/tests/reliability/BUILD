@@ -75,6 +75,32 @@ cc_test(
 )
 
 cc_test(
+    name = "liveness_test",
+    srcs = [
+        "process_test.cc",
+        "small_file_test.cc",
+        "timeout_test.cc",
+        "waiting_test.cc",
+    ],
+    copts = UNOPTIMIZED,
+    deps = [":models"],
+)
+
+# It is not linked to the library, so that it can unload it.
+cc_test(
+    name = "unload_test",
+    srcs = ["unload_test.cc"],
+    copts = UNOPTIMIZED,
+    data = ["//c:libtensorflow.so.2"],
+    linkopts = ["-ldl"],
+    tags = ["uninstrumented"],
+    deps = [
+        "//c:headers",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
     name = "host_test",
     srcs = [
         "coexistence_test.cc",

@@ -1,6 +1,8 @@
 // Each limit refuses what is beyond it by name, in little memory; and caches stop growing.
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "c/eager/tests/fixture.h"
 #include "c/tests/functions.h"
 #include "c/tests/reliability/faults.h"
@@ -135,13 +137,20 @@ TEST_F(Limits, OutputsOfANodeAndOfAGraph) {
         attr { key: 'T' value { type: DT_FLOAT } } attr { key: 'num' value { i: )" +
            std::to_string(outputs) + "} } }";
   };
-  std::string nodes =
+  const std::string placeholder =
       "node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } } }";
-  Import(nodes + unpack(0, INT32_MAX));
+  Import(placeholder + unpack(0, INT32_MAX));
   ExpectRefusal(TF_INVALID_ARGUMENT, "4194304");
   faults::CapMemory(160 * kMebibyte);
+  std::string nodes = placeholder;
   for (int i = 0; i < 1000; ++i) nodes += unpack(i, 1 << 22);
   Import(nodes);
+  ExpectRefusal(TF_INVALID_ARGUMENT, "524288");
+
+  const Buffer within_limit(Proto("GraphDef", placeholder + unpack(0, 1 << 19)));
+  const ImportOptions renaming;
+  TF_ImportGraphDefOptionsSetUniquifyNames(renaming, 1);
+  for (int i = 0; i < 64; ++i) TF_GraphImportGraphDef(graph_, within_limit, renaming, status);
   ExpectRefusal(TF_INVALID_ARGUMENT, "33554432");
 }
 
@@ -206,6 +215,28 @@ TEST_F(Limits, ProgramsOfASession) {
   });
 }
 
+TEST_F(Limits, TheOrderOfARequestMakesNoNewProgram) {
+  Session::Feeds feeds;
+  Outputs fetches;
+  for (int i = 0; i < 5; ++i) {
+    feeds.emplace_back(graph_.Placeholder(), Int(i));
+    fetches.push_back(graph_.Op("Neg", {feeds[i].first}));
+  }
+  Session session(graph_);
+  std::vector<int> order = {0, 1, 2, 3, 4};
+  ExpectBounded(10, [&](int /*i*/) {
+    std::ranges::next_permutation(order);
+    std::ranges::rotate(feeds, feeds.begin() + 1);
+    Outputs shuffled = {fetches[2]};
+    std::vector<int32_t> expected = {-2};
+    for (const int position : order) {
+      shuffled.push_back(fetches[position]);
+      expected.push_back(-position);
+    }
+    EXPECT_EQ(session.RunInts(feeds, shuffled), expected);
+  });
+}
+
 TEST_F(Limits, KernelsOfAContext) {
   const Handle x = Scalar(1);
   ExpectBounded(4096, [&](int i) {
@@ -219,6 +250,20 @@ TEST_F(Limits, RandomStreamsOfAContext) {
   ExpectBounded(100, [&](int /*i*/) {
     TFE_ContextClearCaches(context);
     Apply("RandomUniform", {shape}, [](TFE_Op* op) { TFE_OpSetAttrType(op, "dtype", TF_FLOAT); });
+  });
+}
+
+TEST_F(Limits, DestroyedResourcesOfAContext) {
+  const Handle one = Scalar(1);
+  ExpectBounded(4096, [&](int i) {
+    const std::string name = "resource " + std::to_string(i);
+    const auto describe_table = [&](TFE_Op* op) {
+      TFE_OpSetAttrString(op, "shared_name", name.data(), name.size());
+      TFE_OpSetAttrType(op, "key_dtype", TF_INT32);
+      TFE_OpSetAttrType(op, "value_dtype", TF_INT32);
+    };
+    Apply("DestroyResourceOp", {i % 2 == 0 ? NewVariable(name.c_str(), one)
+                                           : Apply("MutableHashTableV2", {}, describe_table)});
   });
 }
 

@@ -42,6 +42,28 @@ TF_Output AddVocabularyLoad(GraphView& graph, TF_Output table, TF_Output path, c
                {{"key_index", "i: -2"}, {"value_index", "i: -1"}}, name);
 }
 
+TF_Output AddQueue(GraphView& graph, int capacity) {
+  return AddOp(graph, "FIFOQueueV2", {},
+               {{"component_types", "list { type: DT_INT32 }"},
+                {"shapes", "list { shape {} }"},
+                {"capacity", "i: " + std::to_string(capacity)}});
+}
+
+TF_Output AddEnqueue(GraphView& graph, TF_Output queue, TF_Output value) {
+  return AddOp(graph, "QueueEnqueueV2", {queue}, {}, nullptr, {value});
+}
+
+TF_Output AddEnqueueMany(GraphView& graph, TF_Output queue, const std::vector<int32_t>& values) {
+  return AddOp(graph, "QueueEnqueueManyV2", {queue}, {}, nullptr,
+               {graph.Const(Ints({std::ssize(values)}, values))});
+}
+
+TF_Output AddDequeue(GraphView& graph, TF_Output queue, int count) {
+  const Attrs of_ints = {{"component_types", "list { type: DT_INT32 }"}};
+  if (count < 0) return AddOp(graph, "QueueDequeueV2", {queue}, of_ints);
+  return AddOp(graph, "QueueDequeueManyV2", {queue, graph.Const(Int(count))}, of_ints);
+}
+
 std::string NewFolder() {
   std::string path = ::testing::TempDir() + "/folder-XXXXXX";
   EXPECT_NE(mkdtemp(path.data()), nullptr);

@@ -28,6 +28,12 @@ TF_Output AddVocabulary(GraphView& graph);
 TF_Output AddVocabularyLoad(GraphView& graph, TF_Output table, TF_Output path,
                             const char* name = nullptr);
 
+// A queue of int32 scalars, and the ops on one. A dequeue with a `count` gives a vector.
+TF_Output AddQueue(GraphView& graph, int capacity);
+TF_Output AddEnqueue(GraphView& graph, TF_Output queue, TF_Output value);
+TF_Output AddEnqueueMany(GraphView& graph, TF_Output queue, const std::vector<int32_t>& values);
+TF_Output AddDequeue(GraphView& graph, TF_Output queue, int count = -1);
+
 // A new, empty folder.
 std::string NewFolder();
 void WriteBytes(const std::string& path, std::string_view bytes);

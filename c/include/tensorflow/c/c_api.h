@@ -644,8 +644,9 @@ TF_CAPI_EXPORT extern void TF_CloseDeprecatedSession(TF_DeprecatedSession* sessi
 TF_CAPI_EXPORT extern void TF_DeleteDeprecatedSession(TF_DeprecatedSession* session,
                                                       TF_Status* status);
 
-// Clears state that sessions share through a remote target. Local sessions share none, and are left
-// alone.
+// Closes every session of this process, as TF_CloseSession does, and frees their variables, tables
+// and queues. The sessions still have to be deleted. They share no state, so `containers` makes no
+// difference.
 TF_CAPI_EXPORT extern void TF_Reset(const TF_SessionOptions* opt, const char** containers,
                                     int ncontainers, TF_Status* status);
 
