@@ -59,6 +59,7 @@ TF_Function* TF_GraphToFunctionWithControlOutputs(
       for (const std::string& name : *names)
         RN_RETURN_IF_ERROR(CheckUtf8(name, "an output's name"));
     }
+    const ForkDelay delay;
     const Graph& graph = Required(fn_body, "fn_body").graph;
     const std::lock_guard lock(graph.mutex());
     RN_ASSIGN_OR_RETURN(FunctionDef def, GraphToFunction(graph, outline));

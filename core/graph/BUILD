@@ -20,6 +20,7 @@ cc_library(
         "node_order.h",
         "unbound_attrs.h",
     ],
+    implementation_deps = [":list_allowance"],
     deps = ["//core/op"],
 )
 
@@ -28,6 +29,12 @@ cc_library(
     srcs = ["registered_gradient.cc"],
     hdrs = ["registered_gradient.h"],
     deps = [":graph"],
+)
+
+cc_library(
+    name = "list_allowance",
+    hdrs = ["list_allowance.h"],
+    deps = ["//core/base"],
 )
 
 cc_library(
@@ -55,6 +62,10 @@ cc_library(
         "shape_refiner.h",
         "transaction.h",
     ],
+    implementation_deps = [
+        ":list_allowance",
+        "//core/op:early_evaluation",
+    ],
     deps = [
         ":graph",
         ":names",
@@ -71,6 +82,7 @@ cc_library(
         "export.h",
         "import.h",
     ],
+    implementation_deps = [":list_allowance"],
     deps = [
         ":graph",
         ":names",

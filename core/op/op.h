@@ -58,6 +58,9 @@ inline constexpr uint32_t kReadsOnlyShapes = 1 << 6;
 // The kernel finishes on another thread, so a program may run other steps meanwhile. See
 // AsynchronousSteps.
 inline constexpr uint32_t kAsynchronous = 1 << 16;
+// The kernel may wait in FinishWhenDone (core/op/waiting.h), or may end another's wait. Where no
+// edge orders two such nodes, a program goes on with one while the other waits.
+inline constexpr uint32_t kWaitsOrWakes = 1 << 17;
 
 // Writes an op in terms of others, in place of a kernel. Returns all of its outputs.
 using Expansion = std::vector<Value> (*)(Builder& builder, std::span<const Value> inputs,

@@ -46,11 +46,15 @@ Status Replayer::Record(Device& device, Take& take, const std::function<Status()
     take.recording = *std::move(recording);
     return OkStatus();
   }
-  take.is_unrecordable = true;
   take.results.clear();
   take.error_word.Reset();
+  const StatusCode code = recording.status().code();
+  if (code == StatusCode::kCancelled || code == StatusCode::kDeadlineExceeded) {
+    return recording.status();
+  }
+  take.is_unrecordable = true;
   // A run that is too large to keep its memory spends little of its time on launches.
-  if (recording.status().code() == StatusCode::kResourceExhausted) return OkStatus();
+  if (code == StatusCode::kResourceExhausted) return OkStatus();
   return device.NoteFallback(StrCat("a request is not replayed: ", recording.status().message()));
 }
 
