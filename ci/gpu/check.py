@@ -2,7 +2,8 @@
 
 It needs this checkout, Python with NumPy and PyTorch, and compute-sanitizer. It begins with a short
 test of three ops, and each part then ends within its time. The exit status says whether every
-result was right and no realistic problem took a slow path; a missed goal for speed is only reported.
+result was right and no realistic problem took a slow path. A missed goal for speed is only
+reported.
 """
 
 import argparse

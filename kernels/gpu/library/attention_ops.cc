@@ -184,7 +184,7 @@ StatusOr<Shape> AttentionForm::Plan(std::span<const PartialShape> inputs,
   RN_ASSIGN_OR_RETURN(problem.value_depth, SupportedDepth(mix.SizesOf({column})[0]));
   RN_ASSIGN_OR_RETURN(const Shape output_order, Permutation(orders[kOutput], rank));
   const Shape output_labels = Permuted(mix.output, output_order);
-  const Shape shape = mix.SizesOf(output_labels);
+  Shape shape = mix.SizesOf(output_labels);
   RN_ASSIGN_OR_RETURN(problem.output,
                       MatricesIn(shape, output_labels, {roles[0], roles[1], roles[2], column}));
 
