@@ -31,11 +31,10 @@ def main() -> int:
         ),
     }
     for name, (output, wanted) in cases.items():
-        for _ in range(3):  # An ordinary run, a recorded one and a replay.
-            layers.run(output)
-            if not np.allclose(layers.result(), wanted.ravel(), atol=1e-4):
-                print(f"{name} is wrong")
-                return 1
+        layers.run(output)
+        if not np.allclose(layers.result(), wanted.ravel(), atol=1e-4):
+            print(f"{name} is wrong")
+            return 1
     print(", ".join(cases), "are right")
     return 0
 

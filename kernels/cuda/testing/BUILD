@@ -35,6 +35,16 @@ cc_test(
 )
 
 cc_test(
+    name = "real_engines_test",
+    srcs = ["real_engines_test.cc"],
+    copts = ["-O0"],
+    deps = [
+        ":fake_gpu",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
     name = "against_cpu_test",
     size = "small",
     deps = [

@@ -6,8 +6,10 @@
 extern "C" void* __real_dlsym(void* library, const char* name);
 
 extern "C" void* __wrap_dlsym(void* library, const char* name) {
-  if (void* mock = runnel::cuda::fake::CublasMock(name)) return mock;
-  if (void* mock = runnel::cuda::fake::CudnnMock(name)) return mock;
+  namespace fake = runnel::cuda::fake;
+  const auto cudnn_mock = fake::OwnCudnnMock != nullptr ? fake::OwnCudnnMock : fake::CudnnMock;
+  if (void* mock = fake::CublasMock(name)) return mock;
+  if (void* mock = cudnn_mock(name)) return mock;
   return __real_dlsym(library, name);
 }
 

@@ -18,6 +18,9 @@ namespace runnel::cuda::fake {
 void* CublasMock(std::string_view name);
 void* CudnnMock(std::string_view name);
 
+// A test that defines this function gets it in place of CudnnMock.
+[[gnu::weak]] void* OwnCudnnMock(std::string_view name);
+
 // What the mocks ask for, to see that they get it.
 inline constexpr size_t kWorkspaceBytes = 512;
 
