@@ -6,6 +6,13 @@ cc_library(
     name = "dispatch",
     srcs = ["dispatch.cc"],
     hdrs = ["dispatch.h"],
+    implementation_deps = [":features"],
+)
+
+cc_library(
+    name = "features",
+    srcs = ["features.cc"],
+    hdrs = ["features.h"],
 )
 
 cc_library(
@@ -21,12 +28,20 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "narrow_vector",
+    hdrs = ["narrow_vector.h"],
+    visibility = [":__subpackages__"],
+    deps = ["//core/tensor"],
+)
+
 cc_test(
     name = "dispatch_test",
     size = "small",
     srcs = ["dispatch_test.cc"],
     deps = [
         ":dispatch",
+        ":features",
         "//third_party:gtest_main",
     ],
 )

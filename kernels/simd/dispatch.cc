@@ -1,46 +1,41 @@
 // Finds out which instruction sets the processor and the environment allow.
 #include "kernels/simd/dispatch.h"
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
-#include <cstdlib>
+
+#include "kernels/simd/features.h"
 
 namespace runnel::simd {
 namespace {
 
-InstructionSet WidestSupported() {
-#ifdef __x86_64__
-  __builtin_cpu_init();
-  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                    __builtin_cpu_supports("f16c");
-  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-                      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-  if (avx2) return avx512 ? InstructionSet::kAvx512 : InstructionSet::kAvx2;
-#endif
-  return InstructionSet::kBaseline;
+constexpr std::array kInstructionSets = {InstructionSet::kBaseline, InstructionSet::kAvx2,
+                                         InstructionSet::kAvx512};
+
+Features FeaturesOf(InstructionSet set) {
+  if (set == InstructionSet::kAvx512) return kAvx512Features;
+  return set == InstructionSet::kAvx2 ? kAvx2Features : Features();
+}
+
+InstructionSet WidestWithin(Features features) {
+  InstructionSet widest = InstructionSet::kBaseline;
+  for (const InstructionSet set : kInstructionSets) {
+    if (features.Includes(FeaturesOf(set))) widest = set;
+  }
+  return widest;
 }
 
 }  // namespace
 
 std::span<const InstructionSet> SupportedInstructionSets() {
-  static constexpr std::array kAll = {InstructionSet::kBaseline, InstructionSet::kAvx2,
-                                      InstructionSet::kAvx512};
-  return std::span(kAll).first(static_cast<size_t>(WidestSupported()) + 1);
+  const auto widest = static_cast<size_t>(WidestWithin(SupportedFeatures()));
+  return std::span(kInstructionSets).first(widest + 1);
 }
 
 InstructionSet WidestInstructionSetUpTo(std::string_view name) {
-  if (name == "baseline") return InstructionSet::kBaseline;
-  if (name == "avx2") return std::min(InstructionSet::kAvx2, WidestSupported());
-  return WidestSupported();
+  return WidestWithin(FeaturesUpTo(name));
 }
 
-InstructionSet ActiveInstructionSet() {
-  static const InstructionSet active = [] {
-    const char* limit = std::getenv("RUNNEL_MAX_ISA");
-    return WidestInstructionSetUpTo(limit == nullptr ? "" : limit);
-  }();
-  return active;
-}
+InstructionSet ActiveInstructionSet() { return WidestWithin(ActiveFeatures()); }
 
 }  // namespace runnel::simd

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "kernels/simd/features.h"
+
 namespace runnel::simd {
 namespace {
 
@@ -19,6 +21,20 @@ TEST(DispatchTest, ANameOnlyEverNarrowsTheChoice) {
   EXPECT_EQ(WidestInstructionSetUpTo("avx512"), widest);
   EXPECT_EQ(WidestInstructionSetUpTo(""), widest);
   EXPECT_EQ(WidestInstructionSetUpTo("no such set"), widest);
+}
+
+TEST(FeaturesTest, NoFeatureImpliesAnother) {
+  const Features narrow_vnni = kAvx2Features | Features{Feature::kAvxVnni};
+  EXPECT_FALSE(kAvx512Features.Includes(narrow_vnni));
+  EXPECT_FALSE(narrow_vnni.Includes(kAvx512Features));
+  EXPECT_EQ(narrow_vnni & kAvx512Features, kAvx2Features);
+}
+
+TEST(FeaturesTest, ALimitLeavesNoExtensions) {
+  EXPECT_EQ(FeaturesUpTo("baseline"), Features());
+  EXPECT_TRUE(kAvx2Features.Includes(FeaturesUpTo("avx2")));
+  EXPECT_TRUE(SupportedFeatures().Includes(FeaturesUpTo("avx2")));
+  EXPECT_EQ(FeaturesUpTo(""), SupportedFeatures());
 }
 
 }  // namespace

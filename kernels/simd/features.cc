@@ -1,0 +1,41 @@
+// Asks the processor for its features, and the environment for their limit.
+#include "kernels/simd/features.h"
+
+#include <cstdlib>
+
+namespace runnel::simd {
+
+Features SupportedFeatures() {
+  Features features;
+#ifdef __x86_64__
+  const auto add_if = [&](Feature feature, bool is_supported) {
+    if (is_supported) features = features | Features{feature};
+  };
+  __builtin_cpu_init();
+  add_if(Feature::kAvx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
+  add_if(Feature::kF16c, __builtin_cpu_supports("f16c"));
+  add_if(Feature::kAvx512,
+         __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+             __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"));
+  add_if(Feature::kAvxVnni, __builtin_cpu_supports("avxvnni"));
+  add_if(Feature::kAvx512Vnni, __builtin_cpu_supports("avx512vnni"));
+  add_if(Feature::kAvx512Bf16, __builtin_cpu_supports("avx512bf16"));
+#endif
+  return features;
+}
+
+Features FeaturesUpTo(std::string_view name) {
+  if (name == "baseline") return {};
+  if (name == "avx2") return SupportedFeatures() & kAvx2Features;
+  return SupportedFeatures();
+}
+
+Features ActiveFeatures() {
+  static const Features active = [] {
+    const char* limit = std::getenv("RUNNEL_MAX_ISA");
+    return FeaturesUpTo(limit == nullptr ? "" : limit);
+  }();
+  return active;
+}
+
+}  // namespace runnel::simd
