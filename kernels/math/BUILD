@@ -4,6 +4,7 @@ load("//kernels:family.bzl", "kernel_family")
 
 kernel_family(
     name = "math",
+    implementation_deps = ["//kernels/simd/convert"],
     deps = [
         "//kernels/list:variant_value",
         "//kernels/math/scalar",

@@ -5,6 +5,7 @@
 #include "kernels/math/elementwise.h"
 #include "kernels/math/float8.h"
 #include "kernels/math/scalar/algebra.h"
+#include "kernels/simd/convert/loops.h"
 
 namespace runnel::math {
 namespace {
@@ -15,8 +16,28 @@ struct ConvertTo : scalar::ConvertTo<To> {
                                       DType::kBool};
 };
 
+// Null unless one type is float and the other is half, bfloat16 or int8.
+ElementLoop VectorConversion(DType from, DType to) {
+  const auto& loops = simd::Loops<simd::ConversionLoops>();
+  const bool widens = to == DType::kFloat;
+  if (!widens && from != DType::kFloat) return nullptr;
+  switch (widens ? from : to) {
+    case DType::kHalf:
+      return widens ? loops.half.to_float : loops.half.from_float;
+    case DType::kBFloat16:
+      return widens ? loops.bfloat16.to_float : loops.bfloat16.from_float;
+    case DType::kInt8:
+      return widens ? loops.int8_to_float : loops.float_to_int8;
+    default:
+      return nullptr;
+  }
+}
+
 // The conversions that models use most have loops, and so can join fused chains.
 ElementFunction CommonConversion(DType from, DType to) {
+  if (const ElementLoop loop = VectorConversion(from, to)) {
+    return {.loop = loop, .result_type = to, .arity = 1, .cost = 0.125F};
+  }
   switch (to) {
     case DType::kFloat:
       return FunctionFor<ConvertTo<float>>(from);
@@ -82,7 +103,7 @@ class CastKernel final : public ElementwiseKernel {
     if (!kConvertible.contains(from_) || !kConvertible.contains(to_)) {
       return Unimplemented("Cast ", from_, " to ", to_, " is not supported");
     }
-    set_function(CommonConversion(from_, to_));
+    if (!truncates_ || !kHalfTypes.contains(to_)) set_function(CommonConversion(from_, to_));
     return OkStatus();
   }
 

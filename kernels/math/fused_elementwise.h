@@ -15,6 +15,9 @@ namespace runnel::math {
 inline constexpr int kMaxFusedInputs = BlockWalk::kMaxOperands;
 inline constexpr int kMaxFusedSteps = 256;
 
+// Whether a step of `op` takes half or bfloat16, and computes with the op's kernel for float.
+bool ComputesInFloat(std::string_view op, const AttrMap& attrs);
+
 // The kernel of `op`, if that can be a step: a map of plain elements that never fails and takes no
 // parameter. Otherwise null. `attrs` must be complete.
 std::unique_ptr<ElementwiseKernel> FusableKernel(std::string_view op, const AttrMap& attrs);

@@ -27,9 +27,12 @@ class Product {
     return *this;
   }
 
-  // Constants in graphs are floats, and sometimes typed by hand.
+  // Constants in graphs are rounded to the type of x, and sometimes typed by hand.
   bool Is(double coefficient, int power, size_t num_others = 0) const {
-    return std::abs(coefficient_ / coefficient - 1) < 1e-6 && power_ == power &&
+    const double tolerance = x_.type() == DType::kBFloat16 ? 0x1p-8
+                             : x_.type() == DType::kHalf   ? 0x1p-11
+                                                           : 1e-6;
+    return std::abs(coefficient_ / coefficient - 1) < tolerance && power_ == power &&
            others_.size() == num_others;
   }
   Value other() const { return others_[0]; }
@@ -94,7 +97,6 @@ bool ReplaceGelu(Rewriter& rewriter, const Application& root, Value x) {
 
 // Of the three factors, x is an input of the root or of a product just before it.
 void RecognizeGelu(Rewriter& rewriter, const Application& root) {
-  if (root.outputs[0].type() != DType::kFloat) return;
   for (const Value& input : root.inputs) {
     if (ReplaceGelu(rewriter, root, input)) return;
     for (const Value& inner : rewriter.Match(input, "Mul").inputs) {
@@ -104,7 +106,6 @@ void RecognizeGelu(Rewriter& rewriter, const Application& root) {
 }
 
 void RecognizeSwish(Rewriter& rewriter, const Application& root) {
-  if (root.outputs[0].type() != DType::kFloat) return;
   EitherOrder(root, [&](Value x, Value gate) {
     if (rewriter.UseCount(gate) != 1 || !IsFunctionOfMultiple(rewriter, gate, "Sigmoid", 1, x)) {
       return false;
@@ -114,9 +115,20 @@ void RecognizeSwish(Rewriter& rewriter, const Application& root) {
   });
 }
 
+template <DTypeSet kTypes, void (*kRule)(Rewriter&, const Application&)>
+void Of(Rewriter& rewriter, const Application& root) {
+  if (kTypes.contains(root.outputs[0].type())) kRule(rewriter, root);
+}
+
+constexpr DTypeSet kFloat = {DType::kFloat};
+
 constexpr RewriteEntry kRewrites[] = {
-    {"recognize_gelu", RewritePhase::kRecognize, "Mul", RecognizeGelu},
-    {"recognize_swish", RewritePhase::kRecognize, "Mul", RecognizeSwish},
+    {"recognize_gelu", RewritePhase::kRecognize, "Mul", Of<kFloat, RecognizeGelu>},
+    {"recognize_swish", RewritePhase::kRecognize, "Mul", Of<kFloat, RecognizeSwish>},
+    {"recognize_narrow_gelu", RewritePhase::kRecognize, "Mul", Of<kHalfTypes, RecognizeGelu>,
+     "CPU"},
+    {"recognize_narrow_swish", RewritePhase::kRecognize, "Mul", Of<kHalfTypes, RecognizeSwish>,
+     "CPU"},
 };
 RN_REGISTER_REWRITES(kRewrites);
 

@@ -1,0 +1,71 @@
+// Tests each copy of the conversions against Converted.
+#include "kernels/simd/convert/loops.h"
+
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+#include "core/tensor/tensor.h"
+
+namespace runnel::simd {
+namespace {
+
+// Floats with every upper half, and with lower halves around the ties of half and of bfloat16.
+Tensor TellingFloats() {
+  constexpr uint32_t kLowerHalves[] = {0, 1, 0xfff, 0x1000, 0x1001, 0x3000, 0x7fff, 0x8000, 0x8001};
+  Tensor floats(DType::kFloat, {std::ssize(kLowerHalves) << 16});
+  auto* next = floats.data<float>();
+  for (uint32_t upper = 0; upper <= UINT16_MAX; ++upper) {
+    for (const uint32_t lower : kLowerHalves) *next++ = std::bit_cast<float>(upper << 16 | lower);
+  }
+  return floats;
+}
+
+// Runs a loop on pieces of every length up to a few vectors.
+Tensor Applied(ElementLoop loop, const Tensor& input, DType type) {
+  Tensor output(type, input.shape());
+  for (int64_t at = 0, length = 0; at < input.num_elements(); at += length) {
+    length = std::min(length % 50 + 1, input.num_elements() - at);
+    loop(input.bytes() + at * ElementSize(input.dtype()), nullptr, nullptr,
+         output.bytes() + at * ElementSize(type), length);
+  }
+  return output;
+}
+
+// One NaN is as good as another.
+void ExpectSame(const Tensor& actual, const Tensor& expected) {
+  const Tensor got = Converted(actual, DType::kFloat);
+  const Tensor wanted = Converted(expected, DType::kFloat);
+  for (int64_t i = 0; i < got.num_elements(); ++i) {
+    if (std::isnan(got.data<float>()[i]) && std::isnan(wanted.data<float>()[i])) continue;
+    ASSERT_EQ(std::bit_cast<uint32_t>(got.data<float>()[i]),
+              std::bit_cast<uint32_t>(wanted.data<float>()[i]))
+        << "element " << i;
+  }
+}
+
+void ExpectConversions(ElementLoop from_float, ElementLoop to_float, DType type) {
+  const Tensor floats = TellingFloats();
+  const Tensor narrow = Converted(floats, type);
+  ExpectSame(Applied(from_float, floats, type), narrow);
+  ExpectSame(Applied(to_float, narrow, DType::kFloat), narrow);
+}
+
+TEST(ConversionLoopsTest, AgreeWithConverted) {
+  const Tensor floats = TellingFloats();
+  for (const InstructionSet set : SupportedInstructionSets()) {
+    SCOPED_TRACE(static_cast<int>(set));
+    const auto& loops = LoopsFor<ConversionLoops>(set);
+    ExpectConversions(loops.float_to_int8, loops.int8_to_float, DType::kInt8);
+    for (const DType type : {DType::kHalf, DType::kBFloat16}) {
+      const NarrowFloatLoops& narrow = type == DType::kHalf ? loops.half : loops.bfloat16;
+      ExpectConversions(narrow.from_float, narrow.to_float, type);
+      ExpectSame(Applied(narrow.round, floats, DType::kFloat), Converted(floats, type));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace runnel::simd
