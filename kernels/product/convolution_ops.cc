@@ -67,17 +67,20 @@ class ConvolutionOnCpu final : public ConvolutionKernel {
  private:
   Status Compute(KernelContext& context, const Convolution& convolution,
                  const Shapes& shapes) const override {
-    const DType type = WorkingType(context.output_type(0));
+    const DType own_type = context.output_type(0);
+    const DType type =
+        result() == kOutput && kHalfTypes.contains(own_type) ? own_type : WorkingType(own_type);
     ThreadPool& pool = context.threads();
     std::array<Tensor, 3> tensors;
     for (const Role role : {kInput, kFilter, kOutput}) {
-      tensors[role] = role == result()
-                          ? Tensor(type, shapes[role])
-                          : WithChannelsLast(Converted(context.input(role), type), role, pool);
+      tensors[role] =
+          role == result()
+              ? Tensor(type, shapes[role])
+              : WithChannelsLast(ConvertedQuickly(context.input(role), type), role, pool);
     }
     RN_RETURN_IF_ERROR(FillResult(convolution, tensors, pool));
-    context.set_output(
-        0, Converted(InOwnFormat(tensors[result()], result(), pool), context.output_type(0)));
+    context.set_output(0,
+                       ConvertedQuickly(InOwnFormat(tensors[result()], result(), pool), own_type));
     return OkStatus();
   }
 

@@ -302,7 +302,6 @@ constexpr OpEntry kOps[] = {
      .inputs = "inputs: N * T",
      .outputs = "output: T",
      .attrs = "equation: string; N: int >= 1; T: type",
-     .traits = kHalfThroughFloat,
      .dtypes = kNumberTypes,
      .shape = EinsumShape,
      .kernel = [] { return MakeEinsumKernel(Multiply); },

@@ -105,9 +105,10 @@ constexpr OpEntry kOps[] = {
 };
 RN_REGISTER_OPS(kOps);
 
-// Whether a _FusedConvolution has prepared weights, a bias and no other extras.
+// Whether a _FusedConvolution has prepared float weights, a bias and no other extras.
 bool HasJustWeightsAndBias(const Application& convolution) {
   return convolution && convolution.inputs.size() == 3 && convolution.attr("has_bias").AsBool() &&
+         convolution.inputs[0].type() == DType::kFloat &&
          convolution.inputs[1].type() == DType::kVariant;
 }
 

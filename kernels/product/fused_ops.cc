@@ -9,7 +9,10 @@
 #include "core/op/resource.h"
 #include "kernels/array/strided_copy.h"
 #include "kernels/product/compute/convolution.h"
+#include "kernels/product/compute/narrow_convolution.h"
+#include "kernels/product/compute/narrow_weights.h"
 #include "kernels/product/compute/weights.h"
+#include "kernels/product/compute/working_type.h"
 #include "kernels/product/convolution_spec.h"
 
 namespace runnel {
@@ -20,12 +23,6 @@ using simd::Activation;
 // In the order of Activation.
 constexpr std::array<std::string_view, 9> kActivationNames = {
     "none", "clamp", "leaky_relu", "prelu", "sigmoid", "tanh", "swish", "gelu", "approximate_gelu"};
-
-Status CheckRow(const Tensor& row, int64_t columns) {
-  RN_REQUIRE(row.num_elements() == columns, "expected an element for each of ", columns,
-             " columns, but got ", row);
-  return OkStatus();
-}
 
 Status FoldStepsShape(ShapeContext& context) {
   const int64_t columns = context.attrs()["columns"].AsInt();
@@ -63,12 +60,20 @@ Status FoldStepsOrDecline(KernelContext& context) {
 Status PrepareWeights(KernelContext& context) {
   Weights::Options options = ReadWeightsOptions(context.attrs());
   options.reused = true;
+  RN_REQUIRE(context.num_inputs() == 1 || context.input(0).dtype() == DType::kFloat,
+             "only float weights can be scaled");
   if (context.num_inputs() > 1) options.scales = context.input(1).Kept();
   if (context.num_inputs() > 2 && context.input(2).num_elements() > 0) {
     RN_ASSIGN_OR_RETURN(options.unfolded, ReadSteps(context.attrs(), context.input(2).Kept()));
   }
   RN_RETURN_IF_ERROR(CheckWeights(context.input(0), options));
-  auto weights = std::make_shared<Weights>(context.input(0).Kept(), std::move(options));
+  Tensor values = context.input(0).Kept();
+  std::shared_ptr<Object> weights;
+  if (values.dtype() == DType::kFloat) {
+    weights = std::make_shared<Weights>(std::move(values), std::move(options));
+  } else {
+    weights = std::make_shared<NarrowWeights>(std::move(values), std::move(options));
+  }
   context.set_output(0, Tensor::OfHandle(DType::kVariant, std::move(weights)));
   return OkStatus();
 }
@@ -96,7 +101,7 @@ class ProductMethod {
     return ConcatShapes(x.dims().Slice(0, static_cast<int>(x.rank() - depth_rank_)), column_shape_);
   }
 
-  Status Plan(const Tensor& x, const Weights& weights, Planned& plan) const {
+  Status Plan(const Tensor& x, const auto& weights, Planned& plan) const {
     const auto row_rank = static_cast<int>(std::max<int64_t>(x.rank() - depth_rank_, -1));
     RN_REQUIRE(row_rank >= 0 && x.shape().Product(row_rank) == weights.rows() &&
                    columns_ == weights.columns(),
@@ -119,6 +124,13 @@ class ProductMethod {
                             .epilogue = epilogue};
     weights.Supply(product, 0, 1);
     Multiply(product, pool);
+  }
+
+  static void Compute(const Planned& plan, const Tensor& x, const NarrowWeights& weights,
+                      const NarrowOutput& output, ThreadPool& pool) {
+    const int64_t depth = weights.rows();
+    weights.Multiply(plan.rows, x.dtype(),
+                     {.data = x.bytes(), .row_stride = depth, .run_length = depth}, output, pool);
   }
 
  private:
@@ -149,7 +161,7 @@ class ConvolutionMethod {
     return sizes.output;
   }
 
-  Status Plan(const Tensor& x, const Weights& filter, Planned& plan) const {
+  Status Plan(const Tensor& x, const auto& filter, Planned& plan) const {
     RN_ASSIGN_OR_RETURN(const ConvolutionSizes sizes, spec_.Measure(x.shape(), filter.shape()));
     RN_REQUIRE(sizes.convolution.outputs == filter.columns() && !filter.transposed(), "the filter ",
                filter.shape(), " was not prepared for ", sizes.convolution.outputs, " outputs");
@@ -169,6 +181,11 @@ class ConvolutionMethod {
                            filter.columns());
   }
 
+  static void Compute(const Planned& plan, const Tensor& x, const NarrowWeights& filter,
+                      const NarrowOutput& output, ThreadPool& pool) {
+    Convolve(plan.convolution, x, filter, output, pool);
+  }
+
  private:
   ConvolutionSpec spec_;
   PartialShape filter_shape_;
@@ -178,6 +195,18 @@ Tensor BroadcastTo(const Tensor& tensor, const Shape& shape, ThreadPool& pool) {
   return BoxOf(tensor, Layout::Broadcast(tensor.shape(), shape.rank()), shape, pool);
 }
 
+// Applies an epilogue in place to rows of sums.
+void FinishRows(const simd::Epilogue& epilogue, int64_t columns, Tensor& sums) {
+  MultiplyLoops().finish(epilogue, sums.data<float>(), sums.num_elements() / columns, columns,
+                         columns);
+}
+
+void FinishRows(const simd::NarrowEpilogue& epilogue, int64_t columns, Tensor& sums) {
+  Tensor floats = ConvertedQuickly(sums, DType::kFloat);
+  NarrowOutput{.type = sums.dtype(), .data = sums.bytes(), .epilogue = epilogue}.Finish(
+      floats.data<float>(), sums.num_elements() / columns, columns, columns);
+}
+
 template <typename Method>
 class Fused : public Kernel {
  public:
@@ -185,38 +214,71 @@ class Fused : public Kernel {
     options_ = ReadWeightsOptions(setup.attrs);
     epilogue_ = ReadActivation(setup.attrs);
     extras_ = Extras(setup.attrs);
+    truncates_ = setup.attrs["truncates"].AsBool();
     RN_RETURN_IF_ERROR(extras_.Check(setup.attrs["N"].AsInt()));
+    RN_REQUIRE(extras_.scales == 0 || setup.attrs["T"].AsType() == DType::kFloat,
+               "only float weights can be scaled");
     return method_.Init(setup.attrs);
   }
 
   Status Run(KernelContext& context) const override {
-    const Tensor& values = context.input(1);
-    if (values.dtype() == DType::kVariant) {
-      RN_ASSIGN_OR_RETURN(const Weights* weights, ObjectIn<Weights>(values));
-      return RunWith(*weights, context);
-    }
-    RN_REQUIRE(values.dtype() == DType::kFloat, "the weights ", values, " must be float");
-    Weights::Options options = options_;
-    if (extras_.scales != 0) options.scales = context.input(extras_.scales);
-    RN_RETURN_IF_ERROR(CheckWeights(values, options));
-    return RunWith(Weights(values, std::move(options)), context);
+    return context.input(0).dtype() == DType::kFloat ? RunOn<Weights, float>(context)
+                                                     : RunOn<NarrowWeights, uint16_t>(context);
   }
 
  private:
-  Status RunWith(const Weights& weights, KernelContext& context) const {
+  using Planned = Method::Planned;
+
+  // T is what the tensors store.
+  template <typename WeightsType, typename T>
+  Status RunOn(KernelContext& context) const {
+    const Tensor& values = context.input(1);
+    const DType type = context.input(0).dtype();
+    if (values.dtype() == DType::kVariant) {
+      RN_ASSIGN_OR_RETURN(const WeightsType* weights, ObjectIn<WeightsType>(values));
+      RN_REQUIRE(weights->dtype() == type, "the weights were not prepared for ", type);
+      return RunWith<T>(*weights, context);
+    }
+    RN_REQUIRE(values.dtype() == type, "the weights ", values, " must be ", type);
+    Weights::Options options = options_;
+    if (extras_.scales != 0) options.scales = context.input(extras_.scales);
+    RN_RETURN_IF_ERROR(CheckWeights(values, options));
+    return RunWith<T>(WeightsType(values, std::move(options)), context);
+  }
+
+  static void Compute(const Planned& plan, const Tensor& x, const Weights& weights,
+                      const simd::Epilogue& epilogue, Tensor& output, ThreadPool& pool) {
+    ComputeWithSteps(weights.unfolded(), epilogue, output, pool, [&](const simd::Epilogue& first) {
+      Method::Compute(plan, x, weights, first, output.data<float>(), pool);
+    });
+  }
+
+  void Compute(const Planned& plan, const Tensor& x, const NarrowWeights& weights,
+               const simd::NarrowEpilogue& epilogue, Tensor& output, ThreadPool& pool) const {
+    Method::Compute(plan, x, weights, {output.dtype(), output.bytes(), epilogue, truncates_}, pool);
+  }
+
+  static bool CanOverwriteResidual(const Planned& plan, const Weights& weights) {
+    return plan.is_one_product() && weights.IsAlwaysPacked() && weights.unfolded().empty();
+  }
+  static bool CanOverwriteResidual(const Planned& /*plan*/, const NarrowWeights& /*weights*/) {
+    return true;
+  }
+
+  template <typename T>
+  Status RunWith(const auto& weights, KernelContext& context) const {
     const Tensor& x = context.input(0);
-    typename Method::Planned plan;
+    Planned plan;
     RN_RETURN_IF_ERROR(method_.Plan(x, weights, plan));
     const int64_t columns = weights.columns();
-    simd::Epilogue epilogue = epilogue_;
+    simd::EpilogueOf<T> epilogue = {.activation = epilogue_.activation,
+                                    .low = epilogue_.low,
+                                    .high = epilogue_.high,
+                                    .slope = epilogue_.slope};
     RN_RETURN_IF_ERROR(ReadRow(context, extras_.bias, columns, epilogue.bias));
     RN_RETURN_IF_ERROR(ReadRow(context, extras_.slopes, columns, epilogue.slopes));
-    const auto compute = [&](const simd::Epilogue& ending, Tensor& output) {
-      if (output.num_elements() == 0) return;
-      ComputeWithSteps(
-          weights.unfolded(), ending, output, context.threads(), [&](const simd::Epilogue& first) {
-            Method::Compute(plan, x, weights, first, output.data<float>(), context.threads());
-          });
+    const auto compute = [&](const simd::EpilogueOf<T>& ending, Tensor& output) {
+      if (output.num_elements() > 0) Compute(plan, x, weights, ending, output, context.threads());
     };
     if (extras_.residual == 0) {
       compute(epilogue, context.Allocate(0, plan.shape));
@@ -224,11 +286,11 @@ class Fused : public Kernel {
     }
 
     const Tensor& given = context.input(extras_.residual);
-    if (given.shape() == plan.shape && plan.is_one_product() && weights.IsAlwaysPacked() &&
-        weights.unfolded().empty() && given.buffer() != x.buffer() &&
+    if (given.shape() == plan.shape && CanOverwriteResidual(plan, weights) &&
+        given.buffer() != x.buffer() && given.buffer() != context.input(1).buffer() &&
         given.num_elements() > columns) {
       // Writing over the residual halves the memory that passes through the cache.
-      epilogue.residual = given.data<float>();
+      epilogue.residual = given.data<T>();
       compute(epilogue, context.AllocateOrReuse(0, plan.shape, {extras_.residual}));
       return OkStatus();
     }
@@ -242,18 +304,17 @@ class Fused : public Kernel {
         residual = BroadcastTo(residual, shape, context.threads());
       }
     }
-    epilogue.residual = residual.data<float>();
+    epilogue.residual = residual.data<T>();
     if (shape.num_elements() == plan.shape.num_elements()) {
       compute(epilogue, context.Allocate(0, shape));
       return OkStatus();
     }
 
     // The residual is the larger, so the product is broadcast before it is finished.
-    Tensor sums(DType::kFloat, plan.shape);
+    Tensor sums(x.dtype(), plan.shape);
     compute({.bias = std::exchange(epilogue.bias, nullptr)}, sums);
-    Tensor& output = context.output(0) = BroadcastTo(sums, shape, context.threads());
-    MultiplyLoops().finish(epilogue, output.data<float>(), output.num_elements() / columns, columns,
-                           columns);
+    context.output(0) = BroadcastTo(sums, shape, context.threads());
+    FinishRows(epilogue, columns, context.output(0));
     return OkStatus();
   }
 
@@ -261,6 +322,7 @@ class Fused : public Kernel {
   Weights::Options options_;
   simd::Epilogue epilogue_;
   Extras extras_;
+  bool truncates_ = false;
 };
 
 template <typename Method>
@@ -297,22 +359,20 @@ constexpr OpEntry kOps[] = {
     {.name = "_PrepareWeights",
      .inputs = "values: T; scales: N * T",
      .outputs = "weights: variant",
-     .attrs = "T: {half, bfloat16, float}; " RN_WEIGHTS_ATTRS,
-     .dtypes = {DType::kFloat},
+     .attrs = "T: {half, bfloat16, float, int8, uint8}; " RN_WEIGHTS_ATTRS,
      .shape = ScalarShape,
      .kernel = KernelFrom<PrepareWeights>},
     {.name = "_FusedProduct",
      .inputs = "x: T; weights: W; extras: N * T",
      .outputs = "y: T",
-     .attrs = "depth_rank: int >= 1; column_shape: list(int); " RN_FUSED_ATTRS,
-     .dtypes = {DType::kFloat},
+     .attrs =
+         "depth_rank: int >= 1; column_shape: list(int); truncates: bool = false; " RN_FUSED_ATTRS,
      .shape = FusedShape<ProductMethod>,
      .kernel = KernelOf<Fused<ProductMethod>>},
     {.name = "_FusedConvolution",
      .inputs = "x: T; weights: W; extras: N * T",
      .outputs = "y: T",
      .attrs = "depthwise: bool = false; " RN_FUSED_WINDOW_ATTRS RN_FUSED_ATTRS,
-     .dtypes = {DType::kFloat},
      .shape = FusedShape<ConvolutionMethod>,
      .kernel = KernelOf<Fused<ConvolutionMethod>>},
 };
@@ -375,11 +435,10 @@ Status CheckWeights(const Tensor& values, const Weights::Options& options) {
   return options.scales.has_value() ? CheckRow(options.scales, options.columns) : OkStatus();
 }
 
-Status ReadRow(KernelContext& context, int index, int64_t columns, const float*& row) {
-  if (index == 0) return OkStatus();
-  const Tensor& input = context.input(index);
-  row = input.data<float>();
-  return CheckRow(input, columns);
+Status CheckRow(const Tensor& row, int64_t columns) {
+  RN_REQUIRE(row.num_elements() == columns, "expected an element for each of ", columns,
+             " columns, but got ", row);
+  return OkStatus();
 }
 
 simd::Epilogue ReadActivation(const AttrMap& attrs, std::string_view prefix) {

@@ -1,5 +1,5 @@
-// The ops that the compiler makes of a product or convolution and what follows it. The CPU has them
-// for float, and a GPU also for half and bfloat16, without scales.
+// The ops that the compiler makes of a product or convolution and what follows it. They exist for
+// float, and without scales for half and bfloat16.
 //
 //   _FusedProduct(x, weights, extras...)
 //   _FusedConvolution(x, weights, extras...)
@@ -10,7 +10,10 @@
 //
 //   _PrepareWeights(weights, scales...)
 //
-// which is hoisted, and gives a Weights object that keeps them packed.
+// which is hoisted, and gives a Weights or NarrowWeights object that keeps them packed.
+//
+// With the attr "truncates", the CPU cuts the sums of a bfloat16 product short before the rest, as
+// MatMul does.
 //
 // Scales come from steps, which shift and scale each column by invariant operands. Until the
 // weights are prepared, the op lists those in its attr "steps", as in ColumnSteps, and carries
@@ -60,8 +63,15 @@ Weights::Options ReadWeightsOptions(const AttrMap& attrs);
 StatusOr<ColumnSteps> ReadSteps(const AttrMap& attrs, Tensor operands);
 // Whether the values are a matrix as the options describe it, and the scales fit it.
 Status CheckWeights(const Tensor& values, const Weights::Options& options);
+// Whether `row` has an element for each column.
+Status CheckRow(const Tensor& row, int64_t columns);
 // Points `row` at the extra input `index`, unless that is 0, and checks its size.
-Status ReadRow(KernelContext& context, int index, int64_t columns, const float*& row);
+template <typename T>
+Status ReadRow(KernelContext& context, int index, int64_t columns, const T*& row) {
+  if (index == 0) return OkStatus();
+  row = context.input(index).data<T>();
+  return CheckRow(context.input(index), columns);
+}
 
 // One use of these ops, taken apart. An optional value is absent if false.
 struct Fusion {

@@ -1,5 +1,4 @@
 // Products of matrices and of batches of them.
-#include <bit>
 #include <complex>
 
 #include "core/op/op.h"
@@ -80,16 +79,6 @@ Tensor Conjugated(const Tensor& tensor) {
   return copy;
 }
 
-// On the CPU, TensorFlow's products cut their float sums short to get bfloat16, and do not round.
-Tensor TruncatedToBFloat16(const Tensor& sums) {
-  Tensor result(DType::kBFloat16, sums.shape());
-  auto* next = result.data<BFloat16>();
-  for (const float sum : sums.flat<float>()) {
-    (next++)->bits = static_cast<uint16_t>(std::bit_cast<uint32_t>(sum) >> 16);
-  }
-  return result;
-}
-
 class MatMul : public Kernel {
  public:
   MatMul(Batching batching, BatchMultiplier multiply) : batching_(batching), multiply_(multiply) {}
@@ -115,12 +104,10 @@ class MatMul : public Kernel {
                                   .columns = output.dim(-1),
                                   .left = LayoutOf(left.shape(), batch_rank, transposes_.left),
                                   .right = LayoutOf(right.shape(), batch_rank, transposes_.right),
-                                  .output = LayoutOf(output.dims(), batch_rank, false)};
-    const bool truncates = context.output_type(0) == DType::kBFloat16 && !context.is_on_device();
-    const DType type = truncates ? DType::kFloat : context.output_type(0);
-    RN_ASSIGN_OR_RETURN(Tensor sums,
-                        multiply_(product, left, right, type, output.dims(), context.threads()));
-    context.set_output(0, truncates ? TruncatedToBFloat16(sums) : std::move(sums));
+                                  .output = LayoutOf(output.dims(), batch_rank, false),
+                                  .truncates = true};  // As TensorFlow's products do on the CPU.
+    RN_ASSIGN_OR_RETURN(context.output(0), multiply_(product, left, right, context.output_type(0),
+                                                     output.dims(), context.threads()));
     return OkStatus();
   }
 

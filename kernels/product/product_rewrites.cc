@@ -131,9 +131,9 @@ void MultiplyWholeList(Rewriter& rewriter, const Application& root) {
 // whole op may be hoisted, which taking in its neighbours would prevent.
 bool HasWeights(Rewriter& rewriter, const Application& root) {
   const DType type = root.outputs[0].type();
-  return root.inputs.size() == 2 && root.inputs[0].type() == type &&
-         root.inputs[1].type() == type && root.inputs[1].shape().num_elements() > 0 &&
-         !rewriter.IsInvariant(root.inputs[0]);
+  return (type == DType::kFloat || kHalfTypes.contains(type)) && root.inputs.size() == 2 &&
+         root.inputs[0].type() == type && root.inputs[1].type() == type &&
+         root.inputs[1].shape().num_elements() > 0 && !rewriter.IsInvariant(root.inputs[0]);
 }
 
 void FuseProduct(Rewriter& rewriter, const Application& root) {
@@ -144,7 +144,9 @@ void FuseProduct(Rewriter& rewriter, const Application& root) {
   const int rank = x.shape().rank();
   if (weights.shape().rank() != 2 || rank < 2 || (rank > 2 && !broadcasts)) return;
   const bool transposed = root.attr(TransposeAttr(root, 1)).AsBool();
-  rewriter.Replace(root.outputs[0], Fusion::Product(x, weights, 1, transposed).Apply(rewriter));
+  Fusion fusion = Fusion::Product(x, weights, 1, transposed);
+  if (x.type() == DType::kBFloat16) fusion.attrs.Set("truncates", true);
+  rewriter.Replace(root.outputs[0], fusion.Apply(rewriter));
 }
 
 // Takes equations such as "abc,cde->abde", in which the last axes of the first input meet the first
@@ -190,18 +192,6 @@ void FuseConvolution(Rewriter& rewriter, const Application& root) {
       Fusion::Convolution(root.inputs[0], root.inputs[1], *root.attrs, depthwise).Apply(rewriter));
 }
 
-using Rule = void (*)(Rewriter& rewriter, const Application& root);
-
-template <Rule kRule>
-void OfFloat(Rewriter& rewriter, const Application& root) {
-  if (root.outputs[0].type() == DType::kFloat) kRule(rewriter, root);
-}
-
-template <Rule kRule>
-void OfNarrowFloat(Rewriter& rewriter, const Application& root) {
-  if (kHalfTypes.contains(root.outputs[0].type())) kRule(rewriter, root);
-}
-
 constexpr std::string_view kProducts = "MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3";
 constexpr std::string_view kConvolutions = "Conv2D DepthwiseConv2dNative";
 
@@ -210,13 +200,9 @@ constexpr RewriteEntry kRewrites[] = {
     {"fold_dilation_into_convolution", RewritePhase::kRecognize, "BatchToSpaceND", FoldDilation},
     {"fold_transpose_into_product", RewritePhase::kRecognize, kProducts, FoldTranspose},
     {"multiply_whole_list", RewritePhase::kRecognize, "MatMul", MultiplyWholeList},
-    {"fuse_product", RewritePhase::kFuse, kProducts, OfFloat<FuseProduct>},
-    {"fuse_einsum", RewritePhase::kFuse, "Einsum", OfFloat<FuseEinsum>},
-    {"fuse_convolution", RewritePhase::kFuse, kConvolutions, OfFloat<FuseConvolution>},
-    {"fuse_narrow_product", RewritePhase::kFuse, kProducts, OfNarrowFloat<FuseProduct>, "GPU"},
-    {"fuse_narrow_einsum", RewritePhase::kFuse, "Einsum", OfNarrowFloat<FuseEinsum>, "GPU"},
-    {"fuse_narrow_convolution", RewritePhase::kFuse, kConvolutions, OfNarrowFloat<FuseConvolution>,
-     "GPU"},
+    {"fuse_product", RewritePhase::kFuse, kProducts, FuseProduct},
+    {"fuse_einsum", RewritePhase::kFuse, "Einsum", FuseEinsum},
+    {"fuse_convolution", RewritePhase::kFuse, kConvolutions, FuseConvolution},
 };
 RN_REGISTER_REWRITES(kRewrites);
 

@@ -15,6 +15,7 @@ cc_library(
     deps = [
         "//core/base",
         "//core/tensor",
+        "//kernels/simd/convert",
         "//kernels/simd/product",
     ],
 )
@@ -33,6 +34,16 @@ cc_test(
     name = "locality_test",
     size = "small",
     srcs = ["locality_test.cc"],
+    deps = [
+        ":compute",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "narrow_test",
+    size = "small",
+    srcs = ["narrow_test.cc"],
     deps = [
         ":compute",
         "//third_party:gtest_main",

@@ -1,10 +1,12 @@
-// Walks a batch of products. Float goes to the tuned loops, the other types to simpler ones.
+// Walks a batch of products. Float and the narrow types go to micro-kernels, the others to simpler
+// loops.
 #include "kernels/product/compute/batch_product.h"
 
 #include <algorithm>
 
 #include "kernels/product/compute/added_product.h"
 #include "kernels/product/compute/float_product.h"
+#include "kernels/product/compute/narrow_product.h"
 #include "kernels/product/compute/working_type.h"
 
 namespace runnel {
@@ -12,15 +14,15 @@ namespace {
 
 void MultiplyOne(const BatchProduct& product, const float* left, const float* right, float* output,
                  ThreadPool& pool) {
-  Multiply({.rows = product.rows,
-            .left = {.data = left,
-                     .row_stride = product.left.row_stride,
-                     .run_length = product.depth,
-                     .step = product.left.column_stride},
-            .right = {right, product.depth, product.columns, product.right.row_stride,
-                      product.right.column_stride},
-            .output = output,
-            .output_stride = product.output.row_stride},
+  Multiply(FloatProduct{.rows = product.rows,
+                        .left = {.data = left,
+                                 .row_stride = product.left.row_stride,
+                                 .run_length = product.depth,
+                                 .step = product.left.column_stride},
+                        .right = {right, product.depth, product.columns, product.right.row_stride,
+                                  product.right.column_stride},
+                        .output = output,
+                        .output_stride = product.output.row_stride},
            pool);
 }
 
@@ -40,6 +42,48 @@ void MultiplyOne(const BatchProduct& product, const T* left, const T* right, T* 
                             product.left.column_stride},
                    .right = {right, product.right.row_stride, product.right.column_stride},
                    .sums = {output + begin * stride, stride}});
+  });
+}
+
+// Calls multiply(offsets) for each matrix of the batch.
+void ForEachMatrix(const BatchProduct& product, ThreadPool& pool,
+                   FunctionRef<void(const MatrixOffsets&)> multiply) {
+  const auto multiply_range = [&](int64_t begin, int64_t end) {
+    for (int64_t index = begin; index < end; ++index) multiply(OffsetsOf(product, index));
+  };
+  // With fewer matrices than threads, the threads share each product instead.
+  const int64_t count = product.batch.num_elements();
+  if (count < pool.num_threads()) return multiply_range(0, count);
+  pool.ParallelFor(count, ProductCost(product.rows, product.depth, product.columns),
+                   multiply_range);
+}
+
+// The micro-kernel that gives `type` from these operands as they are, or null.
+const simd::MicroKernel* DirectKernel(DType left, DType right, DType type) {
+  const bool fits =
+      kHalfTypes.contains(left) ? type == left || type == DType::kFloat : type == DType::kInt32;
+  return fits ? NarrowKernel(left, right) : nullptr;
+}
+
+void MultiplyNarrow(const simd::MicroKernel& kernel, const BatchProduct& product,
+                    const Tensor& left, const Tensor& right, Tensor& output, ThreadPool& pool) {
+  const NarrowOutput whole = {
+      .type = output.dtype(), .data = output.bytes(), .truncates = product.truncates};
+  ForEachMatrix(product, pool, [&](const MatrixOffsets& at) {
+    Multiply(NarrowProduct{.kernel = &kernel,
+                           .rows = product.rows,
+                           .left_type = left.dtype(),
+                           .left = {.data = left.bytes() + at.left * ElementSize(left.dtype()),
+                                    .row_stride = product.left.row_stride,
+                                    .run_length = product.depth,
+                                    .step = product.left.column_stride},
+                           .right_type = right.dtype(),
+                           .right = {right.bytes() + at.right * ElementSize(right.dtype()),
+                                     product.depth, product.columns, product.right.row_stride,
+                                     product.right.column_stride},
+                           .output = whole.At(at.output, 0),
+                           .output_stride = product.output.row_stride},
+             pool);
   });
 }
 
@@ -75,25 +119,27 @@ BatchProduct WithBatchesAsRows(BatchProduct product) {
 StatusOr<Tensor> Multiply(const BatchProduct& product, const Tensor& left, const Tensor& right,
                           DType type, const Shape& shape, ThreadPool& pool) {
   if (shape.num_elements() == 0 || product.depth == 0) return Tensor::Zeros(type, shape);
-  const DType working_type = WorkingType(type);
-  const Tensor a = Converted(left, working_type);
-  const Tensor b = Converted(right, working_type);
-  Tensor output(working_type, shape);
   const BatchProduct merged = WithBatchesAsRows(product);
+  if (const simd::MicroKernel* kernel = DirectKernel(left.dtype(), right.dtype(), type)) {
+    Tensor output(type, shape);
+    MultiplyNarrow(*kernel, merged, left, right, output, pool);
+    return output;
+  }
+  const DType working_type = WorkingType(type);
+  const Tensor a = ConvertedQuickly(left, working_type);
+  const Tensor b = ConvertedQuickly(right, working_type);
+  Tensor sums(working_type, shape);
   RN_RETURN_IF_ERROR(Dispatch<kWorkingTypes>(working_type, [&]<typename T>() {
-    const auto multiply = [&](int64_t begin, int64_t end) {
-      for (int64_t index = begin; index < end; ++index) {
-        const MatrixOffsets at = OffsetsOf(merged, index);
-        MultiplyOne(merged, a.data<T>() + at.left, b.data<T>() + at.right,
-                    output.data<T>() + at.output, pool);
-      }
-    };
-    // With fewer matrices than threads, the threads share each product instead.
-    const int64_t count = merged.batch.num_elements();
-    if (count < pool.num_threads()) return multiply(0, count);
-    pool.ParallelFor(count, ProductCost(merged.rows, merged.depth, merged.columns), multiply);
+    ForEachMatrix(merged, pool, [&](const MatrixOffsets& at) {
+      MultiplyOne(merged, a.data<T>() + at.left, b.data<T>() + at.right, sums.data<T>() + at.output,
+                  pool);
+    });
   }));
-  return Converted(output, type);
+  if (!kHalfTypes.contains(type)) return Converted(sums, type);
+  Tensor output(type, shape);
+  NarrowOutput{.type = type, .data = output.bytes(), .truncates = product.truncates}.Finish(
+      sums.data<float>(), 1, sums.num_elements(), 0);
+  return output;
 }
 
 }  // namespace runnel

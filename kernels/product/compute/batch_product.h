@@ -23,6 +23,8 @@ struct BatchProduct {
   MatrixLayout left;
   MatrixLayout right;
   MatrixLayout output;  // Its column stride is 1, and it covers the whole result.
+  // Whether the CPU cuts its float sums short to get a bfloat16 result, instead of rounding them.
+  bool truncates = false;
 };
 
 // Where one matrix starts in each tensor.

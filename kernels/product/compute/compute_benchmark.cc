@@ -28,7 +28,7 @@ Tensor Filled(const Shape& shape) {
 
 double PeakMultiplyAddsPerSecond() {
   constexpr int64_t kDepth = 4096;
-  const int64_t width = MultiplyLoops().panel_width;
+  const int64_t width = FloatKernel().panel_width;
   const Tensor operand = Filled({width});
   Tensor output = Filled({simd::kTileRows, width});
   const simd::Product product = {
@@ -41,7 +41,7 @@ double PeakMultiplyAddsPerSecond() {
   std::chrono::duration<double> best = std::chrono::seconds(1);
   for (int trial = 0; trial < 200; ++trial) {
     const auto start = std::chrono::steady_clock::now();
-    MultiplyLoops().multiply(product);
+    FloatKernel().multiply(product);
     best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
   }
   return static_cast<double>(simd::kTileRows * kDepth * width) / best.count();

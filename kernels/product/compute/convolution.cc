@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "kernels/product/compute/float_product.h"
+#include "kernels/product/compute/narrow_convolution.h"
 #include "kernels/product/compute/plain_convolution.h"
 #include "kernels/product/compute/windows.h"
 #include "kernels/product/compute/winograd.h"
@@ -72,17 +73,8 @@ void MultiplyGroups(const Convolution& convolution, const simd::LeftOperand& win
 void ConvolveWindows(const Convolution& convolution, const float* input, const Weights& filter,
                      const simd::Epilogue& epilogue, float* output, ThreadPool& pool) {
   const Windows windows(convolution, input, pool);
-  // A line of taps is one run where nothing lies between them, which matters with few channels.
-  const bool taps_touch = convolution.groups == 1 && convolution.width.dilation == 1;
-  const int64_t taps_per_run = taps_touch ? convolution.width.filter : 1;
-  const Tensor row_offsets = windows.WindowOffsets(1);
-  const Tensor run_offsets = windows.TapOffsets(taps_per_run);
-  MultiplyGroups(convolution,
-                 {.data = windows.data(),
-                  .row_offsets = row_offsets.data<int64_t>(),
-                  .run_offsets = run_offsets.flat<int64_t>(),
-                  .run_length = taps_per_run * convolution.group_inputs()},
-                 filter, epilogue, output, pool);
+  const WindowRows rows(convolution, windows);
+  MultiplyGroups(convolution, rows.Of(windows.data()), filter, epilogue, output, pool);
 }
 
 // False, with nothing written, unless a form of Winograd's method suits the shapes and the values.
@@ -121,6 +113,11 @@ Status Convolve(const Convolution& convolution, const Tensor& input, const Tenso
   if (output.dtype() == DType::kFloat) {
     Convolve(convolution, input.data<float>(), Weights(filter, {.columns = convolution.outputs}),
              {}, output.data<float>(), pool);
+    return OkStatus();
+  }
+  if (kHalfTypes.contains(output.dtype())) {
+    Convolve(convolution, input, NarrowWeights(filter, {.columns = convolution.outputs}),
+             {.type = output.dtype(), .data = output.bytes()}, pool);
     return OkStatus();
   }
   return Dispatch<DTypeSet{DType::kDouble, DType::kUInt64}>(output.dtype(), [&]<typename T>() {

@@ -40,7 +40,7 @@ struct Convolution {
 };
 
 // Each of these fills its last tensor. All three tensors have one working type (working_type.h),
-// and none is empty.
+// or for Convolve also half or bfloat16. None is empty.
 Status Convolve(const Convolution& convolution, const Tensor& input, const Tensor& filter,
                 Tensor& output, ThreadPool& pool);
 Status InputGradient(const Convolution& convolution, const Tensor& filter,

@@ -4,6 +4,8 @@
 #include <cstdint>
 
 #include "core/base/thread_pool.h"
+#include "kernels/product/compute/micro_kernel_choice.h"
+#include "kernels/product/compute/product_blocks.h"
 #include "kernels/simd/product/loops.h"
 
 namespace runnel {
@@ -33,8 +35,5 @@ inline constexpr int64_t kMaxNarrowColumns = 4;
 // Whether a product this narrow is fastest with a right operand that is not packed, and whose
 // columns are each contiguous.
 bool PrefersColumns(const simd::LeftOperand& left, int64_t columns);
-
-// About how many cycles a product takes on one thread.
-double ProductCost(int64_t rows, int64_t depth, int64_t columns);
 
 }  // namespace runnel

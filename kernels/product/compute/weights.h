@@ -37,6 +37,7 @@ class Weights final : public Object {
   Weights(Tensor values, Options options);
 
   std::string_view kind() const override { return kKind; }
+  DType dtype() const { return values_.dtype(); }
   const Shape& shape() const { return values_.shape(); }
   int64_t rows() const { return matrix_.rows; }
   int64_t columns() const { return matrix_.columns; }

@@ -36,28 +36,29 @@ Shape PaddedShape(const Convolution& convolution) {
           PaddedLength(convolution.width), convolution.inputs};
 }
 
-void Pad(const Convolution& convolution, const float* input, Tensor& padded, ThreadPool& pool) {
+void Pad(const Convolution& convolution, const char* input, Tensor& padded, ThreadPool& pool) {
   const auto& [batch, depth, height, width, inputs, outputs, groups] = convolution;
-  const int64_t length = padded.shape().Product(3);
-  const int64_t before = width.padding * inputs;
-  const int64_t inside = width.input * inputs;
+  const int64_t pixel_bytes = inputs * static_cast<int64_t>(ElementSize(padded.dtype()));
+  const int64_t length = padded.dim(3) * pixel_bytes;
+  const int64_t before = width.padding * pixel_bytes;
+  const int64_t inside = width.input * pixel_bytes;
   const auto pad_lines = [&](int64_t begin, int64_t end) {
     for (int64_t line = begin; line < end; ++line) {
       const int64_t plane = line / padded.dim(2);
       const int64_t y = line % padded.dim(2) - height.padding;
       const int64_t z = plane % padded.dim(1) - depth.padding;
-      float* to = padded.data<float>() + line * length;
+      char* to = padded.bytes() + line * length;
       if (!IsInside(height, y) || !IsInside(depth, z)) {
-        std::fill_n(to, length, 0.0F);
+        std::fill_n(to, length, '\0');
         continue;
       }
       const int64_t from = (plane / padded.dim(1) * depth.input + z) * height.input + y;
-      std::fill_n(to, before, 0.0F);
+      std::fill_n(to, before, '\0');
       std::copy_n(input + from * inside, inside, to + before);
-      std::fill(to + before + inside, to + length, 0.0F);
+      std::fill(to + before + inside, to + length, '\0');
     }
   };
-  pool.ParallelFor(padded.shape().Product(0, 3), static_cast<double>(length) / 4, pad_lines);
+  pool.ParallelFor(padded.shape().Product(0, 3), static_cast<double>(length) / 16, pad_lines);
 }
 
 }  // namespace
@@ -110,14 +111,14 @@ bool Windows::AreAffordable(const Convolution& convolution) {
   return PaddedShape(convolution).Product(1, 4) / kMaxGrowth <= pixels;
 }
 
-Windows::Windows(const Convolution& convolution, const float* input, ThreadPool& pool)
+Windows::Windows(const Convolution& convolution, const void* input, DType type, ThreadPool& pool)
     : convolution_(convolution), data_(input) {
   const Shape shape = PaddedShape(convolution);
   strides_ = shape.Strides();
   if (shape.Product(1, 4) == convolution.input_pixels()) return;
-  padded_ = Tensor(DType::kFloat, shape);
-  Pad(convolution, input, padded_, pool);
-  data_ = padded_.data<float>();
+  padded_ = Tensor(type, shape);
+  Pad(convolution, static_cast<const char*>(input), padded_, pool);
+  data_ = padded_.bytes();
 }
 
 Tensor Windows::WindowOffsets(int64_t step) const {
@@ -132,6 +133,15 @@ Tensor Windows::TapOffsets(int64_t step) const {
   return GridOffsets({1, depth.filter, height.filter, width.filter / step},
                      {0, strides_[1] * depth.dilation, strides_[2] * height.dilation,
                       strides_[3] * width.dilation * step});
+}
+
+WindowRows::WindowRows(const Convolution& convolution, const Windows& windows)
+    : row_offsets_(windows.WindowOffsets(1)) {
+  // A line of taps is one run where nothing lies between them, which matters with few channels.
+  const bool taps_touch = convolution.groups == 1 && convolution.width.dilation == 1;
+  const int64_t taps_per_run = taps_touch ? convolution.width.filter : 1;
+  run_offsets_ = windows.TapOffsets(taps_per_run);
+  run_length_ = taps_per_run * convolution.group_inputs();
 }
 
 }  // namespace runnel

@@ -99,21 +99,21 @@ int64_t BatchTiles(const Convolution& convolution, const Tiling& tiling, int64_t
 void MultiplyPoint(const Convolution& convolution, int64_t rows, const float* values,
                    const float* weights, const float* weights_end, float* sums) {
   constexpr int64_t kBlockSize = int64_t{16} * 1024;
-  const simd::MultiplyLoops& loops = MultiplyLoops();
+  const simd::MicroKernel& kernel = FloatKernel();
   const int64_t depth = convolution.inputs;
-  const int64_t width = loops.panel_width;
+  const int64_t width = kernel.panel_width;
   const int64_t block_width = RoundUp(CeilDiv(kBlockSize, depth), width);
   for (int64_t column = 0; column < convolution.outputs; column += block_width) {
     const int64_t columns = std::min(block_width, convolution.outputs - column);
     const int64_t size = PackedSize(depth, columns);
     const float* next = weights + size;
-    loops.multiply({.rows = rows,
-                    .columns = columns,
-                    .left = {.data = values, .row_stride = depth, .run_length = depth},
-                    .right = {weights, width, depth * width},
-                    .output = sums + column,
-                    .output_stride = convolution.outputs,
-                    .upcoming = std::span(next, std::min(size, weights_end - next))});
+    kernel.multiply({.rows = rows,
+                     .columns = columns,
+                     .left = {.data = values, .row_stride = depth, .run_length = depth},
+                     .right = {weights, width, depth * width},
+                     .output = sums + column,
+                     .output_stride = convolution.outputs,
+                     .upcoming = std::span(next, std::min(size, weights_end - next))});
     weights = next;
   }
 }
@@ -207,10 +207,10 @@ DoubtfulLines FilterGradientByWinograd(const Convolution& convolution,
   const int64_t inputs = convolution.inputs;
   const int64_t outputs = convolution.outputs;
   const Tiling tiling(convolution, transforms.tile);
-  const simd::MultiplyLoops& loops = MultiplyLoops();
+  const simd::MicroKernel& kernel = FloatKernel();
   // Here the tiles are the depth of the products, which should not be shallow.
   const int64_t batch = std::min<int64_t>(tiling.count(), 64);
-  const int64_t padded_outputs = RoundUp(outputs, loops.panel_width);
+  const int64_t padded_outputs = RoundUp(outputs, kernel.panel_width);
   // After the points comes one more matrix, of the tiles' sums of squares, for the guard.
   const int64_t squares = tiling.points();
   const int64_t matrices = squares + 1;
@@ -235,16 +235,16 @@ DoubtfulLines FilterGradientByWinograd(const Convolution& convolution,
     });
     ForEach(matrices, ProductCost(inputs, count, outputs), pool, [&](int64_t point) {
       float* sum = sums.Matrix(point);
-      loops.multiply({.rows = inputs,
-                      .columns = outputs,
-                      .left = {.data = values.Matrix(point),
-                               .row_stride = 1,
-                               .run_length = count,
-                               .step = inputs},
-                      .right = {gradients.Matrix(point), padded_outputs, loops.panel_width},
-                      .output = sum,
-                      .output_stride = outputs,
-                      .epilogue = {.residual = first == 0 ? nullptr : sum}});
+      kernel.multiply({.rows = inputs,
+                       .columns = outputs,
+                       .left = {.data = values.Matrix(point),
+                                .row_stride = 1,
+                                .run_length = count,
+                                .step = inputs},
+                       .right = {gradients.Matrix(point), padded_outputs, kernel.panel_width},
+                       .output = sum,
+                       .output_stride = outputs,
+                       .epilogue = {.residual = first == 0 ? nullptr : sum}});
     });
   }
   transforms.filter_gradient(sums.Matrix(0), sums.stride(), inputs * outputs, filter_gradient);

@@ -1,7 +1,10 @@
 // The few types in which products and convolutions of all the others are computed.
 #pragma once
 
+#include <cstdint>
+
 #include "core/tensor/dtype.h"
+#include "core/tensor/tensor.h"
 
 namespace runnel {
 
@@ -13,5 +16,11 @@ constexpr DType WorkingType(DType type) {
 
 inline constexpr DTypeSet kWorkingTypes =
     kFloatAndDouble | kComplexTypes | DTypeSet{DType::kUInt64};
+
+// What Converted gives, by vector instructions between float and half or bfloat16.
+Tensor ConvertedQuickly(const Tensor& tensor, DType type);
+
+// Converts `count` elements of half or bfloat16, from the flat index `begin` on.
+void WidenElements(const Tensor& narrow, int64_t begin, int64_t count, float* to);
 
 }  // namespace runnel

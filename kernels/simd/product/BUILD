@@ -8,19 +8,29 @@ simd_library(
         "depthwise.cc",
         "epilogue.h",
         "magnitudes.cc",
+        "micro_kernels.cc",
         "multiply.cc",
         "multiply_double.cc",
+        "narrow_epilogue.cc",
         "scattered_rows.cc",
+        "tile.h",
         "winograd.cc",
         "winograd_rows.cc",
+        "word_packing.h",
     ],
     hdrs = [
         "loops.h",
         "magnitudes.h",
+        "micro_kernel.h",
+        "narrow_epilogue.h",
         "row_matrices.h",
         "scattered_rows.h",
     ],
     visibility = ["//kernels:__subpackages__"],
+    deps = [
+        "//kernels/simd:features",
+        "//kernels/simd:narrow_vector",
+    ],
 )
 
 cc_test(

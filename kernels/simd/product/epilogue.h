@@ -32,6 +32,8 @@ inline bool NeedsSecondPass(const Epilogue& epilogue) {
   return epilogue.activation != Activation::kNone && epilogue.activation != Activation::kClamp;
 }
 
+RUNNEL_INLINE Vec Leak(Vec x, Vec slope) { return x < 0.0F ? x * slope : x; }
+
 // The bounds of a clamp, which are infinite for any other activation.
 struct Bounds {
   explicit Bounds(const Epilogue& epilogue) {

@@ -23,18 +23,19 @@ enum class Activation {
 };
 
 // What becomes of a sum before it is stored: activation(sum + bias + residual).
-struct Epilogue {
-  const float* bias = nullptr;      // One for each column, or null.
-  const float* residual = nullptr;  // Laid out like the output, which it may be; or null.
+template <typename T>
+struct EpilogueOf {
+  const T* bias = nullptr;      // One for each column, or null.
+  const T* residual = nullptr;  // Laid out like the output, which it may be; or null.
   Activation activation = Activation::kNone;
   float low = 0;                                        // For kClamp.
   float high = std::numeric_limits<float>::infinity();  // For kClamp.
   float slope = 0;                                      // For kLeakyRelu.
-  const float* slopes = nullptr;                        // For kPrelu.
+  const T* slopes = nullptr;                            // For kPrelu.
 
-  // The epilogue of the part of the output that starts `offset` floats in, in this column.
-  Epilogue At(int64_t offset, int64_t column) const {
-    Epilogue part = *this;
+  // The epilogue of the part of the output that starts `offset` elements in, in this column.
+  EpilogueOf At(int64_t offset, int64_t column) const {
+    EpilogueOf part = *this;
     if (bias != nullptr) part.bias += column;
     if (slopes != nullptr) part.slopes += column;
     if (residual != nullptr) part.residual += offset;
@@ -42,11 +43,14 @@ struct Epilogue {
   }
 };
 
+using Epilogue = EpilogueOf<float>;
+
 // The left operand of a product, read in place. Each row is made of runs of equally spaced
 // elements, so that the windows of a convolution are the rows of a matrix without being copied.
 // Element k of run r of row i is data[RowOffset(i) + run_offsets[r] + k * step].
-struct LeftOperand {
-  const float* data = nullptr;
+template <typename T>
+struct LeftOperandOf {
+  const T* data = nullptr;
   int64_t row_stride = 0;
   const int64_t* row_offsets = nullptr;  // Replaces row_stride unless null.
   std::span<const int64_t> run_offsets = kOneRun;
@@ -57,8 +61,8 @@ struct LeftOperand {
   int64_t RowOffset(int64_t i) const { return row_offsets ? row_offsets[i] : i * row_stride; }
 
   // The operand without its first `count` rows.
-  LeftOperand From(int64_t count) const {
-    LeftOperand rest = *this;
+  LeftOperandOf From(int64_t count) const {
+    LeftOperandOf rest = *this;
     if (row_offsets != nullptr) {
       rest.row_offsets += count;
     } else {
@@ -70,7 +74,9 @@ struct LeftOperand {
   static constexpr int64_t kOneRun[] = {0};
 };
 
-// The right operand of a product, in panels of MultiplyLoops::panel_width columns. Row k of panel p
+using LeftOperand = LeftOperandOf<float>;
+
+// The right operand of a product, in panels of MicroKernel::panel_width columns. Row k of panel p
 // starts at data[p * panel_stride + k * step]. The last panel is read in whole vectors.
 struct Panels {
   const float* data = nullptr;
@@ -91,13 +97,16 @@ struct Product {
 };
 
 // A matrix with any strides.
-struct Matrix {
-  const float* data = nullptr;
+template <typename T>
+struct MatrixOf {
+  const T* data = nullptr;
   int64_t rows = 0;
   int64_t columns = 0;
   int64_t row_stride = 0;
   int64_t column_stride = 1;
 };
+
+using Matrix = MatrixOf<float>;
 
 // `count` rows of `width` floats: sums[i] += a[i] * b[i], or just a[i] where b is null. A stride of
 // zero reuses a row.
@@ -115,15 +124,11 @@ struct Accumulation {
 // A product is fastest where its rows are a multiple of this.
 inline constexpr int64_t kTileRows = 6;
 
+// What float products need besides their micro-kernel (micro_kernel.h).
 struct MultiplyLoops {
-  int64_t panel_width;
-
   // Copies `matrix` into consecutive panels, the last one filled out with zeros. Unless `scales`
   // is null, it holds a factor for each column.
   void (*pack)(const Matrix& matrix, const float* scales, float* panels);
-
-  // Sweeps all of the right operand for each few rows, so that should fit in the cache.
-  void (*multiply)(const Product& product);
 
   // For a product too narrow to fill a vector: output[i * output_stride] is the dot product of
   // `vector` and row i of `left`, whose step must be 1.

@@ -11,6 +11,7 @@
 #include <random>
 #include <vector>
 
+#include "kernels/simd/product/micro_kernel.h"
 #include "kernels/simd/product/row_matrices.h"
 
 namespace runnel::simd {
@@ -55,6 +56,7 @@ float Finished(const Epilogue& epilogue, double sum, int64_t offset, int64_t col
 class LoopsTest : public ::testing::TestWithParam<InstructionSet> {
  protected:
   static const MultiplyLoops& loops() { return LoopsFor<MultiplyLoops>(GetParam()); }
+  static const MicroKernel& kernel() { return LoopsFor<MicroKernels>(GetParam()).of_floats; }
 
   int64_t Between(int64_t low, int64_t high) {
     return std::uniform_int_distribution<int64_t>(low, high)(random_);
@@ -91,7 +93,7 @@ class LoopsTest : public ::testing::TestWithParam<InstructionSet> {
   }
 
   static int64_t PackedSize(int64_t rows, int64_t columns) {
-    const int64_t width = loops().panel_width;
+    const int64_t width = kernel().panel_width;
     return rows * ((columns + width - 1) / width) * width;
   }
 
@@ -143,15 +145,15 @@ TEST_P(LoopsTest, MultipliesPackedOperands) {
         expected[i * stride + j] = Finished(epilogue, sum, i * stride + j, j);
       }
     }
-    const int64_t width = loops().panel_width;
-    loops().multiply({.rows = rows,
-                      .columns = columns,
-                      .left = left,
-                      .right = {panels.data(), width, depth * width},
-                      .output = output.data(),
-                      .output_stride = stride,
-                      .epilogue = epilogue,
-                      .upcoming = b});
+    const int64_t width = kernel().panel_width;
+    kernel().multiply({.rows = rows,
+                       .columns = columns,
+                       .left = left,
+                       .right = {panels.data(), width, depth * width},
+                       .output = output.data(),
+                       .output_stride = stride,
+                       .epilogue = epilogue,
+                       .upcoming = b});
     ASSERT_THAT(output, Pointwise(NanSensitiveFloatNear(1e-5), expected)) << "trial " << trial;
   }
 }
@@ -304,12 +306,12 @@ void LoopsTest::CheckWinograd(const WinogradTransforms& transforms) {
   transforms.filter(filter.data(), inputs, outputs, scales.data(), weights.data(), packed);
   transforms.input(image.data(), from, values.data(), inputs);
   for (int64_t p = 0; p < points; ++p) {
-    const int64_t width = loops().panel_width;
-    loops().multiply({.rows = 1,
-                      .columns = outputs,
-                      .left = {.data = &values[p * inputs], .run_length = inputs},
-                      .right = {&weights[p * packed], width, inputs * width},
-                      .output = &sums[p * outputs]});
+    const int64_t width = kernel().panel_width;
+    kernel().multiply({.rows = 1,
+                       .columns = outputs,
+                       .left = {.data = &values[p * inputs], .run_length = inputs},
+                       .right = {&weights[p * packed], width, inputs * width},
+                       .output = &sums[p * outputs]});
   }
   Floats output(expected.size());
   transforms.output(sums.data(), outputs, epilogue, to, output.data());
