@@ -68,15 +68,17 @@ std::vector<Value> SumOf(Builder& builder, std::string_view op, Inputs inputs, D
 struct Factor {
   Value levels;
   Value step;
-  Value bound;
+  Value excess;
 };
 
 // multiply(x, y), which is int32, and its range.
 std::vector<Value> ProductOf(Builder& builder, Inputs inputs, DType type,
                              FunctionRef<Value(const Factor&, const Factor&)> multiply) {
   const auto factor = [&](int i) {
+    const DType levels = ElementSize(inputs[i].type()) == 1 ? DType::kInt16 : DType::kInt32;
     const std::vector<Value> parts =
-        builder.ApplyAll("_CenteredLevels", 3, {inputs[i], inputs[2 + 2 * i], inputs[3 + 2 * i]});
+        builder.ApplyAll("_CenteredLevels", 3, {inputs[i], inputs[2 + 2 * i], inputs[3 + 2 * i]},
+                         {{"Tlevels", levels}});
     return Factor{parts[0], parts[1], parts[2]};
   };
   const Factor x = factor(0);
@@ -85,7 +87,9 @@ std::vector<Value> ProductOf(Builder& builder, Inputs inputs, DType type,
   return {AsResult(builder, multiply(x, y), type), -max, max};
 }
 
-Value IntLevels(const Factor& factor) { return CastTo(factor.levels, DType::kInt32); }
+Value IntLevels(const Factor& factor) {
+  return CastTo(factor.levels, DType::kInt32) + factor.excess;
+}
 
 Status BroadcastingShape(ShapeContext& context) {
   RN_ASSIGN_OR_RETURN(const PartialShape shape,
@@ -133,7 +137,7 @@ std::vector<Value> QuantizedMatMul(Builder& builder, Inputs inputs, const AttrMa
                    [&](const Factor& a, const Factor& b) {
                      return Apply("_LevelProduct",
                                   {oriented(a.levels, "transpose_a"),
-                                   oriented(b.levels, "transpose_b"), a.bound, b.bound},
+                                   oriented(b.levels, "transpose_b"), a.excess, b.excess},
                                   {{"rank", 2}});
                    });
 }
@@ -160,7 +164,7 @@ std::vector<Value> QuantizedConv2D(Builder& builder, Inputs inputs, const AttrMa
     window.Set("rates", attrs["dilations"]);
     const Value patches = Apply("ExtractImagePatches", {images.levels}, window);
     const Value matrix = Apply("Reshape", {filter.levels, builder.Ints({-1, shape.dim(3)})});
-    return Apply("_LevelProduct", {patches, matrix, images.bound, filter.bound}, {{"rank", 4}});
+    return Apply("_LevelProduct", {patches, matrix, images.excess, filter.excess}, {{"rank", 4}});
   };
   return ProductOf(builder, inputs, attrs["out_type"].AsType(), convolve);
 }
