@@ -159,6 +159,25 @@ TEST(FuseChainsTest, TakesMixedTypesAndBiases) {
   EXPECT_THAT(f.OpsFor({y + x}), ElementsAre(kFused));
 }
 
+// The ops on their own round every result, and so must the steps.
+TEST(FuseChainsTest, RoundsEachStepOfNarrowFloats) {
+  for (const DType type : {DType::kHalf, DType::kBFloat16}) {
+    Formulas f;
+    const Value x = CastTo(f.Feed({70, 33}), type);
+    const Value sum = Call("BiasAdd", x * x, CastTo(f.Constant({33}), type));
+    const Value y = Call("SelectV2", Call("Greater", sum, x), sum / 3, x) - sum;
+    EXPECT_THAT(f.OpsFor({CastTo(y, DType::kFloat)}), ElementsAre(kFused));
+    EXPECT_THAT(f.OpsFor({CastTo(Call("LeakyRelu", y) * 3, DType::kFloat)}),
+                ElementsAre(kFused, "LeakyRelu", kFused));
+  }
+}
+
+TEST(FuseChainsTest, TakesCastsToAndFromBytes) {
+  Formulas f;
+  const Value bytes = CastTo(Call("Round", f.Feed({9, 100}) * 63), DType::kInt8);
+  EXPECT_THAT(f.OpsFor({CastTo(bytes, DType::kFloat) / 63}), ElementsAre(kFused));
+}
+
 TEST(FuseChainsTest, LeavesOutSharedAndSmallerValues) {
   Formulas f;
   const Value x = f.Feed({4, 600});
