@@ -8,3 +8,18 @@ kernel_family(
         "//kernels/window",
     ],
 )
+
+cc_test(
+    name = "narrow_rewrites_test",
+    size = "small",
+    srcs = ["narrow_rewrites_test.cc"],
+    deps = [
+        ":product",
+        "//core/graph/autodiff",
+        "//core/runtime:session",
+        "//kernels/array",
+        "//kernels/control",
+        "//kernels/math",
+        "//third_party:gtest_main",
+    ],
+)

@@ -195,8 +195,8 @@ void Multiply(const FloatProduct& product, ThreadPool& pool) {
     }
     return Finish(product, whole);
   }
-  ShareProduct(FloatKernel(), {rows, product.right.rows, columns}, product.packed_right != nullptr,
-               pool, [&](const ProductPart& part) { MultiplyPart(product, part); });
+  ForEachPart(FloatKernel(), {rows, product.right.rows, columns}, product.packed_right != nullptr,
+              pool, [&](const ProductPart& part) { MultiplyPart(product, part); });
 }
 
 }  // namespace runnel

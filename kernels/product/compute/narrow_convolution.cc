@@ -15,7 +15,7 @@ namespace {
 using simd::Slide;
 
 // The floats of a band's input and output, for each thread. They stay in the second-level cache.
-constexpr int64_t kBandSize = int64_t{160} * 1024;
+constexpr int64_t kBandSize = int64_t{96} * 1024;
 // A band's lines are a multiple of this, the side of the largest of Winograd's tiles.
 constexpr int64_t kLineUnit = 4;
 
@@ -94,7 +94,11 @@ void ForEachBand(const Convolution& whole, int64_t size, FunctionRef<void(const 
 
 // Whether the micro-kernel's narrow arithmetic is faster than any method for floats.
 bool PrefersWindows(const Convolution& convolution, const NarrowWeights& filter) {
-  return filter.kernel().word_depth > 1 && Windows::AreAffordable(convolution) &&
+  // Each window is copied, which a small filter does not repay.
+  constexpr int64_t kMinDepth = 64;
+  constexpr int64_t kMinOutputs = 32;
+  return filter.kernel().word_depth > 1 && filter.rows() >= kMinDepth &&
+         filter.columns() >= kMinOutputs && Windows::AreAffordable(convolution) &&
          ChooseWinograd(convolution, filter.reused()) == nullptr;
 }
 

@@ -10,11 +10,14 @@
 namespace runnel {
 namespace {
 
-// In words: the depth of a prepacked block, a packed band of the left operand, and a block of sums
-// on their way to a narrow output. All three stay in the second-level cache.
+// In words: the depth of a prepacked block, and a packed band of the left operand.
 constexpr int64_t kPrepackedDepth = 1024;
-constexpr int64_t kLeftBandSize = int64_t{64} * 1024;
-constexpr int64_t kSumsSize = int64_t{32} * 1024;
+constexpr int64_t kLeftBandSize = int64_t{128} * 1024;
+
+// A block of sums on their way to a narrow output. One that fits the first-level cache is best,
+// unless the right operand has to be packed again for each band of rows.
+constexpr int64_t kPrepackedSums = int64_t{8} * 1024;
+constexpr int64_t kPackedSums = int64_t{32} * 1024;
 
 // Sets the bias that makes up for MicroKernel::offsets_left, for panels of this depth.
 void FindCorrections(const simd::MicroKernel& kernel, const float* panels, int64_t depth,
@@ -55,13 +58,14 @@ class PartMultiplier {
 
  private:
   ProductSize ChooseBlocks() const {
-    const int64_t depth =
-        BlockLength(depth_, product_.packed_right != nullptr ? kPrepackedDepth : kPackedDepth, 1);
-    const int64_t rows = BlockLength(
-        part_.rows.size(), std::min(kLeftBandSize / depth, kSumsSize / kernel_.panel_width),
-        kernel_.tile_rows);
-    const int64_t width =
-        std::min(kRightBlockSize / depth, narrows_ ? kSumsSize / rows : INT64_MAX);
+    const bool is_prepacked = product_.packed_right != nullptr;
+    const int64_t sums = is_prepacked && narrows_ ? kPrepackedSums : kPackedSums;
+    const int64_t depth = BlockLength(depth_, is_prepacked ? kPrepackedDepth : kPackedDepth, 1);
+    const int64_t rows =
+        BlockLength(part_.rows.size(), std::min(kLeftBandSize / depth, sums / kernel_.panel_width),
+                    kernel_.tile_rows);
+    int64_t width = kRightBlockSize / depth;
+    if (narrows_) width = std::min(width, sums / rows);
     return {rows, depth, BlockLength(part_.columns.size(), width, kernel_.panel_width)};
   }
 
@@ -169,10 +173,10 @@ void NarrowOutput::Finish(float* sums, int64_t rows, int64_t columns, int64_t st
 
 void Multiply(const NarrowProduct& product, ThreadPool& pool) {
   const simd::MicroKernel& kernel = *product.kernel;
-  ShareProduct(
-      kernel, {product.rows, CeilDiv(product.right.rows, kernel.word_depth), product.right.columns},
-      product.packed_right != nullptr, pool,
-      [&](const ProductPart& part) { PartMultiplier(product, part).Run(); });
+  ForEachPart(kernel,
+              {product.rows, CeilDiv(product.right.rows, kernel.word_depth), product.right.columns},
+              product.packed_right != nullptr, pool,
+              [&](const ProductPart& part) { PartMultiplier(product, part).Run(); });
 }
 
 }  // namespace runnel

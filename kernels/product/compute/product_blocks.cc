@@ -7,8 +7,6 @@
 namespace runnel {
 namespace {
 
-// A part smaller than this many cycles is not worth a thread.
-constexpr double kMinPartCost = 20'000;
 // A thread's part may be cut into this many pieces of at least this many cycles.
 constexpr double kMaxPieces = 8;
 constexpr double kMinPieceCost = 100'000;
@@ -43,20 +41,17 @@ int64_t ChooseColumnParts(const ProductSize& size, int64_t panel_width, int64_t 
 }  // namespace
 
 void ShareProduct(const simd::MicroKernel& kernel, const ProductSize& size, bool is_prepacked,
-                  ThreadPool& pool, FunctionRef<void(const ProductPart&)> multiply) {
+                  int64_t threads, ThreadPool& pool,
+                  FunctionRef<void(const ProductPart&)> multiply) {
   const auto [rows, depth, columns] = size;
-  if (rows == 0 || columns == 0) return;
   const double cost = ProductCost(rows, depth, columns);
-  const auto parts =
-      static_cast<int64_t>(std::min<double>(pool.num_threads(), cost / kMinPartCost));
-  if (parts <= 1) return multiply({{0, rows}, {0, columns}});
-  int64_t across = ChooseColumnParts(size, kernel.panel_width, parts);
-  int64_t down = parts / across;
+  int64_t across = ChooseColumnParts(size, kernel.panel_width, threads);
+  int64_t down = threads / across;
   // Smaller pieces let a thread that is ahead help one that is behind. They are cut the way that
   // reads nothing more often than the blocks would anyway.
   if (is_prepacked) {
     const auto pieces = static_cast<int64_t>(
-        std::clamp(cost / static_cast<double>(parts) / kMinPieceCost, 1.0, kMaxPieces));
+        std::clamp(cost / static_cast<double>(threads) / kMinPieceCost, 1.0, kMaxPieces));
     const int64_t blocks = depth * columns / across / kRightBlockSize;
     if (blocks > 2) {
       across *= std::min(pieces, blocks);

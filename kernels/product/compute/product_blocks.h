@@ -47,9 +47,23 @@ inline double ProductCost(int64_t rows, int64_t depth, int64_t columns) {
          static_cast<double>(RoundUp(columns, 8)) / kMultiplyAddsPerCycle;
 }
 
-// Calls `multiply` for parts that cover the output. None is empty.
+// Calls `multiply` for parts that cover the output, on this many threads. No part is empty.
 void ShareProduct(const simd::MicroKernel& kernel, const ProductSize& size, bool is_prepacked,
-                  ThreadPool& pool, FunctionRef<void(const ProductPart&)> multiply);
+                  int64_t threads, ThreadPool& pool,
+                  FunctionRef<void(const ProductPart&)> multiply);
+
+// The same on as many threads as pay. A small product is one direct call.
+template <typename Multiply>
+void ForEachPart(const simd::MicroKernel& kernel, const ProductSize& size, bool is_prepacked,
+                 ThreadPool& pool, const Multiply& multiply) {
+  // A part smaller than this many cycles is not worth a thread.
+  constexpr double kMinPartCost = 20'000;
+  if (size.rows == 0 || size.columns == 0) return;
+  const double parts = ProductCost(size.rows, size.depth, size.columns) / kMinPartCost;
+  if (parts < 2 || pool.num_threads() == 1) return multiply({{0, size.rows}, {0, size.columns}});
+  const auto threads = static_cast<int64_t>(std::min<double>(pool.num_threads(), parts));
+  ShareProduct(kernel, size, is_prepacked, threads, pool, multiply);
+}
 
 // The size, a multiple of `unit`, of equal blocks that cover `size` and are within about `limit`.
 inline int64_t BlockLength(int64_t size, int64_t limit, int64_t unit) {

@@ -65,8 +65,8 @@ struct MicroKernel {
   LeftOperand (*pack_left)(Element type, const LeftOperandOf<void>& left, const LeftBlock& block,
                            float* words);
 
-  // Copies `matrix` into consecutive panels. The last word and the last panel are filled out with
-  // zeros.
+  // Copies `matrix` into consecutive panels. The last word and the last vector of columns are
+  // filled out with zeros.
   void (*pack_right)(Element type, const MatrixOf<void>& matrix, float* panels);
 
   // Sweeps all of the right operand for each few rows, so that should fit in the cache. The bias

@@ -128,18 +128,15 @@ template <typename Format>
 [[gnu::flatten]] void PackRight(const MatrixOf<void>& matrix, float* panels) {
   const auto [data, rows, columns, row_stride, column_stride] = matrix;
   const int64_t depth = (rows + Format::kDepth - 1) / Format::kDepth;
-  const int64_t padded_columns = (columns + kPanelWidth - 1) / kPanelWidth * kPanelWidth;
   // A square of words at a time, so that each line and page of the source is fetched once.
   for (int64_t word = 0; word < depth; word += kLanes) {
     const int64_t row = word * Format::kDepth;
     const int64_t words = std::min(kLanes, depth - word);
     const auto* band = static_cast<const Format::Source*>(data) + row * row_stride;
-    for (int64_t column = 0; column < padded_columns; column += kLanes) {
+    for (int64_t column = 0; column < columns; column += kLanes) {
       const int64_t lane = column % kPanelWidth;
       float* to = panels + (column - lane) * depth + word * kPanelWidth + lane;
-      if (column >= columns) {
-        for (int64_t i = 0; i < words; ++i) Store(to + i * kPanelWidth, Vec{});
-      } else if (column_stride == 1) {
+      if (column_stride == 1) {
         for (int64_t i = 0, k = 0; i < words; ++i, k += Format::kDepth) {
           Store(to + i * kPanelWidth,
                 WordsAcross<Format>(band + k * row_stride + column, row_stride, rows - row - k,
