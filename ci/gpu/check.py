@@ -18,7 +18,7 @@ from pathlib import Path
 
 from ci.gpu.bundle import AGAINST_CPU, HARNESS, LIBRARY, ROOT, pack
 from ci.gpu.jobs import Job
-from ci.gpu.speed import REPLAY, compare_speed
+from ci.gpu.speed import compare_speed
 
 PARTS = ("ops", "speed", "conformance", "sanitizer")
 SMOKE_SECONDS = 60  # It takes ten, unless the libraries have to come from a slow disk.
@@ -68,10 +68,8 @@ def conformance_jobs(bundle: Path, library: Path) -> list[Job]:
     del floors["shapes"]  # It runs no kernel.
     command: list[str | Path] = [sys.executable, "-B", "-m", "ci.gpu.conformance", runner]
     command += ["--lib", library, "--failures=100"]
-    # A case runs several times, so that it is checked both in an ordinary run and in a replay.
-    settings = search_path() | REPLAY
     return [
-        Job(f"conformance {suite}", [*command, "--at-least", floor, suite], settings)
+        Job(f"conformance {suite}", [*command, "--at-least", floor, suite], search_path())
         for suite, floor in floors.items()
     ]
 

@@ -19,14 +19,17 @@ class Comparison:
 
 
 COMPARISONS = (
-    Comparison("float", ("replayed", "float"), "float", 1e-4),
-    Comparison("TF32", ("replayed in TF32", "float"), "tf32", 1e-2),
-    Comparison("bfloat16", ("replayed", "bfloat16"), "bfloat16", 1e-1),
-    Comparison("float, not replayed", ("defaults", "float"), "float", 1e-4),
+    Comparison("float", ("defaults", "float"), "float", 1e-4),
+    Comparison("TF32", ("TF32", "float"), "tf32", 1e-2),
+    Comparison("bfloat16", ("defaults", "bfloat16"), "bfloat16", 1e-1),
     Comparison("each side's defaults", ("defaults", "float"), "default", 1e-2),
+    Comparison("float, not replayed", ("not replayed", "float"), "float", 1e-4),
 )
-REPLAY = {"RUNNEL_CUDA_GRAPHS": "1"}
-SETTINGS = {"replayed": REPLAY, "replayed in TF32": REPLAY | {"RUNNEL_TF32": "1"}, "defaults": {}}
+SETTINGS = {
+    "defaults": {},
+    "TF32": {"RUNNEL_TF32": "1"},
+    "not replayed": {"RUNNEL_CUDA_GRAPHS": "0"},
+}
 
 
 def compare_speed(

@@ -95,16 +95,13 @@ std::optional<Stored> StoredTransposes(const gpu::Matrices& matrices, int64_t ro
   return as_lines(CUBLAS_OP_T, rows, matrices.row_stride, columns, matrices.column_stride);
 }
 
-// The library's GELU uses a tanh that is only about as exact as TF32.
-std::optional<uint32_t> EpilogueCode(const gpu::Epilogue& epilogue, bool allows_tf32) {
+// The library's GELU is left out: it is less exact than a pass of our own, and no faster.
+std::optional<uint32_t> EpilogueCode(const gpu::Epilogue& epilogue) {
   const uint32_t bias = epilogue.bias != nullptr ? CUBLASLT_EPILOGUE_BIAS : 0;
   if (epilogue.activation == Activation::kNone)
     return bias != 0 ? bias : uint32_t{CUBLASLT_EPILOGUE_DEFAULT};
   // Without a bias, there is no simple way to see what Relu makes of a NaN.
   if (gpu::IsRelu(epilogue) && bias != 0) return bias | CUBLASLT_EPILOGUE_RELU;
-  if (epilogue.activation == Activation::kApproximateGelu && allows_tf32) {
-    return bias | CUBLASLT_EPILOGUE_GELU;
-  }
   return std::nullopt;
 }
 
@@ -224,7 +221,7 @@ StatusOr<bool> Cublas::Try(const gpu::ProductProblem& problem) {
   const auto a = StoredTransposes(right, depth, columns, type);
   const auto b = StoredTransposes(left, rows, depth, type);
   const auto d = StoredTransposes(output, rows, columns, type);
-  const auto epilogue = EpilogueCode(ending, device_.allows_tf32());
+  const auto epilogue = EpilogueCode(ending);
   if (!a || !b || !d || d->operation != CUBLAS_OP_N || !epilogue ||
       std::max({batch, rows, depth, columns}) > INT32_MAX) {
     return false;

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "kernels/cuda/cublas.h"
 #include "kernels/cuda/cudnn_graph.h"
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/trials.h"
@@ -60,25 +61,78 @@ bool IsAllowed(Descriptor& configuration, bool allows_tensor_cores) {
          std::ranges::count(behaviors, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION) == 0;
 }
 
+// Applies the epilogue, if there is one, as a pass of its own.
+void Finish(CudaDevice& device, const gpu::ConvolutionProblem& problem) {
+  if (gpu::DoesNothing(problem.epilogue)) return;
+  const int64_t count = problem.batch * Pixels(problem, &gpu::Slide::output) * problem.outputs;
+  gpu::direct::Finish(device, problem.type, problem.epilogue, problem.output, count,
+                      problem.outputs);
+}
+
 // Whether a failure only means that another engine has to be tried.
 bool IsRefusal(const Status& status) { return status.code() == StatusCode::kUnimplemented; }
 
 }  // namespace
 
-Status Cudnn::Run(gpu::ConvolutionProblem problem, const Plan& plan) const {
-  const gpu::Epilogue later =
-      plan.holds_epilogue ? gpu::Epilogue() : std::exchange(problem.epilogue, {});
+Status Cudnn::RunAsProduct(const gpu::ConvolutionProblem& problem, void* workspace) const {
+  const int64_t depth = Pixels(problem, &gpu::Slide::filter) * problem.inputs;
+  gpu::direct::UnrollWindows(device_, problem, workspace);
+  gpu::ProductProblem product = {.type = problem.type,
+                                 .rows = problem.batch * Pixels(problem, &gpu::Slide::output),
+                                 .depth = depth,
+                                 .columns = problem.outputs,
+                                 .left = {.data = workspace, .row_stride = depth},
+                                 .right = {problem.filter, 0, 1, depth},
+                                 .output = {.data = problem.output, .row_stride = problem.outputs},
+                                 .epilogue = problem.epilogue};
+  RN_ASSIGN_OR_RETURN(bool solved, device_.cublas().Try(product));
+  if (solved) return OkStatus();
+  product.epilogue = {};
+  RN_ASSIGN_OR_RETURN(solved, device_.cublas().Try(product));
+  if (!solved) return Unimplemented("cuBLASLt declines the product of a convolution's windows");
+  Finish(device_, problem);
+  return OkStatus();
+}
+
+Status Cudnn::Run(const gpu::ConvolutionProblem& problem, const Plan& plan) const {
   Tensor workspace = device_.Scratch(plan.workspace_bytes);
-  const Descriptor addresses = VariantPack(problem, workspace.bytes());
+  if (!plan.execution) return RunAsProduct(problem, workspace.bytes());
+  gpu::ConvolutionProblem of_engine = problem;
+  if (!plan.holds_epilogue) of_engine.epilogue = {};
+  const Descriptor addresses = VariantPack(of_engine, workspace.bytes());
   RN_RETURN_IF_ERROR(addresses.status());
   RN_RETURN_IF_ERROR(
-      RN_CUDNN(cudnnBackendExecute, handle_, plan.execution.handle(), addresses.handle()));
-  if (gpu::DoesNothing(later)) return OkStatus();
-  const auto& [depth, height, width] = problem.axes;
-  const int64_t pixels = problem.batch * depth.output * height.output * width.output;
-  gpu::direct::Finish(device_, problem.type, later, problem.output, pixels * problem.outputs,
-                      problem.outputs);
+      RN_CUDNN(cudnnBackendExecute, handle_, plan.execution->handle(), addresses.handle()));
+  if (!plan.holds_epilogue) Finish(device_, problem);
   return OkStatus();
+}
+
+StatusOr<std::shared_ptr<const Cudnn::Plan>> Cudnn::TryPlan(const gpu::ConvolutionProblem& problem,
+                                                            const Plan& plan) const {
+  if (plan.workspace_bytes > static_cast<size_t>(device_.workspace_bytes())) return nullptr;
+  const auto run = [&](const gpu::ConvolutionProblem& trial) { return Run(trial, plan); };
+  const auto run_with_bias = [&](const void* bias) {
+    gpu::ConvolutionProblem trial = problem;
+    trial.epilogue.bias = bias;
+    return run(trial);
+  };
+  bool is_right = true;
+  const Status status = CatchExceptions([&] {
+    RN_RETURN_IF_ERROR(run(problem));
+    if (plan.holds_epilogue && gpu::IsRelu(problem.epilogue)) {
+      RN_ASSIGN_OR_RETURN(is_right, KeepsNan(device_, problem.type, problem.outputs, problem.output,
+                                             run_with_bias));
+    }
+    if (is_right && problem.groups > 1) {
+      RN_ASSIGN_OR_RETURN(is_right, KeepsGroupsApart(device_, problem, run));
+    }
+    return OkStatus();
+  });
+  const bool lacks_workspace =
+      status.code() == StatusCode::kResourceExhausted && plan.workspace_bytes > 0;
+  if (!is_right || IsRefusal(status) || lacks_workspace) return nullptr;
+  RN_RETURN_IF_ERROR(status);
+  return std::make_shared<const Plan>(plan);
 }
 
 StatusOr<std::shared_ptr<const Cudnn::Plan>> Cudnn::TryEngine(
@@ -89,25 +143,9 @@ StatusOr<std::shared_ptr<const Cudnn::Plan>> Cudnn::TryEngine(
           .Set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, {configuration})
           .Finalize()
           .Get<int64_t>(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1);
-  if (bytes.empty() || bytes[0] > device_.workspace_bytes()) return nullptr;
-  const Plan plan = {execution, static_cast<size_t>(bytes[0]), !gpu::DoesNothing(problem.epilogue)};
-
-  bool is_right = true;
-  const Status status = CatchExceptions([&] {
-    if (!gpu::IsRelu(problem.epilogue)) return Run(problem, plan);
-    const auto run_with_bias = [&](const void* bias) {
-      gpu::ConvolutionProblem trial = problem;
-      trial.epilogue.bias = bias;
-      return Run(trial, plan);
-    };
-    RN_ASSIGN_OR_RETURN(
-        is_right, KeepsNan(device_, problem.type, problem.outputs, problem.output, run_with_bias));
-    return OkStatus();
-  });
-  const bool lacks_workspace = status.code() == StatusCode::kResourceExhausted && bytes[0] > 0;
-  if (!is_right || IsRefusal(status) || lacks_workspace) return nullptr;
-  RN_RETURN_IF_ERROR(status);
-  return std::make_shared<const Plan>(plan);
+  if (bytes.empty()) return nullptr;
+  return TryPlan(problem,
+                 {execution, static_cast<size_t>(bytes[0]), !gpu::DoesNothing(problem.epilogue)});
 }
 
 Status Cudnn::AddPlans(const gpu::ConvolutionProblem& problem, size_t most, Plans& plans) const {
@@ -150,6 +188,16 @@ StatusOr<std::shared_ptr<const Cudnn::Plan>> Cudnn::Choose(const gpu::Convolutio
   gpu::ConvolutionProblem bare = problem;
   bare.epilogue = {};
   RN_RETURN_IF_ERROR(AddPlans(bare, tunes ? kTimedEngines : 1, plans));
+  if (tunes && problem.result == gpu::ConvolutionProblem::Result::kOutput && problem.groups == 1 &&
+      !problem.channels_first) {
+    const Shape unrolled = {problem.batch * Pixels(problem, &gpu::Slide::output),
+                            Pixels(problem, &gpu::Slide::filter) * problem.inputs,
+                            static_cast<int64_t>(ElementSize(problem.type))};
+    RN_ASSIGN_OR_RETURN(
+        std::shared_ptr<const Plan> as_product,
+        TryPlan(problem, {{}, static_cast<size_t>(unrolled.num_elements()), false}));
+    if (as_product != nullptr) plans.push_back(std::move(as_product));
+  }
   if (plans.size() < 2) return plans.empty() ? nullptr : plans[0];
 
   ++tuned_problems_;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "kernels/cuda/cudnn_api.h"
@@ -23,9 +24,9 @@ class Cudnn {
   StatusOr<bool> Try(const gpu::ConvolutionProblem& problem);
 
  private:
-  // One engine of cuDNN's, ready for one problem.
+  // One engine of cuDNN's, ready for one problem; or without one, RunAsProduct.
   struct Plan {
-    Descriptor execution;
+    std::optional<Descriptor> execution;
     size_t workspace_bytes;
     bool holds_epilogue;
   };
@@ -34,12 +35,17 @@ class Cudnn {
   // Adds plans for the `most` likeliest engines that may and can solve the problem, with its
   // epilogue if it has one. Each has been run once.
   Status AddPlans(const gpu::ConvolutionProblem& problem, size_t most, Plans& plans) const;
-  // Null if the engine turns out to be of no use.
+  // Null if the engine has no plan for the problem, or TryPlan gives none.
   StatusOr<std::shared_ptr<const Plan>> TryEngine(const gpu::ConvolutionProblem& problem,
                                                   const Descriptor& configuration) const;
   // Null if no engine takes the problem.
   StatusOr<std::shared_ptr<const Plan>> Choose(const gpu::ConvolutionProblem& problem);
-  Status Run(gpu::ConvolutionProblem problem, const Plan& plan) const;
+  Status Run(const gpu::ConvolutionProblem& problem, const Plan& plan) const;
+  // Unrolls the windows for cuBLASLt. In float, or for few pixels, that often beats every engine.
+  Status RunAsProduct(const gpu::ConvolutionProblem& problem, void* workspace) const;
+  // Null if the plan turns out to be of no use.
+  StatusOr<std::shared_ptr<const Plan>> TryPlan(const gpu::ConvolutionProblem& problem,
+                                                const Plan& plan) const;
 
   CudaDevice& device_;
   std::mutex mutex_;

@@ -25,7 +25,7 @@ struct GpuSettings {
   int64_t total_bytes = 0;
   // Whether float products and convolutions may round their operands to TF32.
   bool allows_tf32 = false;
-  bool replays_programs = false;
+  bool replays_programs = true;
   // Whether a convolution's algorithm is chosen by timing several.
   bool tunes = true;
   // Whether a fallback is an error.

@@ -56,7 +56,7 @@ std::vector<GpuSettings> FindGpus(std::string_view capabilities) {
       gpus.push_back({.ordinal = ordinal,
                       .total_bytes = static_cast<int64_t>(gpu.totalGlobalMem),
                       .allows_tf32 = Equals("RUNNEL_TF32", "1"),
-                      .replays_programs = Equals("RUNNEL_CUDA_GRAPHS", "1"),
+                      .replays_programs = !Equals("RUNNEL_CUDA_GRAPHS", "0"),
                       .tunes = !Equals("TF_CUDNN_USE_AUTOTUNE", "0"),
                       .is_strict = Equals("RUNNEL_GPU_STRICT", "1")});
     }

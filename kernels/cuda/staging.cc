@@ -16,12 +16,12 @@ constexpr int kMaxCopiers = 8;
 // The use of one chunk, which goes back however the copy ends.
 class Staging::Loan {
  public:
-  explicit Loan(Staging& staging) : staging_(staging) {}
+  Loan(Staging& staging, Stock& stock) : staging_(staging), stock_(stock) {}
   Loan(const Loan&) = delete;
   Loan& operator=(const Loan&) = delete;
   ~Loan() {
     const std::scoped_lock lock(staging_.mutex_);
-    staging_.idle_.splice(staging_.idle_.end(), held_);
+    stock_.idle.splice(stock_.idle.end(), held_);
   }
 
   void* data() const { return held_.front().data; }
@@ -30,7 +30,7 @@ class Staging::Loan {
   Status Take() {
     if (held_.empty()) {
       const std::scoped_lock lock(staging_.mutex_);
-      std::list<Chunk>& idle = staging_.idle_;
+      std::list<Chunk>& idle = stock_.idle;
       if (idle.size() >= kEnoughChunks || (!idle.empty() && IsDone(idle.front()))) {
         held_.splice(held_.end(), idle, idle.begin());
       } else {
@@ -42,7 +42,7 @@ class Staging::Loan {
       RN_CUDA(cudaEventCreateWithFlags, &chunk.last_copy, cudaEventDisableTiming);
     }
     if (chunk.data == nullptr)
-      RN_CUDA(cudaHostAlloc, &chunk.data, kChunkBytes, cudaHostAllocDefault);
+      RN_CUDA(cudaHostAlloc, &chunk.data, kChunkBytes, stock_.allocation_flags);
     return Wait();
   }
 
@@ -63,6 +63,7 @@ class Staging::Loan {
   }
 
   Staging& staging_;
+  Stock& stock_;
   std::list<Chunk> held_;  // At most one.
 };
 
@@ -87,7 +88,7 @@ void Staging::Copy(void* to, const void* from, size_t size, size_t total) {
 Status Staging::Upload(const char* from, char* to, size_t size, cudaStream_t stream) {
   for (size_t offset = 0; offset < size; offset += kChunkBytes) {
     const size_t bytes = std::min(kChunkBytes, size - offset);
-    Loan loan(*this);
+    Loan loan(*this, for_uploads_);
     RN_RETURN_IF_ERROR(loan.Take());
     Copy(loan.data(), from + offset, bytes, size);
     RN_RETURN_IF_ERROR(loan.Copy(to + offset, loan.data(), bytes, cudaMemcpyHostToDevice, stream));
@@ -96,7 +97,7 @@ Status Staging::Upload(const char* from, char* to, size_t size, cudaStream_t str
 }
 
 Status Staging::Download(const char* from, char* to, size_t size, cudaStream_t stream) {
-  Loan loans[] = {Loan(*this), Loan(*this)};
+  Loan loans[] = {Loan(*this, for_downloads_), Loan(*this, for_downloads_)};
   const auto loan_at = [&](size_t offset) -> Loan& { return loans[offset / kChunkBytes % 2]; };
   const auto bytes_at = [&](size_t offset) { return std::min(kChunkBytes, size - offset); };
   const auto start = [&](size_t offset) {

@@ -33,6 +33,10 @@ class Staging {
     void* data = nullptr;
     cudaEvent_t last_copy = nullptr;
   };
+  struct Stock {
+    unsigned allocation_flags;
+    std::list<Chunk> idle;  // The longest unused first.
+  };
   class Loan;
 
   // A copy within the host, as a part of one of `total` bytes.
@@ -40,7 +44,9 @@ class Staging {
 
   ThreadPool copiers_;
   std::mutex mutex_;
-  std::list<Chunk> idle_;  // The longest unused first.
+  // The bus reads memory faster if no core has it in its cache. The CPU cannot read that quickly.
+  Stock for_uploads_ = {cudaHostAllocWriteCombined};
+  Stock for_downloads_ = {cudaHostAllocDefault};
 };
 
 }  // namespace runnel::cuda

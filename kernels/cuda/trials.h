@@ -1,4 +1,4 @@
-// Runs a library's algorithm to learn what its documentation does not promise. Both functions wait
+// Runs a library's algorithm to learn what its documentation does not promise. The functions wait
 // for the device, so they fail while this thread records.
 #pragma once
 
@@ -6,6 +6,7 @@
 
 #include "core/base/function_ref.h"
 #include "kernels/cuda/device.h"
+#include "kernels/gpu/library/problems.h"
 
 namespace runnel::cuda {
 
@@ -17,5 +18,10 @@ StatusOr<float> TimeOf(CudaDevice& device, FunctionRef<Status()> enqueue);
 // `run` writes rows of `columns` elements to `output`, with the bias that it is given.
 StatusOr<bool> KeepsNan(CudaDevice& device, DType type, int64_t columns, const void* output,
                         FunctionRef<Status(const void* bias)> run);
+
+// Whether a NaN in one group of channels stays out of the others. Some engines join small groups
+// into one, with zeros between them in the filter. `run` solves the problem that it is given.
+StatusOr<bool> KeepsGroupsApart(CudaDevice& device, gpu::ConvolutionProblem problem,
+                                FunctionRef<Status(const gpu::ConvolutionProblem&)> run);
 
 }  // namespace runnel::cuda

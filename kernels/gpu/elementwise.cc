@@ -53,7 +53,6 @@ class Grid {
   // Completes `launch`, whose arrays are set, and starts it.
   void Run(Device& device, MapLaunch& launch) const {
     launch.row_length = dims_[0];
-    launch.threads_per_row = Divisor(CeilDiv(dims_[0], kLanes));
     launch.num_axes = std::min(dims_.rank() - 1, int{MapLaunch::kMaxAxes});
     launch.num_rows = dims_.Product(1, launch.num_axes + 1);
     for (int axis = 0; axis < launch.num_axes; ++axis) launch.axes[axis] = Divisor(dims_[axis + 1]);

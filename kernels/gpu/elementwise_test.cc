@@ -63,6 +63,14 @@ TEST_F(ElementwiseTest, BroadcastsAtAnyRankAndAlignment) {
   ExpectAsOnCpu("Sub", {Random(kFloat, {0, 3}), Random(kFloat, {3})});
 }
 
+TEST_F(ElementwiseTest, LargeLaunchesAgree) {
+  for (const DType type : {kFloat, kBFloat16}) {
+    const Tensor x = Random(type, {3, 3700, 48});
+    ExpectAsOnCpu("SelectV2", {Random(kBool, {3700, 1}), x, Random(type, {3, 1, 48})});
+    ExpectAsOnCpu("Less", {x, Random(type, {})});
+  }
+}
+
 TEST_F(ElementwiseTest, AddsMoreTermsThanOneLaunchHolds) {
   for (const DType type : {kFloat, kHalf, kBFloat16, kInt64}) {
     std::vector<Tensor> terms(50);

@@ -10,32 +10,49 @@ namespace {
 
 constexpr int kLanes = MapLaunch::kLanes;
 
-template <typename Value>
-using Lanes = Pack<Value, kLanes>;
+// A large launch gives each thread this many packs of kLanes elements, a quarter of a row apart.
+// Decoding a step then costs a quarter as much for each element, and more loads are in flight.
+constexpr int kManyPacks = 4;
+
+// The values of one thread.
+template <typename Value, int kPacks>
+struct Lanes {
+  Value lanes[kPacks * kLanes];
+};
 
 // Where one thread's elements are.
 struct Position {
   int64_t coordinates[MapLaunch::kMaxAxes];
   int64_t column;
   int64_t flat;  // In a dense array.
-  int count;     // Fewer than kLanes at the end of a row.
+  int64_t pack_stride;
+  int count;  // In each pack: fewer than kLanes at the end of a row.
 };
 
-template <typename Value>
-RN_DEVICE Lanes<Value> Splat(Value value) {
-  return {{value, value, value, value}};
+template <typename Value, int kPacks>
+RN_DEVICE Lanes<Value, kPacks> Splat(Value value) {
+  Lanes<Value, kPacks> values;
+  RN_UNROLL
+  for (Value& lane : values.lanes) lane = value;
+  return values;
 }
 
-template <typename Value, typename T>
-RN_DEVICE Lanes<Value> ReadAs(const MapLaunch::Source& source, int64_t row_start,
-                              const Position& at) {
+template <typename Value, int kPacks, typename T>
+RN_DEVICE Lanes<Value, kPacks> ReadAs(const MapLaunch::Source& source, int64_t row_start,
+                                      const Position& at) {
   const T* row = static_cast<const T*>(source.array.data) + row_start;
-  if (source.repeats) return Splat(Convert<Value>(*row));
-  Lanes<Value> values;
-  if (source.is_aligned && at.count == kLanes) {
-    const Lanes<T> stored = *reinterpret_cast<const Lanes<T>*>(row + at.column);
+  if (source.repeats) return Splat<Value, kPacks>(Convert<Value>(*row));
+  Lanes<Value, kPacks> values;
+  if (kPacks > 1 || (source.is_aligned && at.count == kLanes)) {
     RN_UNROLL
-    for (int i = 0; i < kLanes; ++i) values.lanes[i] = Convert<Value>(stored.lanes[i]);
+    for (int pack = 0; pack < kPacks; ++pack) {
+      const auto stored =
+          *reinterpret_cast<const Pack<T, kLanes>*>(row + at.column + pack * at.pack_stride);
+      RN_UNROLL
+      for (int i = 0; i < kLanes; ++i) {
+        values.lanes[pack * kLanes + i] = Convert<Value>(stored.lanes[i]);
+      }
+    }
   } else {
     RN_UNROLL
     for (int i = 0; i < kLanes; ++i) {
@@ -45,9 +62,11 @@ RN_DEVICE Lanes<Value> ReadAs(const MapLaunch::Source& source, int64_t row_start
   return values;
 }
 
-template <typename Value>
-RN_DEVICE Lanes<Value> Read(const MapLaunch::Source& source, int num_axes, const Position& at) {
-  if (source.array.data == nullptr) return Splat(static_cast<Value>(source.constant));
+template <typename Value, int kPacks>
+RN_DEVICE Lanes<Value, kPacks> Read(const MapLaunch::Source& source, int num_axes,
+                                    const Position& at) {
+  if (source.array.data == nullptr)
+    return Splat<Value, kPacks>(static_cast<Value>(source.constant));
   int64_t start = 0;
   RN_UNROLL
   for (int axis = 0; axis < MapLaunch::kMaxAxes; ++axis) {
@@ -56,13 +75,13 @@ RN_DEVICE Lanes<Value> Read(const MapLaunch::Source& source, int num_axes, const
   }
   const DType type = source.array.type;
   if constexpr (std::is_same_v<Value, float>) {
-    if (type == DType::kFloat) return ReadAs<Value, float>(source, start, at);
-    if (type == DType::kHalf) return ReadAs<Value, Half>(source, start, at);
-    if (type == DType::kBFloat16) return ReadAs<Value, BFloat16>(source, start, at);
+    if (type == DType::kFloat) return ReadAs<Value, kPacks, float>(source, start, at);
+    if (type == DType::kHalf) return ReadAs<Value, kPacks, Half>(source, start, at);
+    if (type == DType::kBFloat16) return ReadAs<Value, kPacks, BFloat16>(source, start, at);
   }
-  if (type == DType::kInt64) return ReadAs<Value, int64_t>(source, start, at);
-  if (type == DType::kInt32) return ReadAs<Value, int32_t>(source, start, at);
-  return ReadAs<Value, uint8_t>(source, start, at);
+  if (type == DType::kInt64) return ReadAs<Value, kPacks, int64_t>(source, start, at);
+  if (type == DType::kInt32) return ReadAs<Value, kPacks, int32_t>(source, start, at);
+  return ReadAs<Value, kPacks, uint8_t>(source, start, at);
 }
 
 template <typename T, typename Value>
@@ -76,24 +95,29 @@ RN_DEVICE T Narrow(Value value) {
   }
 }
 
-template <typename T, typename Value>
+template <typename T, typename Value, int kPacks>
 RN_DEVICE void WriteAs(const MapLaunch::Step& step, const Position& at,
-                       const Lanes<Value>& values) {
-  T* to = static_cast<T*>(step.array.data) + at.flat;
-  Lanes<T> stored;
+                       const Lanes<Value, kPacks>& values) {
   RN_UNROLL
-  for (int i = 0; i < kLanes; ++i) stored.lanes[i] = Narrow<T>(values.lanes[i]);
-  if (step.is_aligned && at.count == kLanes) {
-    return StorePack(reinterpret_cast<Lanes<T>*>(to), stored);
-  }
-  RN_UNROLL
-  for (int i = 0; i < kLanes; ++i) {
-    if (i < at.count) to[i] = stored.lanes[i];
+  for (int pack = 0; pack < kPacks; ++pack) {
+    T* to = static_cast<T*>(step.array.data) + at.flat + pack * at.pack_stride;
+    Pack<T, kLanes> stored;
+    RN_UNROLL
+    for (int i = 0; i < kLanes; ++i) stored.lanes[i] = Narrow<T>(values.lanes[pack * kLanes + i]);
+    if (kPacks > 1 || (step.is_aligned && at.count == kLanes)) {
+      StorePack(reinterpret_cast<Pack<T, kLanes>*>(to), stored);
+    } else {
+      RN_UNROLL
+      for (int i = 0; i < kLanes; ++i) {
+        if (i < at.count) to[i] = stored.lanes[i];
+      }
+    }
   }
 }
 
-template <typename Value>
-RN_DEVICE void Write(const MapLaunch::Step& step, const Position& at, const Lanes<Value>& values) {
+template <typename Value, int kPacks>
+RN_DEVICE void Write(const MapLaunch::Step& step, const Position& at,
+                     const Lanes<Value, kPacks>& values) {
   const DType type = step.array.type;
   if constexpr (std::is_same_v<Value, float>) {
     if (type == DType::kFloat) return WriteAs<float>(step, at, values);
@@ -106,10 +130,11 @@ RN_DEVICE void Write(const MapLaunch::Step& step, const Position& at, const Lane
 }
 
 // Replaces `x` by F of the operands.
-template <typename F, typename Value>
-RN_DEVICE void Apply(Lanes<Value>& x, const Lanes<Value>& y, const Lanes<Value>& z) {
+template <typename F, typename Value, int kPacks>
+RN_DEVICE void Apply(Lanes<Value, kPacks>& x, const Lanes<Value, kPacks>& y,
+                     const Lanes<Value, kPacks>& z) {
   RN_UNROLL
-  for (int i = 0; i < kLanes; ++i) {
+  for (int i = 0; i < kPacks * kLanes; ++i) {
     if constexpr (kArityOf<F> == 1) {
       x.lanes[i] = static_cast<Value>(F()(x.lanes[i]));
     } else if constexpr (kArityOf<F> == 2) {
@@ -128,20 +153,20 @@ struct RoundTo {
 template <typename F>
 constexpr int kNumberOf = AllFunctions::IndexOf<F>();
 
-template <typename Value, typename... Functions>
+template <typename Value, int kPacks, typename... Functions>
 struct Interpreter {
   MapLaunch launch;
 
   RN_DEVICE void operator()(int64_t thread) const {
     const Position at = PositionOf(thread);
-    Lanes<Value> previous = {};
+    Lanes<Value, kPacks> previous = {};
     // It is indexed at run time, so it is not in registers. A plain chain never touches it.
-    Lanes<Value> saved[MapLaunch::kMaxSteps];
+    Lanes<Value, kPacks> saved[MapLaunch::kMaxSteps];
     for (int i = 0; i < launch.num_steps; ++i) {
       const MapLaunch::Step& step = launch.steps[i];
-      Lanes<Value> x = Fetch(step.operands[0], at, previous, saved);
-      Lanes<Value> y = {};
-      Lanes<Value> z = {};
+      Lanes<Value, kPacks> x = Fetch(step.operands[0], at, previous, saved);
+      Lanes<Value, kPacks> y = {};
+      Lanes<Value, kPacks> z = {};
       if (step.arity > 1) y = Fetch(step.operands[1], at, previous, saved);
       if (step.arity > 2) z = Fetch(step.operands[2], at, previous, saved);
       const int function = step.function;
@@ -160,11 +185,12 @@ struct Interpreter {
     }
   }
 
-  RN_DEVICE Lanes<Value> Fetch(int operand, const Position& at, const Lanes<Value>& previous,
-                               Lanes<Value>* saved) const {
+  RN_DEVICE Lanes<Value, kPacks> Fetch(int operand, const Position& at,
+                                       const Lanes<Value, kPacks>& previous,
+                                       Lanes<Value, kPacks>* saved) const {
     if (operand == MapLaunch::kPrevious) return previous;
     if (operand > MapLaunch::kPrevious) return saved[operand - MapLaunch::kFirstSaved];
-    return Read<Value>(launch.sources[operand], launch.num_axes, at);
+    return Read<Value, kPacks>(launch.sources[operand], launch.num_axes, at);
   }
 
   RN_DEVICE Position PositionOf(int64_t thread) const {
@@ -172,6 +198,7 @@ struct Interpreter {
     int64_t row = thread;
     at.column = launch.threads_per_row.Peel(row) * kLanes;
     at.flat = row * launch.row_length + at.column;
+    at.pack_stride = launch.threads_per_row.value() * kLanes;
     const int64_t rest = launch.row_length - at.column;
     at.count = rest < kLanes ? static_cast<int>(rest) : kLanes;
     RN_UNROLL
@@ -183,10 +210,26 @@ struct Interpreter {
   }
 };
 
-template <typename Value, typename... Functions>
-void Interpret(Device& device, const MapLaunch& launch, TypeList<Functions...> /*functions*/) {
+template <typename Value, int kPacks, typename... Functions>
+void Interpret(Device& device, MapLaunch launch, TypeList<Functions...> /*functions*/) {
+  launch.threads_per_row = Divisor(CeilDiv(launch.row_length, int64_t{kPacks} * kLanes));
   Launch(device, launch.num_rows * launch.threads_per_row.value(),
-         Interpreter<Value, Functions...>{launch});
+         Interpreter<Value, kPacks, Functions...>{launch});
+}
+
+// Whether there is work enough for many packs, and every pack would be whole and aligned.
+bool SuitsManyPacks(const MapLaunch& launch) {
+  constexpr int64_t kLeastElements = 1 << 19;
+  const auto is_read_in_packs = [](const MapLaunch::Source& source) {
+    return source.array.data == nullptr || source.repeats || source.is_aligned;
+  };
+  const auto is_written_in_packs = [](const MapLaunch::Step& step) {
+    return step.array.data == nullptr || step.is_aligned;
+  };
+  return launch.num_rows * launch.row_length >= kLeastElements &&
+         launch.row_length % (int64_t{kManyPacks} * kLanes) == 0 &&
+         std::ranges::all_of(launch.sources, is_read_in_packs) &&
+         std::ranges::all_of(launch.steps, is_written_in_packs);
 }
 
 }  // namespace
@@ -196,11 +239,13 @@ void LaunchMap(Device& device, const MapLaunch& launch) {
     return step.function < CommonFunctions::kSize;
   };
   if (launch.is_integer) {
-    Interpret<int64_t>(device, launch, IntegerFunctions());
-  } else if (std::all_of(launch.steps, launch.steps + launch.num_steps, is_common)) {
-    Interpret<float>(device, launch, CommonFunctions());
+    Interpret<int64_t, 1>(device, launch, IntegerFunctions());
+  } else if (!std::all_of(launch.steps, launch.steps + launch.num_steps, is_common)) {
+    Interpret<float, 1>(device, launch, AllFunctions());
+  } else if (SuitsManyPacks(launch)) {
+    Interpret<float, kManyPacks>(device, launch, CommonFunctions());
   } else {
-    Interpret<float>(device, launch, AllFunctions());
+    Interpret<float, 1>(device, launch, CommonFunctions());
   }
 }
 

@@ -14,7 +14,7 @@ namespace runnel::gpu {
 // The elements form rows, whose numbers have up to kMaxAxes coordinates, the innermost first.
 // Arrays hold float, half, bfloat16, int32, int64, uint8 or bool.
 struct MapLaunch {
-  static constexpr int kLanes = 4;  // The elements of one thread.
+  static constexpr int kLanes = 4;  // The elements that move in one instruction.
   static constexpr int kMaxAxes = 4;
   static constexpr int kMaxSources = 16;
   static constexpr int kMaxSteps = 24;
@@ -47,7 +47,7 @@ struct MapLaunch {
   int num_axes;
   int64_t num_rows;
   int64_t row_length;
-  Divisor threads_per_row;
+  Divisor threads_per_row;  // LaunchMap sets it.
   Divisor axes[kMaxAxes];
   Source sources[kMaxSources];
   Step steps[kMaxSteps];

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <numeric>
 #include <thread>
 
@@ -111,7 +112,7 @@ TEST_F(DeviceTest, CopiesOfAnySizeArriveThoughTheirSourceChanges) {
     std::ranges::fill(source.flat<int32_t>(), 0);
     EXPECT_TRUE(SameContents(there.Clone().MovedTo(nullptr), Counting(count, 7))) << count;
   }
-  EXPECT_LE(CallsOf("cudaHostAlloc") - chunks, Staging::kEnoughChunks + 1);
+  EXPECT_LE(CallsOf("cudaHostAlloc") - chunks, Staging::kEnoughChunks + 3);
 }
 
 TEST_F(DeviceTest, AFailedCopyIsAStatusAndTheNextOneWorks) {
@@ -215,7 +216,7 @@ TEST_F(DeviceTest, PlansAreMadeOnce) {
   const int products = CallsOf("cublasLtMatmulAlgoGetHeuristic");
   const int convolutions = CallsOf("heuristics");
   for (int i = 0; i < 3; ++i) ASSERT_TRUE(Multiply(device_).ok() && Convolve(device_).ok());
-  EXPECT_EQ(CallsOf("cublasLtMatmulAlgoGetHeuristic"), products + 1);
+  EXPECT_EQ(CallsOf("cublasLtMatmulAlgoGetHeuristic"), products + 2);  // One for the windows.
   EXPECT_EQ(CallsOf("heuristics"), convolutions + 1);
 }
 
@@ -242,8 +243,60 @@ TEST_F(DeviceTest, AnEngineThatRefusesIsPassedOver) {
   EXPECT_EQ(device_.fallbacks(), 0);
 }
 
+TEST_F(DeviceTest, AConvolutionThatNoEngineTakesRunsAsAProduct) {
+  Fail("heuristics", CUDNN_STATUS_NOT_SUPPORTED_SHAPE, 2);
+  EXPECT_THAT(Floats(*Convolve(device_)), ElementsAre(kNearOne * kNearOne));
+  EXPECT_EQ(device_.fallbacks(), 0);
+}
+
+TEST_F(DeviceTest, NoEngineIsTakenThatLosesOrSpreadsNan) {
+  const auto with_nan = [](const Shape& shape) {
+    Tensor x = Tensor::Zeros(DType::kFloat, shape);
+    *x.data<float>() = NAN;
+    return x;
+  };
+  const auto nans_in = [&](std::string_view op, const std::vector<Tensor>& inputs,
+                           const AttrMap& attrs) {
+    std::string pattern;
+    for (const float x : Floats(EvaluateOn(device_, op, inputs, attrs)->at(0))) {
+      pattern += std::isnan(x) ? 'n' : '.';
+    }
+    return pattern;
+  };
+  const AttrMap windows = {{"strides", std::vector<int64_t>(4, 1)}, {"padding", "VALID"}};
+  const Shape image = {1, 1, 2, 4};
+  const Shape grouped = {1, 2, 2, 2};
+  const Tensor filter = Tensor::Zeros(DType::kFloat, grouped);
+  EXPECT_EQ(nans_in("Conv2D", {with_nan(image), filter}, windows), "n.");
+  EXPECT_EQ(
+      nans_in("Conv2DBackpropInputV2", {with_nan(image), filter, with_nan({1, 1, 1, 2})}, windows),
+      "nn..nn..");
+  EXPECT_EQ(nans_in("Conv2DBackpropFilterV2",
+                    {with_nan(image), filter, Tensor::Zeros(DType::kFloat, {1, 1, 1, 2})}, windows),
+            "n.......");
+
+  AttrMap fused = {{"N", 1},
+                   {"columns", 1},
+                   {"has_bias", true},
+                   {"activation", "clamp"},
+                   {"high", INFINITY},
+                   {"depth_rank", 1},
+                   {"column_shape", std::vector<int64_t>{1}}};
+  const Tensor bias = Tensor::Zeros(DType::kFloat, {1});
+  EXPECT_EQ(nans_in("_FusedProduct", {with_nan({2, 3}), Tensor::Zeros(DType::kFloat, {3, 1}), bias},
+                    fused),
+            "n.");
+  fused = fused.Subset({"N", "columns", "has_bias", "activation", "high"});
+  for (const auto& [name, value] : windows) fused.Set(name, value);
+  const Shape taps = {1, 2, 4, 1};
+  fused.Set("filter_shape", PartialShape(taps));
+  EXPECT_EQ(nans_in("_FusedConvolution",
+                    {with_nan({1, 1, 3, 4}), Tensor::Zeros(DType::kFloat, taps), bias}, fused),
+            "n.");
+}
+
 TEST_F(DeviceTest, WhatALibraryDeclinesIsComputedCountedAndLogged) {
-  Fail("cublasLtMatmulAlgoGetHeuristic", CUBLAS_STATUS_NOT_SUPPORTED);
+  Fail("cublasLtMatmulAlgoGetHeuristic", CUBLAS_STATUS_NOT_SUPPORTED, 2);
   Fail("heuristics", CUDNN_STATUS_NOT_SUPPORTED_SHAPE, 2);
   testing::internal::CaptureStderr();
   for (const auto op : {Multiply, Convolve, Convolve}) {

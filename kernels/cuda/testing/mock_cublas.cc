@@ -2,8 +2,6 @@
 #include <cublasLt.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 
 #include "kernels/cuda/testing/mock_library.h"
 
@@ -50,9 +48,7 @@ float Factor(const void* factor) { return *static_cast<const float*>(factor); }
 
 // Its Relu is careless for an odd number of columns.
 double Activate(double x, uint32_t epilogue, int64_t columns) {
-  if ((epilogue & CUBLASLT_EPILOGUE_RELU) != 0) return Relu(x, columns % 2 == 1);
-  if ((epilogue & CUBLASLT_EPILOGUE_GELU) == 0) return x;
-  return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+  return (epilogue & CUBLASLT_EPILOGUE_RELU) != 0 ? Relu(x, columns % 2 == 1) : x;
 }
 
 cublasStatus_t Mock_cublasLtCreate(cublasLtHandle_t* handle) {

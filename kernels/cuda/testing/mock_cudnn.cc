@@ -2,6 +2,7 @@
 #include <cudnn.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <map>
 #include <optional>
@@ -26,7 +27,8 @@ struct Engine {
   std::vector<cudnnBackendNumericalNote_t> notes;
   std::vector<cudnnBackendBehaviorNote_t> behaviors;
   bool is_forbidden = false;
-  bool has_careless_relu = false;
+  // Its Relu turns NaN into 0, and with groups, one NaN spreads over all of the result.
+  bool is_careless = false;
   int64_t workspace_bytes = 0;
 };
 
@@ -36,7 +38,7 @@ const Engine kEngines[] = {
     {.notes = {CUDNN_NUMERICAL_NOTE_FFT}, .is_forbidden = true},
     {.behaviors = {CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION}, .is_forbidden = true},
     {.notes = {CUDNN_NUMERICAL_NOTE_TENSOR_CORE}, .workspace_bytes = kWorkspaceBytes},
-    {.has_careless_relu = true, .workspace_bytes = kWorkspaceBytes},
+    {.is_careless = true, .workspace_bytes = kWorkspaceBytes},
     {.workspace_bytes = kWorkspaceBytes},
     {},
 };
@@ -209,6 +211,8 @@ class Convolution {
 
   const Array& result() const { return tensors_[result_]; }
 
+  bool has_groups() const { return tensors_[0].dims[1] != tensors_[1].dims[1]; }
+
   // By their offsets in the result.
   std::vector<double> Sums(bool in_tf32) const {
     const auto& [x, w, y] = tensors_;
@@ -272,12 +276,16 @@ cudnnStatus_t Mock_cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescrip
     for (const std::optional<Array>& term : terms) {
       if (term) term->RequireAllocated();
     }
-    const std::vector<double> sums =
+    std::vector<double> sums =
         convolution.Sums(std::ranges::count(engine.notes, CUDNN_NUMERICAL_NOTE_TENSOR_CORE) > 0);
+    const auto nan = std::ranges::find_if(sums, [](double sum) { return std::isnan(sum); });
+    if (engine.is_careless && convolution.has_groups() && nan != sums.end()) {
+      std::ranges::fill(sums, double{*nan});
+    }
     ForEachIndex(output.dims, [&](const Index& at) {
       double value = sums[convolution.result().Offset(at)];
       for (const std::optional<Array>& term : terms) {
-        value = term ? value + (*term)[at] : Relu(value, engine.has_careless_relu);
+        value = term ? value + (*term)[at] : Relu(value, engine.is_careless);
       }
       output.Store(at, value);
     });

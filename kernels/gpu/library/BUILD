@@ -27,14 +27,19 @@ cc_library(
     ],
 )
 
-gpu_functors(
-    name = "direct",
-    srcs = glob(["*_functors.cc"]),
+cc_library(
+    name = "epilogue",
+    hdrs = ["epilogue.h"],
     deps = [
         ":problems",
         "//kernels/gpu:functor_headers",
-        "//kernels/math/scalar",
     ],
+)
+
+gpu_functors(
+    name = "direct",
+    srcs = glob(["*_functors.cc"]),
+    deps = [":epilogue"],
 )
 
 cc_library(
@@ -51,6 +56,7 @@ cc_library(
         ":backend",
         "//kernels/array:movement",
         "//kernels/gpu:device_routines",
+        "//kernels/gpu:ops",
         "//kernels/math",
         "//kernels/nn",
         "//kernels/product",

@@ -212,9 +212,10 @@ TEST_F(AgainstCpu, Convolutions) {
     const bool depthwise = rank == 2 && OneIn(3);
     const Sliding sliding = AnySliding(rank, true, rank == 2);
     const int64_t groups = !depthwise && OneIn(4) ? 2 : 1;
-    const int64_t inputs = Between(1, 5);
+    const bool has_packs = depthwise && OneIn(2);
+    const int64_t inputs = has_packs ? 8 : Between(1, 5);
     Shape filter_shape(sliding.window);
-    filter_shape.append(Shape{inputs, groups * Between(1, 4)});
+    filter_shape.append(Shape{inputs, has_packs ? 1 : groups * Between(1, 4)});
     const DType type = AnyType();
     const Tensor x = Eighths(type, sliding.InOrder<Shape>(Size(3), sliding.image, groups * inputs));
     const Tensor filter = Eighths(type, filter_shape);

@@ -5,9 +5,10 @@
 #include <limits>
 
 #include "kernels/gpu/divisor.h"
+#include "kernels/gpu/elements.h"
 #include "kernels/gpu/group.h"
 #include "kernels/gpu/library/direct.h"
-#include "kernels/gpu/typed_access.h"
+#include "kernels/math/scalar/combiners.h"
 
 namespace runnel::gpu::direct {
 namespace {
@@ -15,26 +16,20 @@ namespace {
 constexpr float kMinusInfinity = -std::numeric_limits<float>::infinity();
 
 // One place in the batch.
+template <typename T>
 struct Head {
-  RN_DEVICE int64_t Offset(const HeadMatrices& matrices, int64_t row, int64_t column) const {
-    return outer * matrices.batch_strides[0] + inner * matrices.batch_strides[1] +
-           row * matrices.row_stride + column * matrices.column_stride;
+  RN_DEVICE T* RowOf(const HeadMatrices& matrices, int64_t row) const {
+    return static_cast<T*>(matrices.data) + outer * matrices.batch_strides[0] +
+           inner * matrices.batch_strides[1] + row * matrices.row_stride;
   }
+
+  RN_DEVICE bool has_bias() const { return problem.bias.data != nullptr; }
 
   // What the softmax sees, given the product of a query and a key. The sum with the bias is rounded
   // as the separate ops round it, because masks rely on a huge bias to swallow the product.
-  RN_DEVICE float Score(float product, int64_t query, int64_t key) const {
+  RN_DEVICE float Score(float product, T bias) const {
     const float scaled = product * problem.scale;
-    if (problem.bias.data == nullptr) return scaled;
-    const float sum =
-        scaled + LoadFloat(problem.bias.data, problem.type, Offset(problem.bias, query, key));
-    if (problem.type == DType::kFloat) return sum;
-    return problem.type == DType::kHalf ? Convert<float>(Convert<Half>(sum))
-                                        : Convert<float>(Convert<BFloat16>(sum));
-  }
-
-  RN_DEVICE void Write(int64_t query, int column, float value) const {
-    Store({problem.output.data, problem.type}, Offset(problem.output, query, column), value);
+    return has_bias() ? Convert<float>(Convert<T>(scaled + Convert<float>(bias))) : scaled;
   }
 
   const AttentionProblem& problem;
@@ -145,36 +140,26 @@ __device__ float AsOperand(float x) {
 
 // Takes kTileKeys rows from the main memory to shared memory by way of the block's registers, where
 // they can wait while other work goes on. What lies outside the matrix is zeros.
-template <int kDepth, int kThreads, bool kInTf32>
+template <typename T, int kDepth, int kThreads, bool kInTf32>
 class TileCopy {
  public:
-  __device__ void Fetch(const Head& head, const HeadMatrices& from, int64_t first, int64_t rows,
+  // No load depends on a branch, so that all are in flight together.
+  __device__ void Fetch(const Head<T>& head, const HeadMatrices& from, int64_t first, int64_t rows,
                         int depth) {
-    const auto fetch = [&]<typename T>() {
-      RN_UNROLL
-      for (int i = 0; i < kQuads; ++i) {
-        quads_[i] = {};
-        if (first + RowOf(i) >= rows || ColumnOf(i) >= depth) continue;
-        const T* start = static_cast<const T*>(from.data) + head.Offset(from, first + RowOf(i), 0);
-        quads_[i] = LoadFloats<T, 4>(start + ColumnOf(i), 0);
-      }
-    };
-    if (head.problem.type == DType::kFloat) {
-      fetch.template operator()<float>();
-    } else if (head.problem.type == DType::kHalf) {
-      fetch.template operator()<Half>();
-    } else {
-      fetch.template operator()<BFloat16>();
+    rows_left_ = rows - first < kTileKeys ? static_cast<int>(rows - first) : kTileKeys;
+    depth_ = depth;
+    const T* start = head.RowOf(from, 0);
+    RN_UNROLL
+    for (int i = 0; i < kQuads; ++i) {
+      const int64_t offset = Exists(i) ? (first + RowOf(i)) * from.row_stride + ColumnOf(i) : 0;
+      quads_[i] = *reinterpret_cast<const Pack<T, 4>*>(start + offset);
     }
   }
 
   __device__ void Put(Line<kDepth>* rows) const {
     RN_UNROLL
     for (int i = 0; i < kQuads; ++i) {
-      Quad quad = quads_[i];
-      RN_UNROLL
-      for (float& x : quad.lanes) x = AsOperand<kInTf32>(x);
-      rows[RowOf(i)].QuadAt(ColumnOf(i)) = quad;
+      rows[RowOf(i)].QuadAt(ColumnOf(i)) = {{At(i, 0), At(i, 1), At(i, 2), At(i, 3)}};
     }
   }
 
@@ -182,9 +167,7 @@ class TileCopy {
     RN_UNROLL
     for (int i = 0; i < kQuads; ++i) {
       RN_UNROLL
-      for (int k = 0; k < 4; ++k) {
-        columns[ColumnOf(i) + k].floats[RowOf(i)] = AsOperand<kInTf32>(quads_[i].lanes[k]);
-      }
+      for (int k = 0; k < 4; ++k) columns[ColumnOf(i) + k].floats[RowOf(i)] = At(i, k);
     }
   }
 
@@ -196,11 +179,20 @@ class TileCopy {
   static __device__ int RowOf(int i) { return ItemOf(i) % 16 + ItemOf(i) / (4 * kDepth) * 16; }
   static __device__ int ColumnOf(int i) { return ItemOf(i) / 16 % (kDepth / 4) * 4; }
 
-  Quad quads_[kQuads];
+  __device__ bool Exists(int i) const { return RowOf(i) < rows_left_ && ColumnOf(i) < depth_; }
+
+  __device__ float At(int i, int lane) const {
+    constexpr bool kRounds = kInTf32 && std::is_same_v<T, float>;
+    return Exists(i) ? AsOperand<kRounds>(Convert<float>(quads_[i].lanes[lane])) : 0;
+  }
+
+  Pack<T, 4> quads_[kQuads];
+  int rows_left_;
+  int depth_;
 };
 
 // kDepth is at least the depth of the keys, and that of the values.
-template <int kDepth, bool kInTf32>
+template <typename T, int kDepth, bool kInTf32>
 struct AttendByTiles {
   static constexpr int kQueries = kDepth > 64 ? 32 : 64;  // As many as shared memory holds.
   static constexpr int kThreads = kQueries / kWarpQueries * WarpThreads::kSize;
@@ -224,18 +216,31 @@ struct AttendByTiles {
     return combine(own, WarpThreads::From(WarpThreads::Rank() ^ 2, own));
   }
 
+  // Beyond the last query or key, the last one's bias stands in.
+  __device__ void FetchBiases(const Head<T>& head, int64_t first_query, int64_t first_key,
+                              T (&biases)[kTileKeys / 2]) const {
+    const auto row = [&](int i) {
+      return head.RowOf(problem.bias, std::min(first_query + RowOfSum(i), problem.queries - 1));
+    };
+    const T* rows[] = {row(0), row(2)};
+    RN_UNROLL
+    for (int n = 0; n < kTileKeys / 2; ++n) {
+      const int64_t key = std::min(first_key + ColumnOfSum(n / 4, n % 4), problem.keys - 1);
+      biases[n] = rows[n % 4 / 2][problem.bias.column_stride != 0 ? key : 0];
+    }
+  }
+
   // Turns a warp's products into shares, and corrects the sums that earlier shares have made.
-  __device__ void Weigh(const Head& head, int64_t first_query, int64_t first_key,
+  __device__ void Weigh(const Head<T>& head, int64_t first_key, const T (&biases)[kTileKeys / 2],
                         float (&scores)[kTileKeys / 8][4], RunningSoftmax (&softmax)[2],
                         float (&mixed)[kDepth / 8][4], Line<kTileKeys>* shares) const {
+    const auto keys_left = static_cast<int>(std::min(problem.keys - first_key, int64_t{kTileKeys}));
     float greatest[] = {kMinusInfinity, kMinusInfinity};
     RN_UNROLL
     for (int n = 0; n < kTileKeys / 2; ++n) {
-      const int64_t query = first_query + RowOfSum(n % 4);
-      const int64_t key = first_key + ColumnOfSum(n / 4, n % 4);
       float& score = scores[n / 4][n % 4];
-      const bool exists = query < problem.queries && key < problem.keys;
-      score = exists ? head.Score(score, query, key) : kMinusInfinity;
+      const bool exists = ColumnOfSum(n / 4, n % 4) < keys_left;
+      score = exists ? head.Score(score, biases[n]) : kMinusInfinity;
       greatest[n % 4 / 2] = std::fmax(greatest[n % 4 / 2], score);
     }
     const auto larger = [](float a, float b) { return std::fmax(a, b); };
@@ -255,11 +260,11 @@ struct AttendByTiles {
     Memory& memory = BlockThreads::Shared<Memory>();
     const int64_t first_of_block = query_tiles.Peel(index) * kQueries;
     const int64_t inner = inner_batch.Peel(index);
-    const Head head = {problem, index, inner};
+    const Head<T> head = {problem, index, inner};
     const int own_rows = BlockThreads::Rank() / WarpThreads::kSize * kWarpQueries;
     const int64_t first_query = first_of_block + own_rows;
 
-    TileCopy<kDepth, kThreads, kInTf32> tile;
+    TileCopy<T, kDepth, kThreads, kInTf32> tile;
     for (int row = 0; row < kQueries; row += kTileKeys) {
       tile.Fetch(head, problem.query, first_of_block + row, problem.queries, problem.key_depth);
       tile.Put(memory.queries + row);
@@ -270,10 +275,12 @@ struct AttendByTiles {
     for (int64_t first_key = 0; first_key < problem.keys; first_key += kTileKeys) {
       tile.Put(memory.keys);
       tile.Fetch(head, problem.value, first_key, problem.keys, problem.value_depth);
+      T biases[kTileKeys / 2] = {};
+      if (head.has_bias()) FetchBiases(head, first_query, first_key, biases);
       __syncthreads();
       float scores[kTileKeys / 8][4] = {};
       AddProduct<kInTf32>(scores, memory.queries + own_rows, memory.keys);
-      Weigh(head, first_query, first_key, scores, softmax, mixed, memory.shares + own_rows);
+      Weigh(head, first_key, biases, scores, softmax, mixed, memory.shares + own_rows);
       __syncthreads();
       tile.PutTransposed(memory.values);
       tile.Fetch(head, problem.key, first_key + kTileKeys, problem.keys, problem.key_depth);
@@ -282,14 +289,18 @@ struct AttendByTiles {
       __syncthreads();
     }
 
-    const float inverses[] = {1 / AlongRow(softmax[0].sum, scalar::Plus()),
-                              1 / AlongRow(softmax[1].sum, scalar::Plus())};
     RN_UNROLL
-    for (int n = 0; n < kDepth / 2; ++n) {
-      const int64_t query = first_query + RowOfSum(n % 4);
-      const int column = ColumnOfSum(n / 4, n % 4);
-      if (query < problem.queries && column < problem.value_depth) {
-        head.Write(query, column, mixed[n / 4][n % 4] * inverses[n % 4 / 2]);
+    for (int half = 0; half < 2; ++half) {
+      const float inverse = 1 / AlongRow(softmax[half].sum, scalar::Plus());
+      const int64_t query = first_query + RowOfSum(2 * half);
+      if (query >= problem.queries) continue;
+      T* row = head.RowOf(problem.output, query);
+      RN_UNROLL
+      for (int block = 0; block < kDepth / 8; ++block) {
+        const int column = ColumnOfSum(block, 0);
+        if (column >= problem.value_depth) continue;
+        StoreFloats<T, 2>(row + column, 0,
+                          [&](int i) { return mixed[block][2 * half + i] * inverse; });
       }
     }
   }
@@ -302,33 +313,43 @@ __global__ void __launch_bounds__(F::kThreads)
   for (int64_t i = blockIdx.x; i < count; i += gridDim.x) functor(i);
 }
 
-template <int kDepth>
-void Attend(Device& device, const AttentionProblem& problem) {
-  const auto start = [&]<typename F>() {
-    const Divisor query_tiles(CeilDiv(problem.queries, F::kQueries));
-    const int64_t count = problem.batch[0] * problem.batch[1] * query_tiles.value();
-    StartKernel<F>(device, AttentionKernel<F>, count, count,
-                   {problem, query_tiles, Divisor(problem.batch[1])}, F::kThreads);
-  };
+template <typename F>
+void Start(Device& device, const AttentionProblem& problem) {
+  const Divisor query_tiles(CeilDiv(problem.queries, F::kQueries));
+  const int64_t count = problem.batch[0] * problem.batch[1] * query_tiles.value();
+  StartKernel<F>(device, AttentionKernel<F>, count, count,
+                 {problem, query_tiles, Divisor(problem.batch[1])}, F::kThreads);
+}
+
+template <typename T, int kDepth>
+void AttendAtDepth(Device& device, const AttentionProblem& problem) {
   // TF32 holds every half and every bfloat16 exactly.
-  if (problem.allows_tf32 || problem.type != DType::kFloat) {
-    start.template operator()<AttendByTiles<kDepth, true>>();
-  } else {
-    start.template operator()<AttendByTiles<kDepth, false>>();
+  if constexpr (std::is_same_v<T, float>) {
+    if (!problem.allows_tf32) return Start<AttendByTiles<T, kDepth, false>>(device, problem);
   }
+  Start<AttendByTiles<T, kDepth, true>>(device, problem);
+}
+
+template <typename T>
+void Attend(Device& device, const AttentionProblem& problem) {
+  const int depth = std::max(problem.key_depth, problem.value_depth);
+  if (depth <= 32) return AttendAtDepth<T, 32>(device, problem);
+  if (depth <= 64) return AttendAtDepth<T, 64>(device, problem);
+  AttendAtDepth<T, AttentionProblem::kMaxDepth>(device, problem);
 }
 
 #else
 
 // The simulated device has no warps, so each call takes one query through the keys.
+template <typename T>
 struct AttendByQuery {
   AttentionProblem problem;
 
   void operator()(int64_t index) const {
     const int64_t query = Divisor(problem.queries).Peel(index);
-    const Head head = {problem, index / problem.batch[1], index % problem.batch[1]};
-    const auto at = [&](const HeadMatrices& matrices, int64_t row, int column) {
-      return LoadFloat(matrices.data, problem.type, head.Offset(matrices, row, column));
+    const Head<T> head = {problem, index / problem.batch[1], index % problem.batch[1]};
+    const auto at = [&](const HeadMatrices& matrices, int64_t row, int64_t column) {
+      return head.RowOf(matrices, row)[column * matrices.column_stride];
     };
     RunningSoftmax softmax;
     float mixed[AttentionProblem::kMaxDepth] = {};
@@ -337,7 +358,7 @@ struct AttendByQuery {
       for (int i = 0; i < problem.key_depth; ++i) {
         product += at(problem.query, query, i) * at(problem.key, key, i);
       }
-      const float score = head.Score(product, query, key);
+      const float score = head.Score(product, head.has_bias() ? at(problem.bias, query, key) : T{});
       const float correction = softmax.Raise(score);
       const float share = softmax.Share(score);
       softmax.sum += share;
@@ -345,23 +366,22 @@ struct AttendByQuery {
         mixed[i] = mixed[i] * correction + share * at(problem.value, key, i);
       }
     }
-    for (int i = 0; i < problem.value_depth; ++i) head.Write(query, i, mixed[i] / softmax.sum);
+    T* row = head.RowOf(problem.output, query);
+    for (int i = 0; i < problem.value_depth; ++i) row[i] = Convert<T>(mixed[i] / softmax.sum);
   }
 };
+
+template <typename T>
+void Attend(Device& device, const AttentionProblem& problem) {
+  Launch(device, problem.batch[0] * problem.batch[1] * problem.queries, AttendByQuery<T>{problem});
+}
 
 #endif
 
 }  // namespace
 
 void Solve(Device& device, const AttentionProblem& problem) {
-#ifdef __CUDACC__
-  const int depth = std::max(problem.key_depth, problem.value_depth);
-  if (depth <= 32) return Attend<32>(device, problem);
-  if (depth <= 64) return Attend<64>(device, problem);
-  Attend<AttentionProblem::kMaxDepth>(device, problem);
-#else
-  Launch(device, problem.batch[0] * problem.batch[1] * problem.queries, AttendByQuery{problem});
-#endif
+  WithFloatType(problem.type, [&]<typename T>() { Attend<T>(device, problem); });
 }
 
 }  // namespace runnel::gpu::direct

@@ -72,7 +72,9 @@ class ConvolutionOnDevice final : public ConvolutionKernel {
     const int64_t inputs = convolution.group_inputs();
     const int64_t outputs = convolution.outputs;
     Tensor& filter = tensors.filter;
-    if (result() != kFilter && !is_reordered_) {
+    const bool keeps_order = IsDepthwise(convolution);
+    RN_REQUIRE(!keeps_order || !is_reordered_, "a depthwise filter must not be reordered");
+    if (result() != kFilter && !is_reordered_ && !keeps_order) {
       filter = Transposed(filter.Reshaped({taps, inputs, outputs}), LibraryOrder(channels_first),
                           context.threads());
     }
@@ -80,7 +82,7 @@ class ConvolutionOnDevice final : public ConvolutionKernel {
     constexpr Result kResults[] = {Result::kInput, Result::kFilter, Result::kOutput};
     RN_RETURN_IF_ERROR(Solve(context.device(), convolution, kResults[result()], channels_first, {},
                              tensors, context.threads()));
-    if (result() != kFilter) return OkStatus();
+    if (result() != kFilter || keeps_order) return OkStatus();
     filter.Reshape(channels_first ? Shape{outputs, inputs, taps} : Shape{outputs, taps, inputs});
     filter =
         Transposed(filter, channels_first ? Shape{2, 1, 0} : Shape{1, 2, 0}, context.threads());
@@ -98,12 +100,8 @@ struct FilterReader {
 };
 
 constexpr FilterReader kFilterReaders[] = {
-    {"Conv2D", k2D, kOutput},
-    {"Conv2DBackpropInput", k2D, kInput},
-    {"Conv3D", k3D, kOutput},
-    {"Conv3DBackpropInputV2", k3D, kInput},
-    {"DepthwiseConv2dNative", kDepthwise, kOutput},
-    {"DepthwiseConv2dNativeBackpropInput", kDepthwise, kInput},
+    {"Conv2D", k2D, kOutput},    {"Conv2DBackpropInput", k2D, kInput},
+    {"Conv3D", k3D, kOutput},    {"Conv3DBackpropInputV2", k3D, kInput},
     {"Conv", kAnyRank, kOutput},
 };
 
@@ -144,7 +142,8 @@ void ReorderFilterOnce(Rewriter& rewriter, const Application& root) {
   }
   const Shape dims = filter.shape().dims();
   const int64_t taps = dims.Product(0, dims.rank() - 2);
-  const int64_t group_inputs = reader.kind == kDepthwise ? 1 : dims[dims.rank() - 2];
+  const int64_t group_inputs = dims[dims.rank() - 2];
+  if (group_inputs == 1) return;  // The convolution may be depthwise.
   const auto ints = [&](const Shape& values) { return rewriter.Ints(values, DType::kInt64); };
   filter = Apply("Reshape", {filter, ints({taps, group_inputs, -1})});
   filter = Apply("Transpose", {filter, ints(LibraryOrder(spec->channels_first()))});
@@ -169,9 +168,7 @@ RN_REGISTER_OPS(kOps);
 
 constexpr RewriteEntry kRewrites[] = {
     {"reorder_filter_once", RewritePhase::kLower,
-     "Conv Conv2D Conv2DBackpropInput Conv3D Conv3DBackpropInputV2 DepthwiseConv2dNative "
-     "DepthwiseConv2dNativeBackpropInput",
-     ReorderFilterOnce, "GPU"},
+     "Conv Conv2D Conv2DBackpropInput Conv3D Conv3DBackpropInputV2", ReorderFilterOnce, "GPU"},
 };
 RN_REGISTER_REWRITES(kRewrites);
 

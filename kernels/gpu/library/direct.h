@@ -1,5 +1,5 @@
-// Functors that solve a problem without a library. Those for products and convolutions are slow,
-// and serve for what a library declines.
+// Functors that solve a problem without a library. The general ones for products and convolutions
+// are slow, and serve for what a library declines.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +15,15 @@ namespace gpu::direct {
 // These two leave the epilogue to Finish.
 void Solve(Device& device, const ProductProblem& problem);
 void Solve(Device& device, const ConvolutionProblem& problem);
+
+// For a convolution in two dimensions whose groups have one input each. Here the filter is
+// [height, width, outputs]. The output gets its epilogue. The filter's gradient is written as that
+// many partial sums, [DepthwiseParts(problem), height, width, outputs], in float.
+int64_t DepthwiseParts(const ConvolutionProblem& problem);
+void SolveDepthwise(Device& device, const ConvolutionProblem& problem);
+
+// Writes each window of an input whose channels are last as one row of a dense matrix.
+void UnrollWindows(Device& device, const ConvolutionProblem& problem, void* rows);
 
 // Applies an epilogue in place to `count` sums, in rows of `columns`.
 void Finish(Device& device, DType type, const Epilogue& epilogue, void* sums, int64_t count,

@@ -2,6 +2,7 @@
 #include "kernels/product/fused_ops.h"
 
 #include <memory>
+#include <mutex>
 #include <utility>
 
 #include "core/op/resource.h"
@@ -21,12 +22,30 @@ struct WeightMatrix {
   bool transposed = false;
   ColumnSteps unfolded;  // They follow the product. Their operands are on the device.
 
+  struct KeptRows {
+    std::mutex mutex;
+    Tensor values;
+  };
+  std::shared_ptr<KeptRows> kept_rows;  // Only for prepared weights.
+
   int64_t depth() const { return values.num_elements() / columns; }
 
   // As [columns, depth], which is how cuDNN wants a filter, and what tensor cores read best.
   Tensor ByColumns(ThreadPool& threads) const {
     if (transposed) return values;
     return Transposed(values.Reshaped({depth(), columns}), {1, 0}, threads);
+  }
+
+  // As [depth, columns], which is how the depthwise kernels want a filter.
+  Tensor ByRows(ThreadPool& threads) const {
+    if (!transposed) return values;
+    const auto make = [&] {
+      return Transposed(values.Reshaped({columns, depth()}), {1, 0}, threads);
+    };
+    if (kept_rows == nullptr) return make();
+    const std::scoped_lock lock(kept_rows->mutex);
+    if (!kept_rows->values.has_value()) kept_rows->values = make();
+    return kept_rows->values;
   }
 
   WeightMatrix Scaled(const Tensor& scales, KernelContext& context) const {
@@ -65,6 +84,7 @@ Status PrepareWeights(KernelContext& context) {
   if (context.num_inputs() > 2 && context.input(2).num_elements() > 0) {
     RN_ASSIGN_OR_RETURN(prepared->matrix.unfolded, ReadSteps(context.attrs(), context.input(2)));
   }
+  prepared->matrix.kept_rows = std::make_shared<WeightMatrix::KeptRows>();
   prepared->shape = context.input(0).shape();
   context.set_output(0, Tensor::OfHandle(DType::kVariant, std::move(prepared)));
   return OkStatus();
@@ -248,9 +268,11 @@ class FusedConvolution final : public Fused {
       if (convolution.is_pointwise() && convolution.groups == 1) {
         return Multiply(device, x, filter, epilogue, output);
       }
-      ConvolutionTensors tensors = {x, filter.ByColumns(context.threads()), output};
+      ThreadPool& threads = context.threads();
+      ConvolutionTensors tensors = {
+          x, IsDepthwise(convolution) ? filter.ByRows(threads) : filter.ByColumns(threads), output};
       return Solve(device, convolution, ConvolutionProblem::Result::kOutput, false, epilogue,
-                   tensors, context.threads());
+                   tensors, threads);
     };
     return Finish(context, sizes.output.dims(), filter, compute);
   }

@@ -80,6 +80,11 @@ struct ConvolutionProblem {
   Epilogue epilogue;  // Only for an output whose channels are last.
 };
 
+// Of one image, or of the filter.
+inline int64_t Pixels(const ConvolutionProblem& problem, int64_t Slide::* length) {
+  return problem.axes[0].*length * problem.axes[1].*length * problem.axes[2].*length;
+}
+
 // The input is [batch, depth, height, width, channels], and the output likewise. No dilation.
 struct PoolingProblem {
   enum class Kind : uint8_t { kMax, kAverage };
@@ -141,7 +146,7 @@ struct HeadMatrices {
 
 // output = softmax(query * transpose(key) * scale + bias) * value, for each place in the batch. The
 // depths are multiples of kDepthStep. The rows of all but the bias are contiguous, and aligned to
-// kDepthStep elements.
+// kDepthStep elements. The bias has a column stride of 0 or 1.
 struct AttentionProblem {
   static constexpr int kDepthStep = 4;
   static constexpr int kMaxDepth = 128;

@@ -3,8 +3,7 @@
 #include "kernels/gpu/elements.h"
 #include "kernels/gpu/launch.h"
 #include "kernels/gpu/library/direct.h"
-#include "kernels/math/scalar/activation.h"
-#include "kernels/math/scalar/transcendental.h"
+#include "kernels/gpu/library/epilogue.h"
 
 namespace runnel::gpu::direct {
 namespace {
@@ -171,40 +170,37 @@ struct ApplyEpilogue {
   RN_DEVICE void operator()(int64_t index) const {
     int64_t row = index;
     const int64_t in_row = packs_per_row.Peel(row);
-    const auto load = [](const void* array, int64_t at) {
-      return array != nullptr ? LoadFloats<T, kWidth>(array, at) : Pack<float, kWidth>{};
-    };
-    const auto x = LoadFloats<T, kWidth>(sums, index);
-    const auto residual = load(epilogue.residual, index);
-    const auto bias = load(epilogue.bias, in_row);
-    const auto slopes = load(epilogue.slopes, in_row);
-    StoreFloats<T, kWidth>(sums, index, [&](int i) {
-      return Activate(x.lanes[i] + bias.lanes[i] + residual.lanes[i], slopes.lanes[i]);
-    });
+    FinishPack<T, kWidth>(epilogue, LoadFloats<T, kWidth>(sums, index), sums, index, in_row);
   }
+};
 
-  RN_DEVICE float Activate(float x, float own_slope) const {
-    switch (epilogue.activation) {
-      case Activation::kNone:
-        break;
-      case Activation::kClamp:
-        return x < epilogue.low ? epilogue.low : (x > epilogue.high ? epilogue.high : x);
-      case Activation::kLeakyRelu:
-        return scalar::LeakyRelu()(x, epilogue.slope);
-      case Activation::kPrelu:
-        return scalar::LeakyRelu()(x, own_slope);
-      case Activation::kSigmoid:
-        return scalar::Sigmoid()(x);
-      case Activation::kTanh:
-        return scalar::Tanh()(x);
-      case Activation::kSwish:
-        return scalar::Swish()(x);
-      case Activation::kGelu:
-        return scalar::Gelu()(x);
-      case Activation::kApproximateGelu:
-        return scalar::ApproximateGelu()(x);
+// Copies a pack of channels for one tap of one window.
+template <typename T, int kWidth>
+struct CopyTap {
+  const Pack<T, kWidth>* input;
+  Pack<T, kWidth>* rows;
+  Slide axes[kImageAxes];
+  Divisor packs;
+  Divisor taps[kImageAxes];
+  Divisor windows[kImageAxes];
+
+  RN_DEVICE void operator()(int64_t index) const {
+    int64_t source = index;
+    const int64_t pack = packs.Peel(source);
+    int64_t at[kImageAxes];
+    RN_UNROLL
+    for (int i = kImageAxes - 1; i >= 0; --i) at[i] = taps[i].Peel(source) * axes[i].dilation;
+    RN_UNROLL
+    for (int i = kImageAxes - 1; i >= 0; --i) {
+      at[i] += windows[i].Peel(source) * axes[i].stride - axes[i].padding;
     }
-    return x;
+    bool is_inside = true;
+    RN_UNROLL
+    for (int i = 0; i < kImageAxes; ++i) {
+      is_inside &= at[i] >= 0 && at[i] < axes[i].input;
+      source = source * axes[i].input + at[i];
+    }
+    StorePack(rows + index, is_inside ? input[source * packs.value() + pack] : Pack<T, kWidth>{});
   }
 };
 
@@ -228,9 +224,7 @@ void Solve(Device& device, const ProductProblem& problem) {
 
 void Solve(Device& device, const ConvolutionProblem& problem) {
   const Slide* axes = problem.axes;
-  const auto pixels = [&](int64_t Slide::* length) {
-    return axes[0].*length * axes[1].*length * axes[2].*length;
-  };
+  const auto pixels = [&](int64_t Slide::* length) { return Pixels(problem, length); };
   const int64_t group_inputs = problem.inputs / problem.groups;
   const int64_t sizes[] = {problem.batch * pixels(&Slide::input) * problem.inputs,
                            problem.outputs * pixels(&Slide::filter) * group_inputs,
@@ -264,6 +258,23 @@ void Finish(Device& device, DType type, const Epilogue& epilogue, void* sums, in
            ApplyEpilogue<T, kWidth>{epilogue, sums, Divisor(columns / kWidth)});
   };
   WithFloatPacks(type, columns, {sums, epilogue.bias, epilogue.residual, epilogue.slopes}, start);
+}
+
+void UnrollWindows(Device& device, const ConvolutionProblem& problem, void* rows) {
+  WithFloatPacks(
+      problem.type, problem.inputs, {problem.input, rows}, [&]<typename T, int kWidth>() {
+        CopyTap<T, kWidth> copy = {.input = static_cast<const Pack<T, kWidth>*>(problem.input),
+                                   .rows = static_cast<Pack<T, kWidth>*>(rows),
+                                   .packs = Divisor(problem.inputs / kWidth)};
+        int64_t count = problem.batch * copy.packs.value();
+        for (int i = 0; i < kImageAxes; ++i) {
+          const Slide& axis = copy.axes[i] = problem.axes[i];
+          copy.taps[i] = Divisor(axis.filter);
+          copy.windows[i] = Divisor(axis.output);
+          count *= axis.filter * axis.output;
+        }
+        Launch(device, count, copy);
+      });
 }
 
 void ScaleRows(Device& device, const float* from, const float* factors, int64_t rows,

@@ -8,6 +8,7 @@
 #include "kernels/gpu/library/backend.h"
 #include "kernels/gpu/library/direct.h"
 #include "kernels/gpu/library/even_padding.h"
+#include "kernels/gpu/reduce.h"
 
 namespace runnel::gpu {
 namespace {
@@ -48,6 +49,19 @@ Status SolveAndFinish(Device& device, Problem problem, void* sums, int64_t count
   }
   if (!DoesNothing(epilogue)) direct::Finish(device, problem.type, epilogue, sums, count, columns);
   return OkStatus();
+}
+
+void SolveDepthwise(Device& device, ConvolutionProblem problem, ConvolutionTensors& tensors) {
+  const bool writes_filter = problem.result == ConvolutionProblem::Result::kFilter;
+  const Tensor filter =
+      writes_filter ? Tensor::In(&device, DType::kFloat,
+                                 {direct::DepthwiseParts(problem), tensors.filter.num_elements()})
+                    : tensors.filter;
+  problem.input = Address(tensors.input);
+  problem.filter = Address(filter);
+  problem.output = Address(tensors.output);
+  direct::SolveDepthwise(device, problem);
+  if (writes_filter) Reduce({}, filter, math::AxisSet().set(0), tensors.filter);
 }
 
 // Sizes or coordinates, in the order of the input's axes.
@@ -122,6 +136,10 @@ Status Solve(Device& device, const Convolution& convolution, ConvolutionProblem:
                                 .groups = convolution.groups,
                                 .axes = {convolution.depth, convolution.height, convolution.width},
                                 .epilogue = epilogue};
+  if (IsDepthwise(convolution)) {
+    SolveDepthwise(device, problem, tensors);
+    return OkStatus();
+  }
   const Shape given = InputShape(problem);
   const Shape corner = EvenOutPadding(problem);
   const Shape padded = InputShape(problem);

@@ -11,7 +11,13 @@ inline constexpr DTypeSet kLibraryTypes = {DType::kFloat, DType::kHalf, DType::k
 
 Status Solve(Device& device, const ProductProblem& problem);
 
-// A convolution's tensors, laid out as ConvolutionProblem says. The result is newly allocated.
+// Whether the convolution runs on Runnel's own kernels, whose filter is in the op's order.
+inline bool IsDepthwise(const Convolution& convolution) {
+  return convolution.groups > 1 && convolution.group_inputs() == 1 && convolution.is_flat();
+}
+
+// A convolution's tensors, laid out as ConvolutionProblem says unless it IsDepthwise. The result is
+// newly allocated.
 struct ConvolutionTensors {
   Tensor input;
   Tensor filter;

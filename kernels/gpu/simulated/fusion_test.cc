@@ -155,11 +155,17 @@ TEST_F(Fusion, AScaleThatCannotBeFoldedSpoilsNoOtherFusion) {
   EXPECT_THAT(StepsOf(graph_.Op("Relu6", {huge})), ElementsAre("_FusedProduct"));
 }
 
+TEST_F(Fusion, ADepthwiseConvolutionTakesPreparedWeights) {
+  TF_Output y =
+      Convolution("Conv2D", {Fed({2, 5, 6, 8}), graph_.Const(Random({3, 3, 1, 8}))}, "NHWC");
+  y = graph_.Op("Relu6", {graph_.Op("Mul", {y, graph_.Const(Random({8}))})});
+  EXPECT_THAT(StepsOf(y), ElementsAre("_FusedConvolution"));
+}
+
 TEST_F(Fusion, AConstantFilterIsReorderedOnce) {
   const auto filter = [&](const Dims& dims) { return graph_.Const(Random(dims)); };
   for (const TF_Output y :
        {Convolution("Conv2D", {Fed({2, 3, 5, 4}), filter({3, 2, 3, 6})}, "NCHW"),
-        Convolution("DepthwiseConv2dNative", {Fed({2, 3, 5, 4}), filter({3, 2, 3, 2})}, "NCHW"),
         Convolution("Conv3D", {Fed({1, 2, 3, 4, 3}), filter({2, 2, 3, 3, 5})}, "NDHWC"),
         Convolution("Conv3D", {Fed({1, 2, 3, 4, 3}), filter({1, 1, 1, 3, 5})}, "NDHWC")}) {
     EXPECT_THAT(StepsOf(y), ElementsAre("_ReorderedConvolution"));
