@@ -11,7 +11,11 @@ cc_library(
         ["*.h"],
         exclude = PRIVATE_HEADERS + ["testing.h"],
     ),
-    implementation_deps = ["//core/base/os"],
+    implementation_deps = [
+        "//core/base/os",
+        "//core/base/os:lock_file",
+        "//core/formats/proto:partial_reflection",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         "//core/formats/proto:protos_reflection",

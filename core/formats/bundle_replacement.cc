@@ -9,9 +9,12 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <optional>
 #include <thread>
 #include <vector>
 
+#include "core/base/file_system.h"
+#include "core/base/os/lock_file.h"
 #include "core/formats/staged_files.h"
 
 namespace runnel {
@@ -33,6 +36,16 @@ class ReplacementLock {
  private:
   static constinit inline std::atomic<pid_t> holder_{0};
 };
+
+// Keeps other processes from replacing a local checkpoint while `lock` lives.
+Status ExcludeOtherProcesses(const std::string& index_path, std::optional<LockFile>& lock) {
+  const std::string path = StrCat(index_path, ".new-0");
+  RN_ASSIGN_OR_RETURN(const FileSystem* files, FileSystemFor(path));
+  if (files != &LocalFileSystem()) return OkStatus();
+  const int error_number = lock.emplace(std::string(Uri(path).path)).Acquire();
+  if (error_number == 0) return OkStatus();
+  return ErrnoStatus(error_number, StrCat("cannot lock '", path, "'"));
+}
 
 // Zero if there is no checkpoint that this process could restore.
 StatusOr<int32_t> CountShards(const std::string& prefix) {
@@ -107,13 +120,20 @@ StatusOr<Moves> Stage(const std::string& prefix, BundleIndex& index,
   return moves;
 }
 
-StatusOr<Moves> StageStandIn(const std::string& prefix, BundleIndex& index,
-                             std::span<const std::string> shards, StagedFiles& staged) {
-  const std::string name = StrCat(prefix, ".data");
+StatusOr<std::vector<std::string>> StageDuplicates(const std::string& name,
+                                                   std::span<const std::string> shards,
+                                                   StagedFiles& staged) {
   std::vector<std::string> files;
   for (const std::string& shard : shards) {
     RN_ASSIGN_OR_RETURN(files.emplace_back(), staged.Duplicate(name, shard));
   }
+  return files;
+}
+
+StatusOr<Moves> StageStandIn(const std::string& prefix, BundleIndex& index,
+                             std::span<const std::string> shards, StagedFiles& staged) {
+  const std::string name = StrCat(prefix, ".data");
+  RN_ASSIGN_OR_RETURN(std::vector<std::string> files, StageDuplicates(name, shards, staged));
   RN_ASSIGN_OR_RETURN(files.emplace_back(), staged.Write(name, BundleIndexPath(prefix),
                                                          [](WritableFile&) { return OkStatus(); }));
   return Stage(prefix, index, files, staged);
@@ -122,10 +142,12 @@ StatusOr<Moves> StageStandIn(const std::string& prefix, BundleIndex& index,
 }  // namespace
 
 Status ReplaceBundle(const std::string& prefix, BundleIndex index,
-                     std::span<const std::string> shards) {
+                     std::span<const std::string> shards, ShardSource source) {
+  const std::string index_path = BundleIndexPath(prefix);
+  std::optional<LockFile> file_lock;
+  RN_RETURN_IF_ERROR(ExcludeOtherProcesses(index_path, file_lock));
   const ReplacementLock lock;
   const auto count = static_cast<int32_t>(shards.size());
-  const std::string index_path = BundleIndexPath(prefix);
   RN_ASSIGN_OR_RETURN(const int32_t old_count, CountShards(prefix));
   RN_ASSIGN_OR_RETURN(std::vector<std::string> outdated, ExistingShards(prefix, old_count));
   for (int32_t shard = 0; shard < count; ++shard) {
@@ -136,16 +158,22 @@ Status ReplaceBundle(const std::string& prefix, BundleIndex index,
     RN_RETURN_IF_ERROR(CopyPermissions(original, shards[shard]));
   }
   StagedFiles staged;
-  RN_ASSIGN_OR_RETURN(const Moves usual, Stage(prefix, index, shards, staged));
 
   // An old checkpoint of fewer shards needs the stand-in too: it may be one of those being merged.
   if (old_count == 0 || old_count > count) {
+    std::vector<std::string> files(shards.begin(), shards.end());
+    if (source == ShardSource::kOtherCheckpoints) {
+      RN_ASSIGN_OR_RETURN(files, StageDuplicates(StrCat(prefix, ".data"), shards, staged));
+      outdated.insert(outdated.end(), shards.begin(), shards.end());
+    }
+    RN_ASSIGN_OR_RETURN(const Moves usual, Stage(prefix, index, files, staged));
     RN_RETURN_IF_ERROR(usual.Run());
     RN_RETURN_IF_ERROR(SyncAfterReplacing(index_path));
   } else {
     if (old_count == count) outdated.clear();
     for (int32_t shard = 0; shard <= count; ++shard)
       outdated.push_back(BundleDataPath(prefix, shard, count + 1));
+    RN_ASSIGN_OR_RETURN(const Moves usual, Stage(prefix, index, shards, staged));
     RN_ASSIGN_OR_RETURN(const Moves stand_in, StageStandIn(prefix, index, shards, staged));
     RN_RETURN_IF_ERROR(stand_in.Run());
     RN_RETURN_IF_ERROR(SyncAfterReplacing(index_path));

@@ -115,7 +115,7 @@ Status WriteBundle(const std::string& prefix, std::span<const TensorToSave> tens
     return WriteData(tensors, file, index);
   }));
   RN_RETURN_IF_ERROR(CheckSlicesAreApart(index));
-  return ReplaceBundle(prefix, std::move(index), {&data, 1});
+  return ReplaceBundle(prefix, std::move(index), {&data, 1}, ShardSource::kTemporaryFiles);
 }
 
 Status MergeBundles(std::span<const std::string> prefixes, const std::string& merged_prefix) {
@@ -136,7 +136,8 @@ Status MergeBundles(std::span<const std::string> prefixes, const std::string& me
   }
   RN_RETURN_IF_ERROR(CheckSlicesAreApart(merged));
   RN_RETURN_IF_ERROR(CreateDirectoriesFor(BundleIndexPath(merged_prefix)));
-  RN_RETURN_IF_ERROR(ReplaceBundle(merged_prefix, std::move(merged), shards));
+  RN_RETURN_IF_ERROR(
+      ReplaceBundle(merged_prefix, std::move(merged), shards, ShardSource::kOtherCheckpoints));
   for (const std::string& prefix : prefixes) {
     // Under another spelling of the merged prefix, there is a whole checkpoint by now.
     CatchExceptions([&]() -> Status {

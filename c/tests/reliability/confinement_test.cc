@@ -2,6 +2,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "c/tests/reliability/models.h"
 #include "tensorflow/c/runnel.h"
 
@@ -140,8 +142,12 @@ TEST_F(Confinement, MovesNoLinks) {
   ASSERT_EQ(rename((inside_ + "/" + shard).c_str(), (inside_ + "/data").c_str()), 0);
   Link("../data", shard);
   EXPECT_EQ(Try(AddRestore(graph_, Path(inside_ + "/variables/variables"))), TF_OK);
-  EXPECT_EQ(Try(Merge(inside_ + "/variables/variables", inside_ + "/merged")),
-            TF_PERMISSION_DENIED);
+  ASSERT_EQ(Try(AddSave(graph_, Path(inside_ + "/old"), graph_.Const(Int(1)))), TF_OK);
+  for (const std::string& merged : {inside_ + "/old", inside_ + "/new"}) {
+    EXPECT_EQ(Try(Merge(inside_ + "/variables/variables", merged)), TF_OK);
+    EXPECT_EQ(Try(AddRestore(graph_, Path(merged))), TF_OK);
+    EXPECT_FALSE(std::filesystem::is_symlink(merged + ".data-00000-of-00001"));
+  }
 }
 
 TEST_F(Confinement, HoldsOnWorkerThreads) {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <filesystem>
 
 #include "c/tests/reliability/faults.h"
 #include "c/tests/reliability/models.h"
@@ -13,6 +14,8 @@ namespace {
 using ::testing::AnyOf;
 using ::testing::ElementsAre;
 using ::testing::IsSupersetOf;
+using ::testing::Lt;
+using ::testing::UnorderedElementsAre;
 
 class KilledSave : public ::testing::Test {
  protected:
@@ -88,6 +91,40 @@ TEST_F(KilledSave, SoDoesAMergeIntoOneOfItsParts) {
   const Operations add = {save_[0], SavePart(part_ + "0", "other"),
                           Merge({part_ + "0", folder_ + "/model"})};
   SweepKills(save_, add);
+}
+
+TEST_F(KilledSave, AMergeToANewPrefixLeavesItsPartsOrTheResult) {
+  const Operations parts = {SavePart(part_ + "0", "w"), SavePart(part_ + "1", "other")};
+  TF_Operation* merge = Merge({part_ + "0", part_ + "1"});
+  bool was_killed = true;
+  for (int64_t allowed = 0; was_killed && !HasFailure(); ++allowed) {
+    std::filesystem::remove_all(folder_);
+    Save(parts, 2);
+    was_killed = SaveInChild({merge}, allowed);
+    if (!std::filesystem::exists(folder_ + "/model.index")) Save({merge}, 2);
+    EXPECT_THAT(session_.RunInts({}, {restored_}), ElementsAre(2)) << allowed;
+  }
+  EXPECT_THAT(NamesIn(folder_), UnorderedElementsAre("model.index", "model.data-00000-of-00002",
+                                                     "model.data-00001-of-00002"));
+}
+
+TEST_F(KilledSave, ProcessesThatShareAPrefixTakeTurns) {
+  constexpr int kProcesses = 4;
+  for (int round = 0; round < 20 && !HasFailure(); ++round) {
+    std::vector<pid_t> children;
+    for (int value = 0; value < kProcesses; ++value) {
+      if (children.emplace_back(fork()) != 0) continue;
+      for (int i = 0; i < 20; ++i) Save(save_, value);
+      _exit(HasFailure() ? 1 : 0);
+    }
+    for (const pid_t child : children) {
+      int outcome = -1;
+      waitpid(child, &outcome, 0);
+      EXPECT_EQ(outcome, 0);
+    }
+    EXPECT_THAT(session_.RunInts({}, {restored_}), ElementsAre(Lt(kProcesses)));
+    EXPECT_THAT(NamesIn(folder_), UnorderedElementsAre("model.index", "model.data-00000-of-00001"));
+  }
 }
 
 }  // namespace

@@ -6,11 +6,23 @@ cc_library(
     name = "os",
     srcs = glob(
         ["*.cc"],
-        exclude = ["*_test.cc"],
+        exclude = [
+            "*_test.cc",
+            "lock_file.cc",
+        ],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["lock_file.h"],
+    ),
     implementation_deps = ["//core/base:take_until"],
     linkopts = ["-pthread"],
+)
+
+cc_library(
+    name = "lock_file",
+    srcs = ["lock_file.cc"],
+    hdrs = ["lock_file.h"],
 )
 
 cc_test(
