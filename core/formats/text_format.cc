@@ -17,6 +17,7 @@
 #include "core/formats/proto/checkpoint.upbdefs.h"
 #include "core/formats/proto/config.upbdefs.h"
 #include "core/formats/proto/example.upbdefs.h"
+#include "core/formats/proto/partial.upbdefs.h"
 #include "core/formats/proto/saved_model.upbdefs.h"
 #include "core/formats/proto/summary.upbdefs.h"
 #include "core/formats/upb_support.h"
@@ -35,7 +36,8 @@ class Schema {
         !runnel_pb_SavedSlice_getmsgdef(pool_.get()) ||
         !runnel_pb_ConfigProto_getmsgdef(pool_.get()) ||
         !runnel_pb_Example_getmsgdef(pool_.get()) || !runnel_pb_Summary_getmsgdef(pool_.get()) ||
-        !runnel_pb_SavedModel_getmsgdef(pool_.get())) {
+        !runnel_pb_SavedModel_getmsgdef(pool_.get()) ||
+        !runnel_pb_partial_MetaGraphDef_getmsgdef(pool_.get())) {
       throw std::bad_alloc();
     }
   }
@@ -50,6 +52,16 @@ class Schema {
   std::unique_ptr<upb_DefPool, decltype(&upb_DefPool_Free)> pool_{upb_DefPool_New(),
                                                                   upb_DefPool_Free};
 };
+
+// Null if there is no such message or field.
+const upb_FieldDef* FieldNamed(const upb_MessageDef* message, std::string_view name) {
+  return message ? upb_MessageDef_FindFieldByNameWithSize(message, name.data(), name.size())
+                 : nullptr;
+}
+
+bool IsPartial(const upb_MessageDef* message) {
+  return std::string_view(upb_MessageDef_FullName(message)).starts_with("runnel.pb.partial.");
+}
 
 // Decimal, octal or hexadecimal, as in C. A negative result is in two's complement.
 bool ParseInteger(std::string_view word, bool is_signed, int bits, uint64_t& value) {
@@ -212,13 +224,13 @@ class TextParser {
   // Null if the field is to be skipped.
   StatusOr<const upb_FieldDef*> FindField(const upb_MessageDef* message, std::string_view name,
                                           SingleFields& seen) const {
-    if (message == nullptr) return nullptr;
-    const upb_FieldDef* field =
-        upb_MessageDef_FindFieldByNameWithSize(message, name.data(), name.size());
-    if (field == nullptr) {
-      if (IsOmittedField(upb_MessageDef_Name(message), name)) return nullptr;
-      return Expected(StrCat("a field of ", upb_MessageDef_Name(message)));
+    const upb_FieldDef* field = FieldNamed(message, name);
+    if (field == nullptr && message != nullptr && !IsPartial(message)) {
+      const std::string_view type = upb_MessageDef_Name(message);
+      if (!IsOmittedField(type, name)) return Expected(StrCat("a field of ", type));
+      field = FieldNamed(schema_.Find(StrCat("partial.", type)), name);
     }
+    if (field == nullptr) return nullptr;
     if (upb_FieldDef_IsRepeated(field)) return field;
     const upb_OneofDef* choice = upb_FieldDef_ContainingOneof(field);
     for (const upb_FieldDef* earlier : seen) {

@@ -55,7 +55,7 @@ StatusOr<RegisteredGradient> FindRegisteredGradient(const FunctionLibrary& libra
   }
   if (best == nullptr) {
     return NotFound("it has the custom gradient '", name,
-                    "', which was not saved with the model, or only in text form. "
+                    "', which was not saved with the model. "
                     "tf.saved_model.save keeps custom gradients with "
                     "SaveOptions(experimental_custom_gradients=True).");
   }

@@ -6,6 +6,7 @@
 
 #include "c/eager/tests/tape_fixture.h"
 #include "c/tests/functions.h"
+#include "core/formats/text_format.h"
 #include "core/formats/wire.h"
 
 namespace runnel::client {
@@ -58,6 +59,9 @@ class CustomGradient : public TapeTest {
   // Object 1 is the variable. Its name says nothing; its path leads to its key in the checkpoint.
   static constexpr int kVariable = 1;
   static constexpr const char* kKey = "a..b/.ATTRIBUTES/VARIABLE_VALUE";
+  static constexpr const char* kTagsAndSaver =
+      "meta_info_def { tags: 'serve' } "
+      "saver_def { filename_tensor_name: 'file:0' restore_op_name: 'load' }";
 
   // "layer" is the identity, and has a node "square" for gradients to capture.
   CustomGradient() {
@@ -95,16 +99,22 @@ class CustomGradient : public TapeTest {
     return graph_def.bytes() + Field(2, Field(3, Field(1, "slope") + Field(2, "Custom-1")));
   }
 
-  void Load(TF_Output y) {
-    const std::string folder = ::testing::TempDir() + "/custom_gradient";
+  std::string NewModelFolder(const std::string& name) {
+    std::string folder = ::testing::TempDir() + "/" + name;
     std::filesystem::create_directories(folder + "/variables");
     AddCheckpoint(folder + "/variables/variables");
+    return folder;
+  }
+
+  void Load(TF_Output y) {
+    const std::string folder = NewModelFolder("custom_gradient");
     const std::string meta_graph =
-        Proto("MetaGraphDef",
-              "meta_info_def { tags: 'serve' } "
-              "saver_def { filename_tensor_name: 'file:0' restore_op_name: 'load' }") +
-        Field(2, GraphDefWith(y)) + Field(7, objects_);
+        Proto("MetaGraphDef", kTagsAndSaver) + Field(2, GraphDefWith(y)) + Field(7, objects_);
     std::ofstream(folder + "/saved_model.pb") << Field(2, meta_graph);
+    LoadFrom(folder);
+  }
+
+  void LoadFrom(const std::string& folder) {
     const char* tag = "serve";
     session_ = Session(TF_LoadSessionFromSavedModel(SessionOptions(), nullptr, folder.c_str(), &tag,
                                                     1, graph_, nullptr, status));
@@ -257,6 +267,26 @@ TEST_F(CustomGradient, NeedsNoObjectGraphIfItsUseIsEvident) {
                 [](G& g, const Outputs& in) { return Outputs{g.Op("Neg", {in[0]})}; });
   Import(GraphDefWith(Layer(model_, x_)));
   EXPECT_THAT(SlopeAt(3), ElementsAre(-1));
+}
+
+TEST_F(CustomGradient, SurvivesTheTextForm) {
+  RegisterScaledReversal(kVariable);
+  const std::string folder = NewModelFolder("custom_gradient_text");
+  const std::string graph_def = BinaryToText("GraphDef", GraphDefWith(Layer(model_, x_))).value();
+  const size_t library = graph_def.rfind("library {") + std::strlen("library {");
+  std::ofstream(folder + "/saved_model.pbtxt")
+      << "meta_graphs {" << kTagsAndSaver << " graph_def {" << graph_def.substr(0, library)
+      << " registered_gradients { gradient_func: 'slope' registered_op_type: 'Custom-1' }"
+      << graph_def.substr(library) << R"(}
+      object_graph_def {
+        nodes { children { node_id: 1 local_name: 'a.b' } user_object { identifier: 'root' } }
+        nodes { variable { dtype: DT_FLOAT shape {} } }
+        concrete_functions { key: 'slope' value {
+          bound_inputs: 1
+          output_signature { list_value {
+            values { none_value {} } values { tensor_spec_value { dtype: DT_FLOAT } } } } } } } })";
+  LoadFrom(folder);
+  EXPECT_THAT(SlopeAt(3), ElementsAre(-5));
 }
 
 TEST_F(CustomGradient, IsRefusedIfOnlyTheObjectGraphHasItsCaptures) {

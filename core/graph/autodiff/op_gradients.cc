@@ -39,7 +39,7 @@ StatusOr<std::vector<int64_t>> EvidentResultCounts(const Node& node, const Signa
   const int64_t missing = node.num_inputs() - std::ssize(signature.outputs);
   if (std::ssize(signature.inputs) != node.num_outputs() || missing < 0 ||
       missing > (node.op_name() == "IdentityN" ? 1 : 0)) {
-    return NotFound("only the object graph of a binary SavedModel says how to call function '",
+    return NotFound("only the object graph of a SavedModel says how to call function '",
                     signature.name, "'; load the model with TF_LoadSessionFromSavedModel");
   }
   std::vector<int64_t> counts(missing, 0);
