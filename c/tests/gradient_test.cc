@@ -55,6 +55,27 @@ TEST_F(GradientTest, SumsOverPathsAndRepeats) {
   EXPECT_THAT(Run(0, 2, WithDerivatives(Cube(graph_, {x_})[0])), ElementsAre(8, 12, 12));
 }
 
+TEST_F(GradientTest, ProductsHaveTheirSecondDerivativeAtZeros) {
+  SKIP_ON_REFERENCE();
+  const TF_Output axis = graph_.Const(Int(0));
+  const TF_Output ids = graph_.Const(Ints({3}, {0, 0, 0}));
+  // With x = 0, the factors are 0, 2, 0; then 0, 2, 3; then 0, 0, 0.
+  const auto second_derivatives = [&](const std::vector<float>& offsets) {
+    const TF_Output factors = graph_.Op("AddV2", {x_, graph_.Const(Floats({3}, offsets))});
+    Outputs results;
+    for (const TF_Output products :
+         {graph_.Op("Cumprod", {factors, axis}), graph_.Op("Prod", {factors, axis}),
+          graph_.Op("SegmentProd", {factors, ids}),
+          graph_.Op("UnsortedSegmentProd", {factors, ids, graph_.Const(Int(1))})}) {
+      results.push_back(WithDerivatives(products)[2]);
+    }
+    return Run(0, 0, results);
+  };
+  EXPECT_THAT(second_derivatives({0, 2, 0}), ElementsAre(6, 4, 4, 4));
+  EXPECT_THAT(second_derivatives({0, 2, 3}), ElementsAre(12, 10, 10, 10));
+  EXPECT_THAT(second_derivatives({0, 0, 0}), ElementsAre(2, 0, 0, 0));
+}
+
 TEST_F(GradientTest, WeighsByTheSeed) {
   TF_Output seed = graph_.Float(10);
   EXPECT_THAT(Run(0, 3, TryGradients(graph_.Op("Square", {x_}), {x_}, nullptr, &seed)),

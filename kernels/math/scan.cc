@@ -86,8 +86,9 @@ void CumsumGradient(GradientContext& context) {
   context.Set(0, ScanBackward(context, "Cumsum", context.gradient()));
 }
 
-// An element's share is found by dividing it out of the products. That fails for the first zero of
-// a scan, whose products are computed with a one in its place. Later zeros change no product.
+// An element's share is found by dividing it out of the products. That fails for a zero, whose
+// products are computed with a one in its place. Only a scan's first zero changes any product, and
+// the second zero's share is there for its derivative by the first.
 void CumprodGradient(GradientContext& context) {
   const Value x = context.input(0);
   const Value axis = context.input(1);
@@ -97,13 +98,16 @@ void CumprodGradient(GradientContext& context) {
   const Value is_zero = Call("Equal", x, ScalarLike(x, 0));
   const Value zeros_so_far =
       Apply("Cumsum", {CastTo(is_zero, DType::kFloat), axis}, context.attrs().Subset({"reverse"}));
-  const Value is_first_zero =
-      Call("LogicalAnd", is_zero, Call("Equal", zeros_so_far, ScalarLike(zeros_so_far, 1)));
-  const Value without_first_zero =
-      Apply("Cumprod", {Call("SelectV2", is_first_zero, ScalarLike(x, 1), x), axis},
-            context.attrs().Subset({"exclusive", "reverse"}));
-  context.Set(0, Call("SelectV2", is_first_zero, weighted_sums(without_first_zero),
-                      Call("DivNoNan", weighted_sums(context.output()), Conjugate(x))));
+  Value shares = Call("DivNoNan", weighted_sums(context.output()), Conjugate(x));
+  for (const int ordinal : {1, 2}) {
+    const Value is_chosen =
+        Call("LogicalAnd", is_zero, Call("Equal", zeros_so_far, ScalarLike(zeros_so_far, ordinal)));
+    const Value without_it =
+        Apply("Cumprod", {Call("SelectV2", is_chosen, ScalarLike(x, 1), x), axis},
+              context.attrs().Subset({"exclusive", "reverse"}));
+    shares = Call("SelectV2", is_chosen, weighted_sums(without_it), shares);
+  }
+  context.Set(0, shares);
 }
 
 // The sum of gradient * exp(x - result) stays in logarithms, one sign of the gradient at a time.

@@ -167,15 +167,24 @@ void ExtremumGradient(GradientContext& context) {
   context.Set(0, ZeroUnless(chosen, PerRow(context, context.gradient() / counts)));
 }
 
-// An element's share is the product of the others, which is zero if one of them is.
+// An element's share is the product of the others. Their zeros are left out of the division. A
+// single one then returns as a factor, for the sake of the share's own derivative by it.
 void ProdGradient(GradientContext& context) {
   const Value data = context.input(0);
-  const Value is_zero = 1 - OneUnlessZero(data);
-  const Value nonzero = data + is_zero;
-  const Value other_zeros = PerRow(context, PerSegment(context, "Sum", is_zero)) - is_zero;
+  const Value one = ScalarLike(data, 1);
+  const auto sum_of_others = [&](Value rows) {
+    return PerRow(context, PerSegment(context, "Sum", rows)) - rows;
+  };
+  const Value is_zero = Call("Equal", data, ScalarLike(data, 0));
+  const Value nonzero = Call("SelectV2", is_zero, one, data);
+  const Value other_zeros = sum_of_others(CastTo(is_zero, data.type()));
+  const Value zero_factor =
+      ZeroUnless(Call("Equal", other_zeros, one), sum_of_others(ZeroUnless(is_zero, data)));
+  const Value factor =
+      Call("SelectV2", Call("Equal", other_zeros, ScalarLike(data, 0)), one, zero_factor);
   const Value others = PerRow(context, PerSegment(context, "Prod", nonzero)) / nonzero;
-  context.Set(0, ZeroUnless(Call("Equal", other_zeros, ScalarLike(data, 0)),
-                            PerRow(context, context.gradient()) * Conjugate(others)));
+  context.Set(0, Call("MulNoNan", PerRow(context, context.gradient()) * Conjugate(others),
+                      Conjugate(factor)));
 }
 
 constexpr OpEntry SortedOp(std::string_view name, std::string_view attrs, KernelFactory kernel,
