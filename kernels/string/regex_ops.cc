@@ -33,13 +33,18 @@ Status FullMatch(KernelContext& context, const RE2& regex) {
   });
 }
 
+// RE2 itself would replace nothing, or drop the rest of the rewrite, and not say so.
+Status CheckRewrite(const RE2& regex, const std::string& rewrite) {
+  std::string error;
+  RN_REQUIRE(regex.CheckRewriteString(rewrite, &error), "the rewrite '", rewrite,
+             "' is invalid for the pattern '", regex.pattern(), "': ", error);
+  return OkStatus();
+}
+
 Status Replace(KernelContext& context, const RE2& regex) {
   const std::string rewrite(context.num_inputs() > 1 ? context.input(2).scalar<TString>().view()
                                                      : context.attrs()["rewrite"].AsString());
-  if (RE2::MaxSubmatch(rewrite) > regex.NumberOfCapturingGroups()) {
-    context.set_output(0, context.input(0));  // TensorFlow replaces nothing with such a rewrite.
-    return OkStatus();
-  }
+  RN_RETURN_IF_ERROR(CheckRewrite(regex, rewrite));
   const bool everywhere = context.attrs()["replace_global"].AsBool();
   return MapStrings<TString>(context, [&](std::string_view text) {
     std::string result(text);
