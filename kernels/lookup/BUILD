@@ -18,3 +18,12 @@ cc_test(
         "//third_party:gtest_main",
     ],
 )
+
+cc_test(
+    name = "persistent_map_test",
+    srcs = ["persistent_map_test.cc"],
+    deps = [
+        ":lookup",
+        "//third_party:gtest_main",
+    ],
+)

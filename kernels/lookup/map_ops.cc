@@ -1,12 +1,13 @@
 // Maps from tensors to tensors, as variant values: an op gives a changed map and leaves its input.
-#include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "core/op/op.h"
 #include "core/op/resource.h"
 #include "kernels/list/rows.h"
 #include "kernels/list/variant_value.h"
+#include "kernels/lookup/persistent_map.h"
 
 namespace runnel {
 namespace {
@@ -29,36 +30,44 @@ class MapValue final : public VariantValue {
     Tensor key;
     Tensor value;
   };
-  const std::map<std::string, Entry>& entries() const { return entries_; }
+  size_t size() const { return entries_.size(); }
+
+  std::vector<const Entry*> Entries() const {
+    std::vector<const Entry*> entries;
+    entries_.ForEach([&](const Entry& entry) { entries.push_back(&entry); });
+    return entries;
+  }
 
   StatusOr<const Entry*> Find(const Tensor& key) const {
     RN_ASSIGN_OR_RETURN(const std::string identity, Identity(key));
-    const auto found = entries_.find(identity);
-    return found == entries_.end() ? nullptr : &found->second;
+    return entries_.Find(identity);
   }
 
   Status Put(const Tensor& key, const Tensor& value) {
     RN_ASSIGN_OR_RETURN(const std::string identity, Identity(key));
     RN_RETURN_IF_ERROR(NoteNesting(value));
-    entries_[identity] = {key.Kept(), value.Kept()};
+    entries_.Put(identity, {key.Kept(), value.Kept()});
     return OkStatus();
   }
 
   Status Erase(const Tensor& key) {
     RN_ASSIGN_OR_RETURN(const std::string identity, Identity(key));
-    RN_REQUIRE(entries_.erase(identity) > 0, "the map has no key ", SummarizeElements(key, 10));
+    RN_REQUIRE(entries_.Erase(identity), "the map has no key ", SummarizeElements(key, 10));
     return OkStatus();
   }
 
-  // A missing key stands for zeros.
+  // A missing key stands for zeros. The work is in proportion to the smaller map.
   StatusOr<Handle> Plus(const VariantValue& other) const override {
+    const auto& addend = static_cast<const MapValue&>(other);
+    if (addend.size() > size()) return addend.Plus(*this);
     auto sum = std::make_shared<MapValue>(*this);
-    for (const auto& [identity, entry] : static_cast<const MapValue&>(other).entries_) {
-      Tensor value = entry.value;
-      if (const auto own = entries_.find(identity); own != entries_.end()) {
-        RN_ASSIGN_OR_RETURN(value, AddValues(own->second.value, value));
+    for (const Entry* entry : addend.Entries()) {
+      Tensor value = entry->value;
+      RN_ASSIGN_OR_RETURN(const Entry* own, Find(entry->key));
+      if (own != nullptr) {
+        RN_ASSIGN_OR_RETURN(value, AddValues(own->value, value));
       }
-      RN_RETURN_IF_ERROR(sum->Put(entry.key, value));
+      RN_RETURN_IF_ERROR(sum->Put(entry->key, value));
     }
     return sum;
   }
@@ -66,7 +75,7 @@ class MapValue final : public VariantValue {
   StatusOr<Handle> Zeroed() const override { return std::make_shared<MapValue>(); }
 
  private:
-  std::map<std::string, Entry> entries_;
+  PersistentMap<Entry> entries_;
 };
 
 Status Empty(KernelContext& context) {
@@ -76,7 +85,7 @@ Status Empty(KernelContext& context) {
 
 Status Size(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(const MapValue* map, ObjectIn<MapValue>(context.input(0)));
-  context.set_output(0, Tensor::Scalar(static_cast<int32_t>(map->entries().size())));
+  context.set_output(0, Tensor::Scalar(static_cast<int32_t>(map->size())));
   return OkStatus();
 }
 
@@ -114,12 +123,12 @@ Status Lookup(KernelContext& context) {
 
 Status StackKeys(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(const MapValue* map, ObjectIn<MapValue>(context.input(0)));
-  RN_REQUIRE(!map->entries().empty(), "the map is empty");
+  RN_REQUIRE(map->size() > 0, "the map is empty");
   std::vector<const Tensor*> keys;
-  for (const auto& [identity, entry] : map->entries()) {
-    RN_REQUIRE(entry.key.dtype() == context.output_type(0), "a key is ", entry.key, ", not ",
+  for (const MapValue::Entry* entry : map->Entries()) {
+    RN_REQUIRE(entry->key.dtype() == context.output_type(0), "a key is ", entry->key, ", not ",
                context.output_type(0));
-    keys.push_back(&entry.key);
+    keys.push_back(&entry->key);
   }
   RN_ASSIGN_OR_RETURN(context.output(0), StackItems(context.output_type(0), {}, keys));
   return OkStatus();
