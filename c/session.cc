@@ -86,16 +86,20 @@ size_t CountDistinctTensors(const Request& request) {
 
 Status ContinuePartialRun(TF_Session& session, std::string_view handle, const Request& part,
                           std::span<const Tensor* const> feeds, std::span<Tensor> fetched) {
-  std::unique_lock lock(session.partial_runs_mutex);
-  auto staged = session.partial_runs.find(handle);
-  RN_REQUIRE(staged != session.partial_runs.end(), "'", handle,
-             "' is not a partial run of this session, or it has ended");
-  const std::shared_ptr<PartialRun> run = staged->second.run;
-  lock.unlock();
+  std::shared_ptr<PartialRun> run;
+  {
+    const ForkDelay delay;
+    const std::lock_guard lock(session.partial_runs_mutex);
+    const auto staged = session.partial_runs.find(handle);
+    RN_REQUIRE(staged != session.partial_runs.end(), "'", handle,
+               "' is not a partial run of this session, or it has ended");
+    run = staged->second.run;
+  }
   const size_t num_tensors = CountDistinctTensors(part);
   RN_RETURN_IF_ERROR(run->Continue(part, feeds, fetched));
-  lock.lock();
-  staged = session.partial_runs.find(handle);
+  const ForkDelay delay;
+  const std::lock_guard lock(session.partial_runs_mutex);
+  const auto staged = session.partial_runs.find(handle);
   if (staged == session.partial_runs.end()) return OkStatus();
   size_t& left = staged->second.tensors_left;
   left -= std::min(left, num_tensors);
@@ -161,6 +165,7 @@ void TF_SessionPRunSetup(TF_Session* session, const TF_Output* inputs, int ninpu
     const Request request = ToRequest(inputs, ninputs, outputs, noutputs, target_opers, ntargets);
     RN_ASSIGN_OR_RETURN(std::shared_ptr<PartialRun> run,
                         Required(session, "session").session->StartPartialRun(request));
+    const ForkDelay delay;
     const std::lock_guard lock(session->partial_runs_mutex);
     const std::string name = StrCat("partial run ", session->num_partial_runs_started++);
     session->partial_runs[name] = {std::move(run), CountDistinctTensors(request)};

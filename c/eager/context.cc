@@ -77,7 +77,7 @@ TFE_Context::ThreadSettings& TFE_Context::MutableThreadSettings() {
 }
 
 std::shared_ptr<runnel::c::Executor> TFE_Context::CurrentExecutor() {
-  const std::scoped_lock lock(mutex);
+  const runnel::c::ForkSafeLock lock(mutex);
   const ThreadSettings* settings = FindThreadSettings();
   return settings != nullptr && settings->executor ? settings->executor : default_executor;
 }
@@ -85,7 +85,7 @@ std::shared_ptr<runnel::c::Executor> TFE_Context::CurrentExecutor() {
 runnel::StatusOr<runnel::c::DeviceRef> TFE_Context::FindDevice(std::string_view name) {
   using runnel::kCpuDeviceName;
   if (name.empty() || name == kCpuDeviceName) return runnel::c::DeviceRef();
-  const std::scoped_lock lock(mutex);
+  const runnel::c::ForkSafeLock lock(mutex);
   if (const auto custom = custom_devices.find(name); custom != custom_devices.end()) {
     return custom->second;
   }
@@ -151,7 +151,7 @@ uint64_t TFE_GetContextId(TFE_Context* ctx) { return ctx != nullptr ? ctx->id : 
 
 TF_DeviceList* TFE_ContextListDevices(TFE_Context* ctx, TF_Status* status) {
   return GuardOrNull<TF_DeviceList>(status, [&] {
-    const std::scoped_lock lock(Required(ctx, "ctx").mutex);
+    const ForkSafeLock lock(Required(ctx, "ctx").mutex);
     return NewDeviceList(ctx->config, ctx->runtime->devices());
   });
 }
@@ -159,7 +159,7 @@ TF_DeviceList* TFE_ContextListDevices(TFE_Context* ctx, TF_Status* status) {
 void TFE_SetLogicalCpuDevices(TFE_Context* ctx, int num_cpus, const char* prefix,
                               TF_Status* status) {
   Guard(status, [&]() -> Status {
-    const std::scoped_lock lock(Required(ctx, "ctx").mutex);
+    const ForkSafeLock lock(Required(ctx, "ctx").mutex);
     RN_ASSIGN_OR_RETURN(const DeviceName task, ParseDeviceName(prefix != nullptr ? prefix : ""));
     if (!task.MatchesCpu()) return Unimplemented("'", prefix, "' is not this process");
     RN_REQUIRE(num_cpus > 0, "there cannot be ", num_cpus, " CPU devices");
@@ -177,14 +177,14 @@ void TFE_HostAddressSpace(TFE_Context* /*ctx*/, TF_Buffer* buf) {
 void TFE_ContextSetThreadLocalDevicePlacementPolicy(TFE_Context* ctx,
                                                     TFE_ContextDevicePlacementPolicy policy) {
   Guard(nullptr, [&] {
-    const std::scoped_lock lock(Required(ctx, "ctx").mutex);
+    const ForkSafeLock lock(Required(ctx, "ctx").mutex);
     ctx->MutableThreadSettings().policy = policy;
   });
 }
 
 TFE_ContextDevicePlacementPolicy TFE_ContextGetDevicePlacementPolicy(TFE_Context* ctx) {
   return GuardOr(TFE_DEVICE_PLACEMENT_SILENT, nullptr, [&] {
-    const std::scoped_lock lock(Required(ctx, "ctx").mutex);
+    const ForkSafeLock lock(Required(ctx, "ctx").mutex);
     const TFE_Context::ThreadSettings* settings = ctx->FindThreadSettings();
     return settings != nullptr ? settings->policy.value_or(ctx->policy) : ctx->policy;
   });
@@ -273,7 +273,7 @@ void TFE_ContextEnableRunMetadata(TFE_Context* ctx) {
 
 void TFE_ContextDisableRunMetadata(TFE_Context* ctx) {
   Guard(nullptr, [&] {
-    const std::scoped_lock lock(Required(ctx, "ctx").mutex);
+    const ForkSafeLock lock(Required(ctx, "ctx").mutex);
     ctx->collects_metadata = false;
     ctx->metadata = {};
   });
@@ -285,7 +285,7 @@ void TFE_ContextDisableGraphCollection(TFE_Context* ctx) { TFE_ContextDisableRun
 void TFE_ContextExportRunMetadata(TFE_Context* ctx, TF_Buffer* buf, TF_Status* status) {
   Guard(status, [&]() -> Status {
     RN_RETURN_IF_ERROR(Required(ctx, "ctx").CurrentExecutor()->error());
-    const std::scoped_lock lock(ctx->mutex);
+    const ForkSafeLock lock(ctx->mutex);
     Fill(EmptyBuffer(buf, "buf"), SerializeRunMetadata(ctx->metadata));
     ctx->metadata = {};
     return OkStatus();

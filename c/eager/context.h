@@ -14,9 +14,20 @@
 
 #include "c/eager/handle.h"
 #include "c/session.h"
+#include "core/base/os/fork_delay.h"
 #include "core/eager/context.h"
 
 namespace runnel::c {
+
+// Holds a mutex that a forked child may need too.
+class ForkSafeLock {
+ public:
+  explicit ForkSafeLock(std::mutex& mutex) : lock_(mutex) {}
+
+ private:
+  ForkDelay delay_;
+  std::lock_guard<std::mutex> lock_;
+};
 
 // Ops always run on the caller's thread. What an asynchronous executor defers is their errors: it
 // keeps the first, and refuses ops until that is cleared.
@@ -26,15 +37,15 @@ class Executor {
 
   bool is_async() const { return is_async_; }
   Status error() const {
-    const std::scoped_lock lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     return error_;
   }
   void Fail(const Status& error) {
-    const std::scoped_lock lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     error_.Update(error);
   }
   Status TakeError() {
-    const std::scoped_lock lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     return std::exchange(error_, OkStatus());
   }
 

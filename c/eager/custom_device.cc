@@ -124,7 +124,7 @@ void TFE_RegisterCustomDevice(TFE_Context* ctx, TFE_CustomDevice device, const c
       entry->type = *parsed.type;
       entry->id = *parsed.id;
       entry->custom = std::make_unique<Device::Custom>(device, device_info, ctx);
-      const std::scoped_lock lock(Required(ctx, "ctx").mutex);
+      const ForkSafeLock lock(Required(ctx, "ctx").mutex);
       if (parsed.MatchesCpu(NumCpuDevices(ctx->config)) ||
           ctx->runtime->devices().Find(parsed) != nullptr ||
           !ctx->custom_devices.emplace(name, entry).second) {
@@ -139,7 +139,7 @@ void TFE_RegisterCustomDevice(TFE_Context* ctx, TFE_CustomDevice device, const c
 
 bool TFE_IsCustomDevice(TFE_Context* ctx, const char* device_name) {
   return GuardOr(false, nullptr, [&] {
-    const std::scoped_lock lock(Required(ctx, "ctx").mutex);
+    const ForkSafeLock lock(Required(ctx, "ctx").mutex);
     return ctx->custom_devices.contains(Text(device_name, "device_name"));
   });
 }

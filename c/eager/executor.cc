@@ -32,7 +32,7 @@ void TFE_ExecutorClearError(TFE_Executor* executor) {
 
 void TFE_ContextSetExecutorForThread(TFE_Context* ctx, TFE_Executor* executor) {
   Guard(nullptr, [&] {
-    const std::scoped_lock lock(Required(ctx, "ctx").mutex);
+    const ForkSafeLock lock(Required(ctx, "ctx").mutex);
     ctx->MutableThreadSettings().executor = Required(executor, "executor").executor;
     if (executor->executor->is_async()) ctx->may_be_async = true;
   });
@@ -45,7 +45,7 @@ TFE_Executor* TFE_ContextGetExecutorForThread(TFE_Context* ctx) {
 
 void TFE_ContextAsyncWait(TFE_Context* ctx, TF_Status* status) {
   Guard(status, [&] {
-    const std::scoped_lock lock(Required(ctx, "ctx").mutex);
+    const ForkSafeLock lock(Required(ctx, "ctx").mutex);
     Status first = ctx->default_executor->TakeError();
     for (const auto& [thread, settings] : ctx->threads) {
       if (settings.executor) first.Update(settings.executor->TakeError());

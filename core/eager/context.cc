@@ -74,12 +74,19 @@ Context::Context(int num_threads, bool optimize, DeviceSet devices, std::string 
 
 Status Context::AddFunction(std::shared_ptr<const Function> function) {
   const ForkDelay delay;
-  const std::scoped_lock lock(library_mutex_);
-  const std::string name = function->op.name();
-  RN_RETURN_IF_ERROR(library_.CheckCanAdd(function->def));
-  int64_t& times_added = times_added_[name];
-  RN_RETURN_IF_ERROR(library_.Add(std::move(function)));
-  ++times_added;
+  {
+    const std::scoped_lock lock(library_mutex_);
+    RN_RETURN_IF_ERROR(library_.CheckCanAdd(function->def));
+    int64_t& times_added = times_added_[function->op.name()];
+    RN_RETURN_IF_ERROR(library_.Add(function));
+    ++times_added;
+  }
+  if (function->author != Author::kImport) return OkStatus();
+  // A call that was prepared while its function was missing would be free to use any file.
+  const std::scoped_lock lock(cache_mutex_);
+  std::erase_if(cache_, [](const auto& entry) {
+    return entry.second->program != nullptr && !entry.second->host_strings;
+  });
   return OkStatus();
 }
 
@@ -121,6 +128,7 @@ StatusOr<std::shared_ptr<const Op>> Context::Find(std::string_view op_or_functio
 StatusOr<GradientFunction> Context::GradientOf(const PreparedOp& prepared,
                                                const std::vector<bool>& wanted,
                                                const std::vector<DType>& seed_types) {
+  const ForkDelay delay;
   const std::scoped_lock lock(library_mutex_);
   const auto found = prepared.gradients.find({wanted, seed_types});
   if (found != prepared.gradients.end()) return found->second;
@@ -133,6 +141,7 @@ StatusOr<GradientFunction> Context::GradientOf(const PreparedOp& prepared,
 
 StatusOr<std::span<const Tensor>> Context::VariablesNamedIn(const PreparedOp& prepared) {
   if (prepared.program == nullptr) return std::span<const Tensor>();
+  const ForkDelay delay;
   const std::scoped_lock lock(library_mutex_);
   if (prepared.named_variables) return *prepared.named_variables;
   RN_ASSIGN_OR_RETURN(const Op* op, FindOp("VarHandleOp"));
@@ -311,6 +320,7 @@ void Context::ClearCache() {
 }
 
 std::vector<std::string> Context::PreparedNames() const {
+  const ForkDelay delay;
   const std::scoped_lock lock(cache_mutex_);
   std::set<std::string> names;
   for (const auto& [hash, prepared] : cache_) names.insert(prepared->op->name());

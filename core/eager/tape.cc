@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/base/os/fork_delay.h"
 #include "core/graph/registered_gradient.h"
 #include "core/op/gradient.h"
 #include "core/op/variable.h"
@@ -296,6 +297,7 @@ Status Recorder::Record(Application& application, const Tape* except) {
     return CarriesGradient(output.tensor.dtype());
   };
   if (std::ranges::none_of(application.outputs, differentiable)) return OkStatus();
+  const ForkDelay delay;
   if (application.op != nullptr) {
     RN_ASSIGN_OR_RETURN(const auto named, context_->VariablesNamedIn(*application.op));
     for (const Tensor& handle : named)
@@ -318,12 +320,14 @@ Status Recorder::Record(Application& application, const Tape* except) {
 }
 
 Tape::Tape(std::shared_ptr<Recorder> recorder) : recorder_(std::move(recorder)) {
+  const ForkDelay delay;
   const std::scoped_lock lock(recorder_->mutex_);
   recorder_->tapes_.push_back(this);
   recorder_->is_recording_ = true;
 }
 
 Tape::~Tape() {
+  const ForkDelay delay;
   const std::scoped_lock lock(recorder_->mutex_);
   std::erase(recorder_->tapes_, this);
   recorder_->is_recording_ = !recorder_->tapes_.empty();
@@ -332,6 +336,7 @@ Tape::~Tape() {
 Status Tape::Watch(const TapedTensor& source) {
   RN_REQUIRE(CarriesGradient(source.tensor.dtype()), "a tensor ", source.tensor,
              " has no gradient, so it cannot be watched");
+  const ForkDelay delay;
   const std::scoped_lock lock(recorder_->mutex_);
   if (source.tensor.dtype() == DType::kResource) watched_variables_.push_back(source.tensor);
   tracked_.insert(IdOf(source));
@@ -341,6 +346,7 @@ Status Tape::Watch(const TapedTensor& source) {
 StatusOr<std::vector<TapedTensor>> Tape::Gradients(std::span<const TapedTensor> targets,
                                                    std::span<const TapedTensor> weights,
                                                    std::span<const TapedTensor> sources) const {
+  const ForkDelay delay;
   IdSet source_ids;
   std::vector<std::shared_ptr<const Application>> path;
   {

@@ -19,6 +19,13 @@ cc_library(
     deps = ["//c/tests:client"],
 )
 
+cc_library(
+    name = "tape_fixture",
+    hdrs = ["tape_fixture.h"],
+    visibility = ["//c:__subpackages__"],
+    deps = [":fixture"],
+)
+
 cc_test(
     name = "eager_test",
     srcs = [
@@ -35,12 +42,11 @@ cc_test(
         "custom_gradient_test.cc",
         "extensions_test.cc",
         "tape_differences_test.cc",
-        "tape_fixture.h",
         "tape_state_test.cc",
     ],
     copts = UNOPTIMIZED,
     deps = [
-        ":fixture",
+        ":tape_fixture",
         "//c/tests:functions",
         "//core/formats",
     ],

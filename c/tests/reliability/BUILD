@@ -84,7 +84,10 @@ cc_test(
         "waiting_test.cc",
     ],
     copts = UNOPTIMIZED,
-    deps = [":models"],
+    deps = [
+        ":models",
+        "//c/eager/tests:tape_fixture",
+    ],
 )
 
 # It is not linked to the library, so that it can unload it.

@@ -189,6 +189,24 @@ TEST_F(FileAccess, AnImportedFunctionIsDataToo) {
   }
 }
 
+TEST_F(FileAccess, SoIsOneThatIsAddedAfterACallOfItHasFailed) {
+  const auto call = [&] {
+    const EagerOp op(TFE_NewOp(context, "StatefulPartitionedCall", status));
+    const Handle argument = Of(Text(""));
+    TFE_TensorHandle* input = argument;
+    const TF_DataType type = TF_STRING;
+    TFE_OpAddInputList(op, &input, 1, status);
+    TFE_OpSetAttrTypeList(op, "Tout", &type, 1);
+    TFE_OpSetAttrFunctionName(op, "f", "read", 4);
+    Execute(op);
+  };
+  call();
+  EXPECT_CODE(status, TF_NOT_FOUND);
+  TFE_ContextAddFunction(context, Reimported(ReadingFunction(secret_)), status);
+  call();
+  EXPECT_CODE(status, TF_PERMISSION_DENIED);
+}
+
 TEST_F(FileAccess, FoldersCanBeAllowed) {
   ASSERT_EQ(symlink(model_.c_str(), (mine_ + "/link").c_str()), 0);
   RN_AllowFileAccess(options_, "");

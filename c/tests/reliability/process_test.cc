@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "c/eager/tests/fixture.h"
+#include "c/eager/tests/tape_fixture.h"
 #include "c/tests/functions.h"
 #include "c/tests/reliability/models.h"
 
@@ -107,6 +107,26 @@ TEST_F(Eager, AChildCanUseAContextThatWasTraining) {
   });
   for (int i = 0; i < 10; ++i)
     EXPECT_TRUE(HoldsInChild([&] { ExpectAllEqual(Values(Read(weights))); }));
+}
+
+TEST_F(TapeTest, AChildCanUseATapeThatWasDifferentiating) {
+  const Handle x = Scalar(3);
+  const Recording tape = Watch({x});
+  Handle y = x;
+  for (int i = 0; i < 100; ++i) y = Apply("Neg", {y});
+  const std::jthread learner([&](const std::stop_token& stop) {
+    const Status outcome;
+    TFE_TensorHandle* target = y;
+    TFE_TensorHandle* source = x;
+    while (!stop.stop_requested()) {
+      TFE_TensorHandle* slope = nullptr;
+      RN_TapeGradients(tape, &target, 1, &source, 1, nullptr, &slope, outcome);
+      TFE_DeleteTensorHandle(slope);
+      ASSERT_OK(outcome);
+    }
+  });
+  for (int i = 0; i < 30; ++i)
+    EXPECT_TRUE(HoldsInChild([&] { EXPECT_THAT(Values(Gradient(tape, y, x)), ElementsAre(1)); }));
 }
 
 TEST(Reset, EndsRunsClosesSessionsAndEmptiesTheirVariables) {
