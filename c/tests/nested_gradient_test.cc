@@ -14,10 +14,11 @@ using ::testing::FloatNear;
 using ::testing::HasSubstr;
 using G = GraphWithFunctions;
 
+// Of 128 KiB, this leaves some to a host's own frames.
 void RunOnSmallStack(std::function<void()> work) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, size_t{128} << 10);
+  pthread_attr_setstacksize(&attributes, size_t{112} << 10);
   const auto run = [](void* function) -> void* {
     (*static_cast<std::function<void()>*>(function))();
     return nullptr;
@@ -73,7 +74,7 @@ TEST_F(NestedGradientTest, NeedsNoMoreStackForDeeperBranches) {
   TF_Output slope{};
   RunOnSmallStack([&] { slope = Gradient(y); });
   ASSERT_OK(status_);
-  EXPECT_THAT(Run(3, {slope}), ElementsAre(6));
+  RunOnSmallStack([&] { EXPECT_THAT(Run(3, {y, slope}), ElementsAre(9, 6)); });
 }
 
 TEST_F(NestedGradientTest, RefusesCallsBeyondTheLimit) {

@@ -6,6 +6,9 @@
 namespace runnel {
 namespace {
 
+// Each level of inlining takes about 2.5 KiB of the caller's stack, which may have only 128.
+constexpr int kMaxInlinedDepth = 32;
+
 // Past this many nodes calls stay calls, since each level of inlining can double a program. The
 // limit grows with the number of nodes that were written out, so a small file compiles quickly.
 int64_t MaxInlinedNodes(const LoweringContext& context) {
@@ -89,7 +92,7 @@ StatusOr<Lowering::Values> Lowering::LowerCall(const Application& call,
   const bool is_nested = &block != site_.block;
   ir::Value* guard = is_nested ? nullptr : call.guard;
 
-  if (callee->is_being_inlined || site_.depth >= kMaxNesting ||
+  if (callee->is_being_inlined || site_.depth >= kMaxInlinedDepth ||
       site_.context.num_inlined_nodes > MaxInlinedNodes(site_.context)) {
     ir::Node* node = site_.module.Append(ir::Kind::kCall, block, OriginOf(call.node));
     node->callee = site_.context.callees.RoutineOf(*callee);
