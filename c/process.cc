@@ -1,7 +1,6 @@
 // What concerns the whole process: the version, the XLA switches and free ports.
-#include <netinet/in.h>
-#include <sys/socket.h>
-#include <unistd.h>
+
+#include "core/base/os/process.h"
 
 #include <atomic>
 #include <string_view>
@@ -50,15 +49,4 @@ void TF_SetXlaConstantFoldingDisabled(unsigned char should_enable) {
   xla_constant_folding_disabled = ZeroOrOne(should_enable != 0);
 }
 
-// Binding to port zero makes the kernel choose one.
-int TF_PickUnusedPortOrDie() {
-  const int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (descriptor < 0) return -1;
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof(address);
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  const bool is_bound =
-      bind(descriptor, generic, size) == 0 && getsockname(descriptor, generic, &size) == 0;
-  close(descriptor);
-  return is_bound ? ntohs(address.sin_port) : -1;
-}
+int TF_PickUnusedPortOrDie() { return runnel::PickUnusedPort(); }

@@ -13,9 +13,28 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "runnel"
-PRECOMPILED = Path("third_party/toolchain/precompiled.h")
+# The build puts one precompiled header in front of every source, which hides a missing include.
+# Here a file gets only those of these headers precompiled that it includes anyway.
+COSTLY_HEADERS = (
+    "complex",
+    "Eigen/Core",
+    "absl/container/inlined_vector.h",
+    "absl/status/statusor.h",
+    "absl/strings/str_cat.h",
+    "gmock/gmock.h",
+    "gtest/gtest.h",
+)
 INCLUDE_DIRECTORIES = [".", "c/include", "bazel-bin"]
 INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+
+# The headers of POSIX and Linux, and the sources of the library that must do without them.
+SYSTEM_HEADER = re.compile(
+    r"(sys|linux|netinet)/.*|(dirent|dlfcn|fcntl|fnmatch|poll|pthread|sched|signal|unistd)\.h"
+)
+PORTABLE_SOURCE = re.compile(
+    r"(?!core/base/os/|c/include/|.*(/tests/|/testing|/simulated/|_test\.|_benchmark\.))"
+    r"(c|core|kernels)/"
+)
 
 
 def output_of(*command: str) -> str:
@@ -32,8 +51,13 @@ def run_on(files: list[Path], *command: str) -> bool:
 
 
 @functools.cache
+def included_names(source: Path) -> list[str]:
+    return [name.decode() for name in INCLUDE.findall(source.read_bytes())]
+
+
+@functools.cache
 def direct_includes(source: Path) -> list[Path]:
-    names = [name.decode() for name in INCLUDE.findall(source.read_bytes())]
+    names = included_names(source)
     candidates = [Path(folder, name) for name in names for folder in INCLUDE_DIRECTORIES]
     return [path for path in candidates if path.is_file()]
 
@@ -61,20 +85,27 @@ def compiler_flags(suffix: str) -> list[str]:
         f"-isystem{tools}/upb-include",
         *(f"-I{folder}" for folder in INCLUDE_DIRECTORIES),
         "-DNDEBUG",
+        "-D_GLIBCXX_CHRONO_IO_H",  # As in third_party/toolchain/precompiled.h.
         "-w",
     ]
 
 
+def costly_headers_of(file: Path) -> tuple[str, ...]:
+    names = {name for path in with_project_headers(file) for name in included_names(path)}
+    return tuple(header for header in COSTLY_HEADERS if header in names)
+
+
 @functools.cache
-def precompiled_header(for_tests: bool) -> list[str]:
-    """The flags that spare clang-tidy from parsing the outside headers again for each source."""
-    flags = compiler_flags(".cc") + ["-DRUNNEL_PRECOMPILE_GTEST"] * for_tests
-    digest = hashlib.sha256(repr((sys.prefix, flags)).encode() + PRECOMPILED.read_bytes())
+def precompiled_flags(headers: tuple[str, ...]) -> list[str]:
+    """The flags that spare Clang from parsing these outside headers again for each file."""
+    if not headers:
+        return []
+    flags = compiler_flags(".cc")
+    digest = hashlib.sha256(repr((sys.prefix, flags, headers)).encode())
     header = CACHE / "tidy" / f"{digest.hexdigest()}.h"
     compiled = header.with_suffix(".pch")
     if not compiled.exists():
-        header.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(PRECOMPILED, header)
+        header.write_text("".join(f"#include <{name}>\n" for name in headers))
         options = ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
         output_of("clang-22", *flags, *options, "-xc++-header", str(header), f"-o{compiled}")
     return ["-include-pch", str(compiled)]
@@ -90,21 +121,30 @@ def cuda_flags() -> list[str]:
     return [f"-isystem{include}", f"-isystem{include}/cccl", '-DRUNNEL_CUDA_CAPABILITIES=""']
 
 
+def flags_for(file: Path) -> list[str]:
+    flags = compiler_flags(file.suffix) + precompiled_flags(costly_headers_of(file))
+    if file.is_relative_to("kernels/cuda"):
+        flags += cuda_flags()
+    if file.is_relative_to("mpi"):
+        flags.append(f"-isystem{output_of('tools/prefix', 'mpi')}/include")
+    if file.is_relative_to("tools/runnel"):
+        flags.append(f"-isystem{output_of('tools/prefix', 'json')}/include")
+    return flags
+
+
 def tidy(source: Path) -> bool:
-    """Checks a source and the headers of its folder. A pass is remembered by their contents."""
-    own_headers = rf"^(\./)?{re.escape(str(source.parent))}/[^/]*\.h$"
-    command = ["clang-tidy", "--quiet", f"--header-filter={own_headers}", str(source), "--"]
-    command += compiler_flags(source.suffix)
-    if source.suffix == ".cc":
-        command += precompiled_header(for_tests=source.stem.endswith("_test"))
-    if source.is_relative_to("kernels/cuda"):
-        if not cuda_flags():
-            return True
-        command += cuda_flags()
-    if source.is_relative_to("mpi"):
-        command.append(f"-isystem{output_of('tools/prefix', 'mpi')}/include")
-    if source.is_relative_to("tools/runnel"):
-        command.append(f"-isystem{output_of('tools/prefix', 'json')}/include")
+    """Compiles a header on its own, or checks a source and the headers of its folder.
+
+    A pass is remembered by the contents of the file and of the project's headers that it includes.
+    """
+    if source.is_relative_to("kernels/cuda") and not cuda_flags():
+        return True
+    if source.suffix == ".h":
+        command = ["clang-22", "-fsyntax-only", "-xc++", str(source)]
+    else:
+        own_headers = rf"^(\./)?{re.escape(str(source.parent))}/[^/]*\.h$"
+        command = ["clang-tidy", "--quiet", f"--header-filter={own_headers}", str(source), "--"]
+    command += flags_for(source)
     digest = hashlib.sha256(repr((sys.prefix, command)).encode())
     for path in [Path(".clang-tidy"), *with_project_headers(source)]:
         digest.update(path.read_bytes())
@@ -119,6 +159,24 @@ def tidy(source: Path) -> bool:
     return True
 
 
+def system_calls_are_in_one_folder(files: list[Path]) -> bool:
+    strays = [
+        f"{file}: <{name}> belongs in core/base/os, with every call to the operating system"
+        for file in files
+        if PORTABLE_SOURCE.match(str(file))
+        for name in included_names(file)
+        if SYSTEM_HEADER.fullmatch(name)
+    ]
+    for stray in strays:
+        print(stray)
+    return not strays
+
+
+def is_compiled(file: Path) -> bool:
+    is_cpp_header = file.suffix == ".h" and file.parts[0] not in ("examples", "third_party")
+    return is_cpp_header or file.suffix in (".c", ".cc")
+
+
 def tidy_all(sources: list[Path]) -> bool:
     if not sources:
         return True
@@ -128,9 +186,9 @@ def tidy_all(sources: list[Path]) -> bool:
     )
     generators = output_of(*bazel, "query", "--ui_event_filters=-info", query).split()
     output_of(*bazel, "build", "--ui_event_filters=-info,-warning", *generators)
-    for for_tests in (False, True):
-        precompiled_header(for_tests=for_tests)
+    (CACHE / "tidy").mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        list(pool.map(precompiled_flags, {costly_headers_of(source) for source in sources}))
         return all(list(pool.map(tidy, sources)))
 
 
@@ -170,7 +228,8 @@ def main() -> int:
             run_on(python, "ruff", "format", "--quiet", "--diff"),
             run_on(python, "ruff", "check", "--quiet"),
             run_on(python, "mypy", "--no-error-summary", f"--cache-dir={CACHE / 'mypy'}"),
-            tidy_all([file for file in cpp if file.suffix in (".c", ".cc")]),
+            system_calls_are_in_one_folder(cpp),
+            tidy_all([file for file in cpp if is_compiled(file)]),
         ]
     return 0 if all(results) else 1
 

@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/compiler/device_name.h"
+#include "core/device/device_name.h"
 #include "core/formats/api_def.h"
 #include "core/formats/config.h"
 #include "core/formats/graph_proto.h"

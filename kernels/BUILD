@@ -1,11 +1,30 @@
-# Every family of ops. A folder kernels/NAME joins by calling kernel_family in its BUILD file.
+# Three floors, each of which sees only those below it: the devices, the families of ops, and what
+# families share (common, which stands on simd). No family sees another.
+#
+# A folder kernels/NAME is a family, and calls kernel_family in its BUILD file.
+
+package_group(
+    name = "devices",
+    packages = [
+        "//kernels/cuda/...",
+        "//kernels/gpu/...",
+    ],
+)
+
+package_group(
+    name = "above_simd",
+    packages = [
+        "-//kernels/simd/...",
+        "//kernels/...",
+    ],
+)
 
 NOT_FAMILIES = [
+    "common/**",
     "cuda",
     "gpu",
     "simd",
     "testing",
-    "window",
 ]
 
 FAMILIES = ["//kernels/" + name for name in subpackages(

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <new>
 
-#include "core/compiler/device_name.h"
+#include "core/device/device_name.h"
 #include "core/formats/graph_proto.h"
 
 namespace runnel::c {

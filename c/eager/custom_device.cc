@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "c/tensor.h"
-#include "core/compiler/device_name.h"
+#include "core/device/device_name.h"
 
 namespace runnel::c {
 namespace {
@@ -29,15 +29,15 @@ Status ShowToTapes(const Device& device, std::span<TFE_TensorHandle* const> inpu
     return eager::TapedTensor{Tensor(is_discrete ? DType::kBool : DType::kFloat, {0}),
                               handle.tape_id};
   };
-  eager::Application application;
+  eager::TapedOp taped_op;
   for (const TFE_TensorHandle* input : inputs) {
-    if (input != nullptr) application.inputs.push_back(taped(*input));
+    if (input != nullptr) taped_op.inputs.push_back(taped(*input));
   }
   std::vector<TFE_TensorHandle*> unknown(outputs.begin(), outputs.end());
   std::erase_if(unknown, [](auto* output) { return output == nullptr || output->tape_id != 0; });
-  for (const TFE_TensorHandle* output : unknown) application.outputs.push_back(taped(*output));
-  RN_RETURN_IF_ERROR(recorder.Record(application));
-  for (size_t i = 0; i < unknown.size(); ++i) unknown[i]->tape_id = application.outputs[i].id;
+  for (const TFE_TensorHandle* output : unknown) taped_op.outputs.push_back(taped(*output));
+  RN_RETURN_IF_ERROR(recorder.Record(taped_op));
+  for (size_t i = 0; i < unknown.size(); ++i) unknown[i]->tape_id = taped_op.outputs[i].id;
   return OkStatus();
 }
 

@@ -95,11 +95,11 @@ Status Run(const TFE_Op& op, const eager::PreparedOp& prepared, const DeviceRef&
 [[gnu::noinline]] Status ShowToTapes(const TFE_Op& op,
                                      std::shared_ptr<const eager::PreparedOp> prepared,
                                      std::span<const HandleRef> outputs) {
-  eager::Application application{.op = std::move(prepared)};
-  for (const HandleRef& input : op.inputs) application.inputs.push_back(Taped(input.get()));
-  for (const HandleRef& output : outputs) application.outputs.push_back(Taped(output.get()));
-  RN_RETURN_IF_ERROR(op.context->recorder->Record(application));
-  for (size_t i = 0; i < outputs.size(); ++i) outputs[i]->tape_id = application.outputs[i].id;
+  eager::TapedOp taped_op{.op = std::move(prepared)};
+  for (const HandleRef& input : op.inputs) taped_op.inputs.push_back(Taped(input.get()));
+  for (const HandleRef& output : outputs) taped_op.outputs.push_back(Taped(output.get()));
+  RN_RETURN_IF_ERROR(op.context->recorder->Record(taped_op));
+  for (size_t i = 0; i < outputs.size(); ++i) outputs[i]->tape_id = taped_op.outputs[i].id;
   return OkStatus();
 }
 

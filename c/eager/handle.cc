@@ -5,7 +5,7 @@
 
 #include "c/eager/context.h"
 #include "c/tensor.h"
-#include "core/compiler/device_name.h"
+#include "core/device/device_name.h"
 #include "tensorflow/c/c_api_experimental.h"
 
 struct TFE_TensorDebugInfo {

@@ -7,7 +7,9 @@ cc_library(
     visibility = ["//visibility:public"],
     deps = [
         "//c:api",
+        "//core/base/os",
         "//core/compiler",
+        "//core/device",
         "//core/formats",
         "//core/graph:import",
         "//core/graph:shape_refiner",

@@ -1,16 +1,16 @@
 // The files, clocks and threads of env.h.
 #include "tensorflow/c/env.h"
 
-#include <pthread.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 
 #include "c/boundary.h"
 #include "core/base/file_system.h"
+#include "core/base/os/process.h"
+#include "core/base/os/thread.h"
 
 struct TF_StringStream {
   std::vector<std::string> strings;
@@ -24,7 +24,7 @@ struct TF_WritableFileHandle {
 struct TF_Thread {
   void (*work)(void*);
   void* argument;
-  pthread_t id{};
+  std::optional<runnel::OsThread> running;
 };
 
 namespace runnel::c {
@@ -122,8 +122,9 @@ char* TF_GetTempFileName(const char* extension) {
   static constinit std::atomic<uint64_t> count = 0;
   return GuardOrNull<char>(nullptr, [&] {
     const std::string_view ending = Text(extension, "extension");
-    return MallocCopy(StrCat(TempDirectory(), "runnel-", getpid(), "-", TF_NowNanos(), "-", count++,
-                             ending.empty() || ending.starts_with('.') ? "" : ".", ending));
+    return MallocCopy(StrCat(TempDirectory(), "runnel-", ProcessId(), "-", TF_NowNanos(), "-",
+                             count++, ending.empty() || ending.starts_with('.') ? "" : ".",
+                             ending));
   });
 }
 
@@ -170,25 +171,17 @@ TF_Thread* TF_StartThread(const TF_ThreadOptions* options, const char* thread_na
                           void (*work_func)(void*), void* param) {
   if (work_func == nullptr) return nullptr;
   std::unique_ptr<TF_Thread> thread(new (std::nothrow) TF_Thread{work_func, param});
-  pthread_attr_t attributes;
-  if (thread == nullptr || pthread_attr_init(&attributes) != 0) return nullptr;
-  if (options != nullptr && options->stack_size > 0)
-    pthread_attr_setstacksize(&attributes, options->stack_size);
-  if (options != nullptr && options->guard_size > 0)
-    pthread_attr_setguardsize(&attributes, options->guard_size);
-  const int error = pthread_create(&thread->id, &attributes, RunThread, thread.get());
-  pthread_attr_destroy(&attributes);
-  if (error != 0) return nullptr;
-  if (thread_name != nullptr) {
-    char name[16] = {};  // The system's limit.
-    std::string_view(thread_name).copy(name, sizeof(name) - 1);
-    pthread_setname_np(thread->id, name);
-  }
+  if (thread == nullptr) return nullptr;
+  const TF_ThreadOptions given = options != nullptr ? *options : TF_ThreadOptions{};
+  thread->running = OsThread::Start(
+      RunThread, thread.get(), {.stack_size = given.stack_size, .guard_size = given.guard_size});
+  if (!thread->running) return nullptr;
+  if (thread_name != nullptr) thread->running->SetName(thread_name);
   return thread.release();
 }
 
 void TF_JoinThread(TF_Thread* thread) {
-  if (thread != nullptr) pthread_join(thread->id, nullptr);
+  if (thread != nullptr) thread->running->Join();
   delete thread;
 }
 

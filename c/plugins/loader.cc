@@ -1,14 +1,15 @@
 // Opens shared libraries, and calls the entry points of plug-ins.
-#include <dlfcn.h>
 
-#include <cstdlib>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "c/boundary.h"
 #include "c/plugins/entry_points.h"
 #include "core/base/files.h"
+#include "core/base/os/dynamic_library.h"
+#include "core/base/os/local_paths.h"
 #include "core/formats/graph_proto.h"
 #include "tensorflow/c/c_api_experimental.h"
 #include "tensorflow/c/env.h"
@@ -25,12 +26,10 @@ namespace {
 // RTLD_LOCAL has not put it. It may also name the companion library, which need not be on any path
 // but lies beside this one. If either step fails and matters, opening the plug-in says so.
 void OfferSymbols() {
-  Dl_info self{};
-  if (dladdr(reinterpret_cast<void*>(&OfferSymbols), &self) == 0) return;
-  dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
-  const std::unique_ptr<char, void (*)(void*)> path(realpath(self.dli_fname, nullptr), std::free);
-  if (path == nullptr) return;
-  dlopen(JoinPath(Dirname(path.get()), "libtensorflow_framework.so.2").c_str(), RTLD_LAZY);
+  const char* own_path = MakeOwnSymbolsGlobal();
+  if (own_path == nullptr) return;
+  const std::optional<std::string> path = RealPath(own_path);
+  if (path) PreloadDynamicLibrary(JoinPath(Dirname(*path), "libtensorflow_framework.so.2").c_str());
 }
 
 // Libraries are never closed: their code may still be running on threads of their own.
@@ -38,15 +37,15 @@ StatusOr<void*> OpenLibrary(const std::string& path) {
   static constinit std::once_flag offered;
   std::call_once(offered, OfferSymbols);
   if (path.empty()) return NotFound("the name of the library is empty");
-  void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr) return NotFound(dlerror());
+  void* handle = OpenDynamicLibrary(path.c_str());
+  if (handle == nullptr) return NotFound(TakeLoaderError());
   return handle;
 }
 
 struct Plugin {
   template <typename Function>
   Function* Find(const char* name) const {
-    return reinterpret_cast<Function*>(dlsym(handle, name));
+    return reinterpret_cast<Function*>(FindDynamicSymbol(handle, name));
   }
 
   void* handle = nullptr;
@@ -161,7 +160,7 @@ void* TF_LoadSharedLibrary(const char* library_filename, TF_Status* status) {
 void* TF_GetSymbolFromLibrary(void* handle, const char* symbol_name, TF_Status* status) {
   return GuardOrNull<void>(status, [&]() -> StatusOr<void*> {
     if (handle == nullptr) ThrowNull("handle");
-    void* symbol = dlsym(handle, Text(symbol_name, "symbol_name").data());
+    void* symbol = FindDynamicSymbol(handle, Text(symbol_name, "symbol_name").data());
     if (symbol == nullptr) return NotFound("the library does not define '", symbol_name, "'");
     return symbol;
   });

@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "c/tensor.h"
-#include "core/compiler/device_name.h"
+#include "core/device/device_name.h"
 #include "core/graph/export.h"
 #include "core/op/bind_kernel.h"
 #include "core/runtime/stored_config.h"

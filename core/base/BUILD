@@ -5,7 +5,7 @@ cc_library(
     srcs = glob(
         ["*.cc"],
         exclude = ["*_test.cc"],
-    ),
+    ) + ["//core/base/os:local_files"],
     hdrs = glob(
         ["*.h"],
         exclude = ["take_until.h"],

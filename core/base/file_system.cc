@@ -1,12 +1,12 @@
 // URIs, the registry of file systems, and the operations that follow from others.
 #include "core/base/file_system.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <map>
 #include <mutex>
 #include <ranges>
+
+#include "core/base/os/local_paths.h"
 
 namespace runnel {
 namespace {
@@ -187,7 +187,7 @@ StatusOr<std::vector<std::string>> FileSystem::Match(const std::string& pattern)
       RN_RETURN_IF_ERROR(UnlessUnreachable(names.status()));
       if (!names.ok()) continue;
       for (const std::string& name : *names) {
-        if (fnmatch(part.c_str(), name.c_str(), 0) == 0) paths.push_back(JoinPath(parent, name));
+        if (NameMatchesWildcards(part, name)) paths.push_back(JoinPath(parent, name));
       }
     }
   }

@@ -1,14 +1,13 @@
 // Passes each access to the file system of its path.
 #include "core/base/files.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <chrono>
 
 #include "core/base/file_system.h"
+#include "core/base/os/process.h"
 
 namespace runnel {
 namespace {
@@ -123,7 +122,7 @@ StatusOr<std::vector<std::string>> MatchingPaths(const std::string& pattern) {
 std::string TemporaryPathFor(std::string_view path) {
   static constinit std::atomic<uint64_t> count{0};
   const int64_t time = std::chrono::system_clock::now().time_since_epoch().count();
-  return StrCat(path, ".new-", time, getpid(), count++);
+  return StrCat(path, ".new-", time, ProcessId(), count++);
 }
 
 std::string JoinPath(std::string_view directory, std::string_view name) {

@@ -1,15 +1,12 @@
 #include "core/base/folder.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <climits>
-#include <cstdlib>
 #include <ranges>
 
 #include "core/base/file_system.h"
+#include "core/base/os/local_paths.h"
 
 namespace runnel {
 namespace {
@@ -38,10 +35,9 @@ bool IsWithin(std::string_view path, std::string_view folder) {
 
 StatusOr<std::string> Absolute(std::string_view path) {
   if (path.starts_with('/')) return std::string(path);
-  char directory[PATH_MAX];
-  if (getcwd(directory, sizeof(directory)) == nullptr)
-    return ErrnoStatus(errno, "cannot find the working directory");
-  std::string_view start = directory;  // It holds no links, so its parents are what they seem.
+  const std::optional<std::string> directory = WorkingDirectory();
+  if (!directory) return ErrnoStatus(errno, "cannot find the working directory");
+  std::string_view start = *directory;  // It holds no links, so its parents are what they seem.
   for (; path.starts_with("../"); path.remove_prefix(3)) start = Dirname(start);
   return JoinPath(start, path);
 }
@@ -69,17 +65,13 @@ bool LeadsInto(const std::string& folder, std::string rest) {
     if (IsWithin(folder, place)) continue;
     if (!IsWithin(place, folder)) return false;
 
-    struct stat info{};
-    if (lstat(place.c_str(), &info) != 0) {
-      if (errno == ENOENT || errno == ENOTDIR) continue;
-      return false;
-    }
-    if (S_ISREG(info.st_mode) || S_ISDIR(info.st_mode)) continue;
-    char target[PATH_MAX];
-    const ssize_t length = readlink(place.c_str(), target, sizeof(target));
-    if (length <= 0 || ++num_links > kMaxLinks) return false;
-    place.resize(target[0] == '/' ? 0 : place.rfind('/'));
-    rest = StrCat(std::string_view(target, length), "/", rest);
+    const EntryKind kind = KindOfEntry(place.c_str());
+    if (kind == EntryKind::kUnknown) return false;
+    if (kind != EntryKind::kOther) continue;
+    const std::optional<std::string> target = LinkTarget(place.c_str());
+    if (!target || ++num_links > kMaxLinks) return false;
+    place.resize(target->starts_with('/') ? 0 : place.rfind('/'));
+    rest = StrCat(*target, "/", rest);
   }
   return IsWithin(place, folder);
 }
@@ -151,9 +143,8 @@ StatusOr<std::shared_ptr<const FileConfinement>> ConfinementTo(std::string_view 
 }
 
 StatusOr<std::string> WithoutLinks(const std::string& path) {
-  char resolved[PATH_MAX];
-  if (realpath(std::string(WithoutFileScheme(path)).c_str(), resolved) != nullptr)
-    return WithoutFinalSlashes(resolved);
+  const std::string local(WithoutFileScheme(path));
+  if (const auto resolved = RealPath(local.c_str())) return WithoutFinalSlashes(*resolved);
   const int error_number = errno;
   return ErrnoStatus(error_number, StrCat("cannot find the folder '", path, "'"));
 }

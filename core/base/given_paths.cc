@@ -1,12 +1,11 @@
 #include "core/base/given_paths.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <climits>
 
 #include "core/base/file_system.h"
 #include "core/base/folder.h"
+#include "core/base/os/local_paths.h"
 
 namespace runnel {
 namespace {
@@ -67,7 +66,7 @@ bool GivenPaths::Covers(std::string_view path) const {
   }
   return std::ranges::any_of(patterns_, [&](const std::string& pattern) {
     // No wildcard stands for "..".
-    return fnmatch(pattern.c_str(), tidy.c_str(), FNM_PATHNAME) == 0 &&
+    return MatchesWildcards(pattern, tidy) &&
            !MayLeadUp(StrCat("/", whole.substr(whole.rfind('/', pattern.find_first_of("*?[")) + 1)),
                       is_uri);
   });

@@ -6,9 +6,7 @@ package(default_visibility = [
 
 PUBLIC_HEADERS = [
     "compiler.h",
-    "device_name.h",
     "device_requests.h",
-    "device_set.h",
     "graph_optimizers.h",
     "program.h",
     "prune.h",
@@ -30,6 +28,7 @@ cc_library(
         "//core/op:waiting",
     ],
     deps = [
+        "//core/device",
         "//core/graph",
         "//core/graph:import",
         "//core/graph:names",

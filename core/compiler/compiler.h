@@ -6,9 +6,9 @@
 #include <span>
 #include <string>
 
-#include "core/compiler/device_set.h"
 #include "core/compiler/program.h"
 #include "core/compiler/prune.h"
+#include "core/device/device_set.h"
 
 namespace runnel {
 

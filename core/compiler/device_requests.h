@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "core/compiler/device_set.h"
 #include "core/compiler/prune.h"
+#include "core/device/device_set.h"
 
 namespace runnel {
 

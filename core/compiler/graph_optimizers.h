@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/compiler/device_set.h"
 #include "core/compiler/prune.h"
+#include "core/device/device_set.h"
 
 namespace runnel {
 

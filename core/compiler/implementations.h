@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/compiler/device_set.h"
+#include "core/device/device_set.h"
 #include "core/graph/graph.h"
 
 namespace runnel {

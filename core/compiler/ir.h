@@ -15,8 +15,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/compiler/device_set.h"
 #include "core/compiler/precedence.h"
+#include "core/device/device_set.h"
 #include "core/op/registry.h"
 
 namespace runnel::ir {

@@ -183,7 +183,7 @@ void Lowering::LowerNode(const Node& node) {
 
   // A NextIteration node's consumers have to go on seeing the loop's parameter.
   const Lowered parameter = flow_op == FlowOp::kNextIteration ? LoweredOf(node) : Lowered();
-  Application call{node, GuardOf(node)};
+  ReadyNode call{node, GuardOf(node)};
   if (call.guard == site_.module.nothing()) {
     SetOutputs(node, Values(node.num_outputs(), call.guard), call.guard);
   } else if (node.op_name() == "Identity" && EdgeOf(node.input(0)).is_reference()) {
@@ -195,7 +195,7 @@ void Lowering::LowerNode(const Node& node) {
       for (int i = 0; i < node.num_inputs(); ++i) {
         RN_ASSIGN_OR_RETURN(call.inputs.emplace_back(), Input(node, i, call.guard));
       }
-      if (flow_op == FlowOp::kNone) return LowerApplication(call);
+      if (flow_op == FlowOp::kNone) return LowerReadyNode(call);
       // Switch, Enter, Exit and NextIteration pass their data on; only its token changes.
       return Values(node.num_outputs(), call.inputs[0]);
     }();
@@ -214,7 +214,7 @@ void Lowering::LowerNode(const Node& node) {
   }
 }
 
-StatusOr<Lowering::Values> Lowering::LowerApplication(const Application& call) {
+StatusOr<Lowering::Values> Lowering::LowerReadyNode(const ReadyNode& call) {
   const Node& node = call.node;
   const AttrMap& attrs = node.attrs();
   std::string_view op = node.op_name();
@@ -247,7 +247,7 @@ StatusOr<Lowering::Values> Lowering::LowerApplication(const Application& call) {
   return outputs;
 }
 
-StatusOr<Lowering::Values> Lowering::LowerOp(const Application& call) {
+StatusOr<Lowering::Values> Lowering::LowerOp(const ReadyNode& call) {
   const Node& node = call.node;
   const Op& op = node.op();
   if (op.entry == nullptr) return CheckHasKernel(op, node.attrs());

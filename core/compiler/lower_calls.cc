@@ -40,7 +40,7 @@ Status CheckCall(const Callee& callee, std::span<ir::Value* const> arguments,
 
 }  // namespace
 
-StatusOr<Lowering::Values> Lowering::LowerChosenCall(const Application& call,
+StatusOr<Lowering::Values> Lowering::LowerChosenCall(const ReadyNode& call,
                                                      FunctionValue function) {
   const Node& node = call.node;
   if (const auto found = replaced_backward_calls_.find(&node);
@@ -80,8 +80,7 @@ StatusOr<Lowering::Values> Lowering::LowerChosenCall(const Application& call,
   return outputs;
 }
 
-StatusOr<Lowering::Values> Lowering::LowerCall(const Application& call,
-                                               const FunctionValue& function,
+StatusOr<Lowering::Values> Lowering::LowerCall(const ReadyNode& call, const FunctionValue& function,
                                                std::span<ir::Value* const> arguments,
                                                ir::Block& block,
                                                std::optional<std::span<const DType>> result_types) {
@@ -119,7 +118,7 @@ StatusOr<Lowering::Values> Lowering::LowerCall(const Application& call,
   return values;
 }
 
-Lowering::Values Lowering::LowerCallInBlock(const Application& call, const FunctionValue& function,
+Lowering::Values Lowering::LowerCallInBlock(const ReadyNode& call, const FunctionValue& function,
                                             std::span<ir::Value* const> arguments, ir::Block& block,
                                             std::optional<std::span<const DType>> result_types) {
   StatusOr<Values> results = LowerCall(call, function, arguments, block, result_types);
@@ -133,7 +132,7 @@ Lowering::Values Lowering::LowerCallInBlock(const Application& call, const Funct
   return outputs;
 }
 
-StatusOr<Lowering::Values> Lowering::LowerBranches(const Application& call, ir::Kind kind,
+StatusOr<Lowering::Values> Lowering::LowerBranches(const ReadyNode& call, ir::Kind kind,
                                                    std::span<const FunctionValue> branches) {
   RN_REQUIRE(!branches.empty(), "it has no branches");
   ir::Node* node = Append(kind, call.node, call.guard);
@@ -158,7 +157,7 @@ StatusOr<Lowering::Values> Lowering::LowerBranches(const Application& call, ir::
   return outputs;
 }
 
-StatusOr<Lowering::Values> Lowering::LowerWhile(const Application& call) {
+StatusOr<Lowering::Values> Lowering::LowerWhile(const ReadyNode& call) {
   const AttrMap& attrs = call.node.attrs();
   ir::Node* loop = Append(ir::Kind::kLoop, call.node, call.guard);
   loop->inputs = call.inputs;

@@ -56,7 +56,7 @@ class Lowering {
     ir::Value* token = nullptr;  // For control edges.
   };
   // A node with its inputs ready.
-  struct Application {
+  struct ReadyNode {
     const Node& node;
     ir::Value* guard;
     std::vector<ir::Value*> inputs;
@@ -75,8 +75,8 @@ class Lowering {
   int& PointOf(const Node& node) { return points_[plan_.positions[node.id()]]; }
   void LowerStart(const Node& node);
   void LowerNode(const Node& node);
-  StatusOr<Values> LowerApplication(const Application& call);
-  StatusOr<Values> LowerOp(const Application& call);
+  StatusOr<Values> LowerReadyNode(const ReadyNode& call);
+  StatusOr<Values> LowerOp(const ReadyNode& call);
   StatusOr<Values> NameResource(const Node& node);
   Values LowerFailure(const Node& node, ir::Value* guard, const Status& error);
   Lowered& LoweredOf(const Node& node) { return lowered_[plan_.positions[node.id()]]; }
@@ -96,14 +96,14 @@ class Lowering {
   ir::Node* Append(ir::Kind kind, const Node& node, ir::Value* guard);
 
   // lower_calls.cc
-  StatusOr<Values> LowerChosenCall(const Application& call, FunctionValue function);
-  StatusOr<Values> LowerCall(const Application& call, const FunctionValue& function,
+  StatusOr<Values> LowerChosenCall(const ReadyNode& call, FunctionValue function);
+  StatusOr<Values> LowerCall(const ReadyNode& call, const FunctionValue& function,
                              std::span<ir::Value* const> arguments, ir::Block& block,
                              std::optional<std::span<const DType>> result_types);
-  StatusOr<Values> LowerBranches(const Application& call, ir::Kind kind,
+  StatusOr<Values> LowerBranches(const ReadyNode& call, ir::Kind kind,
                                  std::span<const FunctionValue> branches);
-  StatusOr<Values> LowerWhile(const Application& call);
-  Values LowerCallInBlock(const Application& call, const FunctionValue& function,
+  StatusOr<Values> LowerWhile(const ReadyNode& call);
+  Values LowerCallInBlock(const ReadyNode& call, const FunctionValue& function,
                           std::span<ir::Value* const> arguments, ir::Block& block,
                           std::optional<std::span<const DType>> result_types);
 

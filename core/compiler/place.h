@@ -1,8 +1,8 @@
 // Chooses a device for each node, as its shapes become known and before any rewrite sees it.
 #pragma once
 
-#include "core/compiler/device_set.h"
 #include "core/compiler/ir.h"
+#include "core/device/device_set.h"
 
 namespace runnel::ir {
 

@@ -40,14 +40,14 @@ bool AnyAmong(std::span<const TapedTensor> values, const IdSet& ids) {
   return std::ranges::any_of(values, [&](const TapedTensor& value) { return IsAmong(value, ids); });
 }
 
-bool NamesAnyAmong(const Application& application, const IdSet& ids) {
-  return std::ranges::any_of(application.named_variables, [&](const VariableState& state) {
+bool NamesAnyAmong(const TapedOp& taped_op, const IdSet& ids) {
+  return std::ranges::any_of(taped_op.named_variables, [&](const VariableState& state) {
     return ids.contains(IdOf(state.variable));
   });
 }
 
-bool DependsOnAny(const Application& application, const IdSet& ids) {
-  return AnyAmong(application.inputs, ids) || NamesAnyAmong(application, ids);
+bool DependsOnAny(const TapedOp& taped_op, const IdSet& ids) {
+  return AnyAmong(taped_op.inputs, ids) || NamesAnyAmong(taped_op, ids);
 }
 
 // Appends the state of each variable in `tensor`. A value is shared with its variable until that is
@@ -67,15 +67,15 @@ bool HasChanged(const VariableState& state) {
 
 // The inputs, where each variable that has been written since is replaced by a new one that holds
 // the value which the op saw.
-std::vector<TapedTensor> InputsAsTheyWere(const Application& application) {
+std::vector<TapedTensor> InputsAsTheyWere(const TapedOp& taped_op) {
   std::unordered_map<const Object*, Handle> earlier;
-  for (const VariableState& state : application.given_variables) {
+  for (const VariableState& state : taped_op.given_variables) {
     if (!HasChanged(state)) continue;
     auto copy = std::make_shared<Variable>(static_cast<const Variable&>(*state.variable).name());
     if (state.value.has_value()) copy->Assign(state.value);
     earlier.emplace(state.variable.get(), std::move(copy));
   }
-  std::vector<TapedTensor> inputs = application.inputs;
+  std::vector<TapedTensor> inputs = taped_op.inputs;
   for (TapedTensor& input : inputs) {
     if (earlier.empty() || input.tensor.dtype() != DType::kResource) continue;
     input = {input.tensor.Clone(), IdOf(input)};
@@ -87,15 +87,15 @@ std::vector<TapedTensor> InputsAsTheyWere(const Application& application) {
 }
 
 // Whether running a function again would read the same values through InputsAsTheyWere.
-Status CheckCanRunAgain(const Application& application) {
-  for (const VariableState& state : application.named_variables) {
+Status CheckCanRunAgain(const TapedOp& taped_op) {
+  for (const VariableState& state : taped_op.named_variables) {
     if (!HasChanged(state)) continue;
     return FailedPrecondition("the variable ", static_cast<const Variable&>(*state.variable).name(),
                               ", which it uses by name, has been written since; pass the "
                               "variable as an argument, or ask for the gradient first");
   }
   const auto holds_resources = [](const Handle& held) { return held && held->holds_resources(); };
-  for (const TapedTensor& input : application.inputs) {
+  for (const TapedTensor& input : taped_op.inputs) {
     if (input.tensor.dtype() == DType::kVariant &&
         std::ranges::any_of(input.tensor.flat<Handle>(), holds_resources)) {
       return Unimplemented("it takes a resource inside a list or optional");
@@ -104,8 +104,8 @@ Status CheckCanRunAgain(const Application& application) {
   return OkStatus();
 }
 
-void AddOutputs(const Application& application, IdSet& ids) {
-  for (const TapedTensor& output : application.outputs) {
+void AddOutputs(const TapedOp& taped_op, IdSet& ids) {
+  for (const TapedTensor& output : taped_op.outputs) {
     if (CarriesGradient(output.tensor.dtype())) ids.insert(IdOf(output));
   }
 }
@@ -131,21 +131,21 @@ class EagerBuilder final : public Builder {
   StatusOr<std::vector<Value>> Add(const Op& op, std::span<const Value> inputs,
                                    AttrMap attrs) override {
     if (op.name() == "Const") return std::vector{Wrap({attrs["value"].AsTensor()})};
-    Application application;
+    TapedOp taped_op;
     std::vector<Tensor> slots;
     for (const Value& input : inputs) {
-      slots.push_back(application.inputs.emplace_back(Unwrap(input)).tensor);
+      slots.push_back(taped_op.inputs.emplace_back(Unwrap(input)).tensor);
     }
-    RN_ASSIGN_OR_RETURN(application.op,
+    RN_ASSIGN_OR_RETURN(taped_op.op,
                         recorder_.context().Prepare(
                             &op == last_found_.get() ? last_found_ : Unowned(&op), attrs, slots));
-    slots.resize(inputs.size() + application.op->output_types.size());
-    RN_RETURN_IF_ERROR(recorder_.context().Run(*application.op, slots));
+    slots.resize(inputs.size() + taped_op.op->output_types.size());
+    RN_RETURN_IF_ERROR(recorder_.context().Run(*taped_op.op, slots));
     for (Tensor& output : std::span(slots).subspan(inputs.size())) {
-      application.outputs.push_back({std::move(output)});
+      taped_op.outputs.push_back({std::move(output)});
     }
-    RN_RETURN_IF_ERROR(recorder_.Record(application, blind_));
-    return WrapAll(application.outputs);
+    RN_RETURN_IF_ERROR(recorder_.Record(taped_op, blind_));
+    return WrapAll(taped_op.outputs);
   }
 
   StatusOr<const Op*> Find(std::string_view op) override {
@@ -173,10 +173,10 @@ class BackwardPass {
   BackwardPass(Recorder& recorder, const Tape* tape, IdSet sources)
       : recorder_(recorder), tape_(tape), sources_(std::move(sources)), relevant_(sources_) {}
 
-  // Call for each application in order. Returns whether it depends on a source.
-  bool Follow(const Application& application) {
-    if (!DependsOnAny(application, relevant_)) return false;
-    AddOutputs(application, relevant_);
+  // Call for each op in order. Returns whether it depends on a source.
+  bool Follow(const TapedOp& taped_op) {
+    if (!DependsOnAny(taped_op, relevant_)) return false;
+    AddOutputs(taped_op, relevant_);
     return true;
   }
 
@@ -192,11 +192,11 @@ class BackwardPass {
     return builder.status();
   }
 
-  // Moves the gradients at an application's outputs to its inputs.
-  Status Propagate(const Application& application) {
+  // Moves the gradients at an op's outputs to its inputs.
+  Status Propagate(const TapedOp& taped_op) {
     EagerBuilder builder(recorder_, tape_);
     std::vector<Value> at_outputs;
-    for (const TapedTensor& output : application.outputs) {
+    for (const TapedTensor& output : taped_op.outputs) {
       // All handles to a variable share one gradient, which is already where it belongs.
       const bool is_variable = output.tensor.dtype() == DType::kResource;
       at_outputs.push_back(is_variable ? Value{&builder} : builder.Wrap(GradientOf(output)));
@@ -205,21 +205,21 @@ class BackwardPass {
     if (std::ranges::none_of(at_outputs, [](Value value) { return static_cast<bool>(value); })) {
       return OkStatus();
     }
-    if (application.op == nullptr)
+    if (taped_op.op == nullptr)
       return Unimplemented("no gradient passes through the work of a custom device");
-    if (NamesAnyAmong(application, relevant_)) {
-      return Unimplemented(application.op->op->name(), " uses a variable by name, and so has no ",
+    if (NamesAnyAmong(taped_op, relevant_)) {
+      return Unimplemented(taped_op.op->op->name(), " uses a variable by name, and so has no ",
                            "gradient for it; pass the variable as an argument");
     }
     std::vector<bool> wanted;
-    for (const TapedTensor& input : application.inputs) wanted.push_back(IsAmong(input, relevant_));
-    const PreparedOp& prepared = *application.op;
+    for (const TapedTensor& input : taped_op.inputs) wanted.push_back(IsAmong(input, relevant_));
+    const PreparedOp& prepared = *taped_op.op;
     GradientContext context(builder, *prepared.op, prepared.attrs,
-                            builder.WrapAll(InputsAsTheyWere(application)),
-                            builder.WrapAll(application.outputs), std::move(at_outputs), wanted);
-    RN_RETURN_IF_ERROR(ApplyRule(application, context));
+                            builder.WrapAll(InputsAsTheyWere(taped_op)),
+                            builder.WrapAll(taped_op.outputs), std::move(at_outputs), wanted);
+    RN_RETURN_IF_ERROR(ApplyRule(taped_op, context));
     for (size_t i = 0; i < wanted.size(); ++i) {
-      if (wanted[i]) Accumulate(builder, application.inputs[i], context.input_gradients()[i]);
+      if (wanted[i]) Accumulate(builder, taped_op.inputs[i], context.input_gradients()[i]);
     }
     return WithContext(builder.status(), "the gradient of ", prepared.op->name());
   }
@@ -230,8 +230,8 @@ class BackwardPass {
   }
 
  private:
-  Status ApplyRule(const Application& application, GradientContext& context) {
-    const PreparedOp& prepared = *application.op;
+  Status ApplyRule(const TapedOp& taped_op, GradientContext& context) {
+    const PreparedOp& prepared = *taped_op.op;
     const Op& op = *prepared.op;
     if (GradientNameOf(op.name(), prepared.attrs).empty()) {
       if (op.entry != nullptr && op.entry->gradient != nullptr) {
@@ -240,7 +240,7 @@ class BackwardPass {
       }
       if (prepared.program == nullptr) return NotFound("No gradient defined for op: ", op.name());
     }
-    Status status = CheckCanRunAgain(application);
+    Status status = CheckCanRunAgain(taped_op);
     if (status.ok()) status = CallGradientFunction(prepared, context);
     return WithContext(status, "the gradient of ", op.name());
   }
@@ -292,29 +292,29 @@ uint64_t NewTensorId() {
   return next.fetch_add(2, std::memory_order_relaxed);
 }
 
-Status Recorder::Record(Application& application, const Tape* except) {
+Status Recorder::Record(TapedOp& taped_op, const Tape* except) {
   const auto differentiable = [](const TapedTensor& output) {
     return CarriesGradient(output.tensor.dtype());
   };
-  if (std::ranges::none_of(application.outputs, differentiable)) return OkStatus();
+  if (std::ranges::none_of(taped_op.outputs, differentiable)) return OkStatus();
   const ForkDelay delay;
-  if (application.op != nullptr) {
-    RN_ASSIGN_OR_RETURN(const auto named, context_->VariablesNamedIn(*application.op));
+  if (taped_op.op != nullptr) {
+    RN_ASSIGN_OR_RETURN(const auto named, context_->VariablesNamedIn(*taped_op.op));
     for (const Tensor& handle : named)
-      NoteVariables(handle, /*keeps_values=*/false, application.named_variables);
+      NoteVariables(handle, /*keeps_values=*/false, taped_op.named_variables);
   }
-  std::shared_ptr<const Application> shared;
+  std::shared_ptr<const TapedOp> shared;
   const std::scoped_lock lock(mutex_);
   for (Tape* tape : tapes_) {
-    if (tape == except || !DependsOnAny(application, tape->tracked_)) continue;
+    if (tape == except || !DependsOnAny(taped_op, tape->tracked_)) continue;
     if (shared == nullptr) {
-      for (TapedTensor& output : application.outputs) output.id = NewTensorId();
-      for (const TapedTensor& input : application.inputs)
-        NoteVariables(input.tensor, /*keeps_values=*/true, application.given_variables);
-      shared = std::make_shared<Application>(application);
+      for (TapedTensor& output : taped_op.outputs) output.id = NewTensorId();
+      for (const TapedTensor& input : taped_op.inputs)
+        NoteVariables(input.tensor, /*keeps_values=*/true, taped_op.given_variables);
+      shared = std::make_shared<TapedOp>(taped_op);
     }
-    tape->applications_.push_back(shared);
-    AddOutputs(application, tape->tracked_);
+    tape->taped_ops_.push_back(shared);
+    AddOutputs(taped_op, tape->tracked_);
   }
   return OkStatus();
 }
@@ -348,7 +348,7 @@ StatusOr<std::vector<TapedTensor>> Tape::Gradients(std::span<const TapedTensor> 
                                                    std::span<const TapedTensor> sources) const {
   const ForkDelay delay;
   IdSet source_ids;
-  std::vector<std::shared_ptr<const Application>> path;
+  std::vector<std::shared_ptr<const TapedOp>> path;
   {
     const std::scoped_lock lock(recorder_->mutex_);
     for (size_t i = 0; i < sources.size(); ++i) {
@@ -358,11 +358,11 @@ StatusOr<std::vector<TapedTensor>> Tape::Gradients(std::span<const TapedTensor> 
       }
       source_ids.insert(IdOf(sources[i]));
     }
-    path = applications_;
+    path = taped_ops_;
   }
   BackwardPass pass(*recorder_, this, std::move(source_ids));
-  for (auto& application : path) {
-    if (!pass.Follow(*application)) application = nullptr;
+  for (auto& taped_op : path) {
+    if (!pass.Follow(*taped_op)) taped_op = nullptr;
   }
   for (size_t i = 0; i < targets.size(); ++i) RN_RETURN_IF_ERROR(pass.Seed(targets[i], weights[i]));
   for (; !path.empty(); path.pop_back()) {

@@ -29,7 +29,7 @@ struct VariableState {
 };
 
 // One execution of an op.
-struct Application {
+struct TapedOp {
   // Null for the work of a custom device, through which no gradient can pass.
   std::shared_ptr<const PreparedOp> op;
   std::vector<TapedTensor> inputs;
@@ -51,7 +51,7 @@ class Recorder {
   bool is_recording() const { return is_recording_.load(std::memory_order_relaxed); }
 
   // Shows an execution to every tape but `except`. If one records it, the outputs are given ids.
-  Status Record(Application& application, const Tape* except = nullptr);
+  Status Record(TapedOp& taped_op, const Tape* except = nullptr);
 
  private:
   friend class Tape;
@@ -86,7 +86,7 @@ class Tape {
   const std::shared_ptr<Recorder> recorder_;
   std::unordered_set<uint64_t> tracked_;
   std::vector<Tensor> watched_variables_;  // Kept alive, since their addresses are their ids.
-  std::vector<std::shared_ptr<const Application>> applications_;
+  std::vector<std::shared_ptr<const TapedOp>> taped_ops_;
 };
 
 }  // namespace runnel::eager

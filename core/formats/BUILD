@@ -13,7 +13,6 @@ cc_library(
     ),
     implementation_deps = [
         "//core/base/os",
-        "//core/base/os:lock_file",
         "//core/formats/proto:partial_reflection",
     ],
     visibility = ["//visibility:public"],

@@ -186,13 +186,6 @@ std::string SerializeAttrValue(const AttrValue& value) {
   return SERIALIZE_PROTO(arena, AttrValue, proto);
 }
 
-StatusOr<FunctionValue> ParseNameAttrList(std::string_view bytes) {
-  Arena arena;
-  RN_ASSIGN_OR_RETURN(const auto* proto, PARSE_PROTO(arena, NameAttrList, bytes));
-  FillBudget budget;
-  return ReadFunctionValue(proto, budget);
-}
-
 std::string SerializeNameAttrList(const FunctionValue& function) {
   Arena arena;
   auto* proto = runnel_pb_NameAttrList_new(arena);

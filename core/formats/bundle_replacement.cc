@@ -4,8 +4,6 @@
 // then refers to the usual names, and the data can move there.
 #include "core/formats/bundle_replacement.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -15,6 +13,7 @@
 
 #include "core/base/file_system.h"
 #include "core/base/os/lock_file.h"
+#include "core/base/os/process.h"
 #include "core/formats/staged_files.h"
 
 namespace runnel {
@@ -25,7 +24,7 @@ namespace {
 class ReplacementLock {
  public:
   ReplacementLock() {
-    const pid_t process = getpid();
+    const int64_t process = ProcessId();
     while (holder_.exchange(process) == process)
       std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
@@ -34,7 +33,7 @@ class ReplacementLock {
   ReplacementLock& operator=(const ReplacementLock&) = delete;
 
  private:
-  static constinit inline std::atomic<pid_t> holder_{0};
+  static constinit inline std::atomic<int64_t> holder_{0};
 };
 
 // Keeps other processes from replacing a local checkpoint while `lock` lives.

@@ -21,7 +21,6 @@ namespace runnel {
 StatusOr<AttrValue> ParseAttrValue(std::string_view bytes);
 std::string SerializeAttrValue(const AttrValue& value);
 
-StatusOr<FunctionValue> ParseNameAttrList(std::string_view bytes);
 std::string SerializeNameAttrList(const FunctionValue& function);
 
 StatusOr<Signature> ParseOpDef(std::string_view bytes);

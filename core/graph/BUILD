@@ -120,8 +120,8 @@ cc_test(
         ":import",
         ":shape_refiner",
         ":while_loop",
-        "//kernels/control",
-        "//kernels/math",
+        "//kernels/control:for_tests",
+        "//kernels/math:for_tests",
         "//third_party:gtest_main",
     ],
 )

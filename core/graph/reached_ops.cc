@@ -1,6 +1,7 @@
 #include "core/graph/reached_ops.h"
 
 #include <algorithm>
+#include <unordered_set>
 #include <vector>
 
 namespace runnel {

@@ -84,9 +84,9 @@ cc_test(
     deps = [
         ":saved_model",
         "//core/formats:testing",
-        "//kernels/control",
-        "//kernels/io",
-        "//kernels/state",
+        "//kernels/control:for_tests",
+        "//kernels/io:for_tests",
+        "//kernels/state:for_tests",
     ],
 )
 
@@ -107,7 +107,7 @@ cc_test(
     srcs = ["unboxed_loop_test.cc"],
     deps = [
         ":executable",
-        "//kernels/math",
+        "//kernels/math:for_tests",
         "//third_party:gtest_main",
     ],
 )

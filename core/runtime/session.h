@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/base/function_ref.h"
-#include "core/compiler/device_set.h"
+#include "core/device/device_set.h"
 #include "core/graph/graph.h"
 #include "core/runtime/executor.h"
 #include "core/runtime/file_access.h"

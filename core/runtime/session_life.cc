@@ -1,12 +1,12 @@
 #include "core/runtime/session_life.h"
 
-#include <pthread.h>
-
 #include <chrono>
 #include <memory>
 #include <mutex>
 #include <thread>
 #include <utility>
+
+#include "core/base/os/process.h"
 
 namespace runnel {
 namespace {
@@ -25,9 +25,10 @@ struct ListLock {
 
 SessionLife::SessionLife(std::function<void()> free_state) : free_state_(std::move(free_state)) {
   const ListLock lock;
-  [[maybe_unused]] static const int registered = [] {
+  [[maybe_unused]] static const bool is_registered = [] {
     ForkDelay::WatchCounts(AnyRunDelaysFork);
-    return pthread_atfork(nullptr, nullptr, ForgetRunsOfParent);
+    CallInForkedChildren(ForgetRunsOfParent);
+    return true;
   }();
   older_ = std::exchange(newest, this);
   if (older_ != nullptr) older_->newer_ = this;

@@ -10,7 +10,10 @@ cc_library(
         ["*.h"],
         exclude = ["allocation_limit.h"],
     ),
-    implementation_deps = [":allocation_limit"],
+    implementation_deps = [
+        ":allocation_limit",
+        "//core/base/os",
+    ],
     deps = ["//core/base"],
 )
 

@@ -1,7 +1,6 @@
 #include "core/tensor/buffer.h"
 
 #include <sanitizer/asan_interface.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <bit>
@@ -10,6 +9,7 @@
 #include <memory>
 #include <new>
 
+#include "core/base/os/huge_pages.h"
 #include "core/base/status.h"
 #include "core/tensor/allocation_limit.h"
 #include "core/tensor/buffer_pool.h"
@@ -21,7 +21,6 @@ namespace runnel {
 namespace {
 
 constexpr size_t kMaxBufferSize = size_t{1} << 46;
-constexpr size_t kHugePageSize = size_t{2} << 20;
 // How many classes above its own a request may be served from. Fewer distinct buffers stay in
 // cache.
 constexpr int kLargerClassesTried = 3;
@@ -44,13 +43,6 @@ int SizeClass(size_t size) {
 size_t Capacity(int size_class) {
   const int shift = std::max(0, size_class / 4 - 1);
   return (static_cast<size_t>(size_class - 4 * shift + 1) << shift) * kBufferAlignment;
-}
-
-// Huge pages make a large buffer's first touch several times cheaper, and spare the TLB.
-void AdviseHugePages(void* data, size_t size) {
-  if (size >= kHugePageSize && std::align(kHugePageSize, kHugePageSize, data, size) != nullptr) {
-    madvise(data, size - size % kHugePageSize, MADV_HUGEPAGE);
-  }
 }
 
 [[noreturn]] void ThrowOutOfMemory(size_t size) {

@@ -3,7 +3,7 @@
 #include "kernels/array/arguments.h"
 #include "kernels/array/margins.h"
 #include "kernels/array/permutation.h"
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/strided_copy.h"
 
 namespace runnel {
 namespace {

@@ -1,6 +1,6 @@
 // Ops that give the coordinates of elements.
 #include "core/op/op.h"
-#include "kernels/array/gather.h"
+#include "kernels/common/movement/gather.h"
 
 namespace runnel {
 namespace {

@@ -1,6 +1,6 @@
 // Ops that translate axes and per-axis values between data formats such as NHWC and NCHW.
 #include "core/op/op.h"
-#include "kernels/array/gather.h"
+#include "kernels/common/movement/gather.h"
 
 namespace runnel {
 namespace {

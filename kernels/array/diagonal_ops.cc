@@ -2,9 +2,9 @@
 #include "core/op/op.h"
 #include "core/op/registry.h"
 #include "kernels/array/arguments.h"
-#include "kernels/array/index_values.h"
-#include "kernels/array/strided_copy.h"
 #include "kernels/array/update_target.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/movement/strided_copy.h"
 
 namespace runnel {
 namespace {

@@ -1,10 +1,10 @@
 // Ops that make tensors out of one or two values.
 #include "core/op/op.h"
 #include "kernels/array/arguments.h"
-#include "kernels/array/index_values.h"
-#include "kernels/array/run_copier.h"
-#include "kernels/array/strided_copy.h"
-#include "kernels/list/variant_value.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/movement/run_copier.h"
+#include "kernels/common/movement/strided_copy.h"
+#include "kernels/common/variant/variant_value.h"
 
 namespace runnel {
 namespace {

@@ -3,11 +3,11 @@
 
 #include "core/op/op.h"
 #include "kernels/array/arguments.h"
-#include "kernels/array/gather.h"
 #include "kernels/array/index_tuples.h"
-#include "kernels/array/index_values.h"
-#include "kernels/gpu/device_routines.h"
-#include "kernels/state/variable_kind.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/device/device_routines.h"
+#include "kernels/common/movement/gather.h"
+#include "kernels/common/resource/variable_kind.h"
 
 namespace runnel {
 namespace {

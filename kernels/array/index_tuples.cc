@@ -1,7 +1,7 @@
 #include "kernels/array/index_tuples.h"
 
-#include "kernels/array/gather.h"
-#include "kernels/gpu/device_routines.h"
+#include "kernels/common/device/device_routines.h"
+#include "kernels/common/movement/gather.h"
 
 namespace runnel {
 

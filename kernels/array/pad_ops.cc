@@ -1,10 +1,10 @@
 // Ops that surround a tensor with a constant or with its mirror image.
 #include "core/op/op.h"
 #include "kernels/array/arguments.h"
-#include "kernels/array/index_values.h"
 #include "kernels/array/margins.h"
 #include "kernels/array/scatter.h"
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/movement/strided_copy.h"
 
 namespace runnel {
 namespace {

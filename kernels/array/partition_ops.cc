@@ -1,9 +1,9 @@
 // Ops that deal slices out to several tensors, and put them together again.
 #include "core/op/op.h"
 #include "kernels/array/arguments.h"
-#include "kernels/array/gather.h"
-#include "kernels/array/index_values.h"
 #include "kernels/array/scatter.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/movement/gather.h"
 
 namespace runnel {
 namespace {

@@ -1,6 +1,6 @@
 // Ops that flip or rotate a tensor along its axes.
 #include "core/op/op.h"
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/strided_copy.h"
 
 namespace runnel {
 namespace {

@@ -1,6 +1,6 @@
 // The Inplace ops, which change rows of a tensor. Here they give a copy and leave their input.
 #include "core/op/op.h"
-#include "kernels/array/index_values.h"
+#include "kernels/common/arguments/index_values.h"
 
 namespace runnel {
 namespace {

@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "kernels/array/run_copier.h"
+#include "kernels/common/movement/run_copier.h"
 
 namespace runnel {
 namespace {

@@ -1,11 +1,11 @@
 // Ops that write slices into a tensor or a variable by index.
 #include "core/op/op.h"
-#include "kernels/array/gather.h"
 #include "kernels/array/index_tuples.h"
 #include "kernels/array/scatter.h"
 #include "kernels/array/update_target.h"
-#include "kernels/gpu/device_routines.h"
-#include "kernels/state/variable_kind.h"
+#include "kernels/common/device/device_routines.h"
+#include "kernels/common/movement/gather.h"
+#include "kernels/common/resource/variable_kind.h"
 
 namespace runnel {
 namespace {

@@ -1,9 +1,9 @@
 // Ops that read or write a box of a tensor.
 #include "core/op/op.h"
 #include "kernels/array/arguments.h"
-#include "kernels/array/index_values.h"
 #include "kernels/array/strided_slice.h"
 #include "kernels/array/update_target.h"
+#include "kernels/common/arguments/index_values.h"
 
 namespace runnel {
 namespace {

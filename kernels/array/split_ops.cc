@@ -1,7 +1,7 @@
 // Ops that cut a tensor into parts along an axis.
 #include "core/op/op.h"
 #include "kernels/array/arguments.h"
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/strided_copy.h"
 
 namespace runnel {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "core/op/attr.h"
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/strided_copy.h"
 
 namespace runnel {
 

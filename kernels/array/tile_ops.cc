@@ -1,8 +1,8 @@
 // Ops that repeat a tensor.
 #include "core/op/op.h"
 #include "kernels/array/arguments.h"
-#include "kernels/array/index_values.h"
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/movement/strided_copy.h"
 
 namespace runnel {
 namespace {

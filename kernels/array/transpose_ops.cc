@@ -1,9 +1,9 @@
 // Ops that reorder axes.
 #include "core/op/op.h"
 #include "kernels/array/arguments.h"
-#include "kernels/array/index_values.h"
 #include "kernels/array/permutation.h"
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/movement/strided_copy.h"
 
 namespace runnel {
 namespace {

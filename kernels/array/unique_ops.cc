@@ -6,8 +6,8 @@
 
 #include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
-#include "kernels/array/gather.h"
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/gather.h"
+#include "kernels/common/movement/strided_copy.h"
 
 namespace runnel {
 namespace {

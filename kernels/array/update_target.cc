@@ -1,7 +1,7 @@
 #include "kernels/array/update_target.h"
 
 #include "core/op/device.h"
-#include "kernels/state/variable_kind.h"
+#include "kernels/common/resource/variable_kind.h"
 
 namespace runnel {
 namespace {

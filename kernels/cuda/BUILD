@@ -14,6 +14,7 @@ cc_library(
     target_compatible_with = needs_cuda(),
     visibility = [":__subpackages__"],
     deps = [
+        "//core/base/os",
         "//core/op:device",
         "//kernels/gpu/library:backend",
         "@cuda//:headers",
@@ -25,7 +26,7 @@ cc_library(
     name = "cuda",
     srcs = ["platform.cc"],
     local_defines = ['RUNNEL_CUDA_CAPABILITIES=\\"%s\\"' % ",".join(CAPABILITIES)],
-    visibility = ["//visibility:public"],
+    visibility = ["//c:__pkg__"],
     deps = [
         ":device",
         "//kernels/gpu:on_cuda",

@@ -1,14 +1,13 @@
 // The stream, the memory and the recorded graphs of a GPU.
 #include "kernels/cuda/device.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <bit>
 #include <map>
 #include <unordered_map>
 
 #include "core/base/log.h"
+#include "core/base/os/fork_delay.h"
 #include "kernels/cuda/cublas.h"
 #include "kernels/cuda/cudnn.h"
 #include "kernels/cuda/runtime_status.h"
@@ -18,13 +17,6 @@ namespace {
 
 // All recordings together keep at most an eighth of the memory from other uses.
 constexpr int64_t kRecordingsPerMemory = 8;
-
-// How many forks lie between the first call and this process.
-int ForkCount() {
-  static std::atomic<int> count = 0;
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++count; });
-  return count.load(std::memory_order_relaxed);
-}
 
 }  // namespace
 
@@ -128,7 +120,7 @@ thread_local CudaDevice::Recording* CudaDevice::recording_ = nullptr;
 
 CudaDevice::CudaDevice(const GpuSettings& settings)
     : settings_(settings),
-      forks_at_birth_(ForkCount()),
+      forks_at_birth_(ForkGeneration()),
       limit_(settings.total_bytes),
       cublas_(std::make_unique<Cublas>(*this)),
       cudnn_(std::make_unique<Cudnn>(*this)) {}
@@ -136,7 +128,7 @@ CudaDevice::CudaDevice(const GpuSettings& settings)
 CudaDevice::~CudaDevice() = default;
 
 Status CudaDevice::Activate() {
-  if (ForkCount() != forks_at_birth_) {
+  if (ForkGeneration() != forks_at_birth_) {
     return FailedPrecondition("CUDA cannot be used in a process that was forked after it started. ",
                               "Fork before making a session, or keep the child on the CPU");
   }
@@ -163,7 +155,7 @@ Status CudaDevice::Start() {
 }
 
 void CudaDevice::LimitMemory(double fraction) {
-  if (!(fraction > 0) || ForkCount() != forks_at_birth_) return;
+  if (!(fraction > 0) || ForkGeneration() != forks_at_birth_) return;
   const std::scoped_lock lock(starting_);
   limit_ =
       static_cast<int64_t>(std::min(fraction, 1.0) * static_cast<double>(settings_.total_bytes));

@@ -1,12 +1,11 @@
 // Opens NVIDIA's libraries on first use, so that a machine without them can load this one.
 #pragma once
 
-#include <dlfcn.h>
-
 #include <memory>
 #include <string>
 #include <type_traits>
 
+#include "core/base/os/dynamic_library.h"
 #include "core/base/status.h"
 
 namespace runnel::cuda {
@@ -14,15 +13,14 @@ namespace runnel::cuda {
 // It is never closed. The first failure stays in status(), and later look-ups do nothing.
 class SharedLibrary {
  public:
-  explicit SharedLibrary(const std::string& soname)
-      : handle_(dlopen(soname.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+  explicit SharedLibrary(const std::string& soname) : handle_(OpenDynamicLibrary(soname.c_str())) {
     if (handle_ == nullptr) Fail();
   }
 
   template <typename Function>
   void Find(const char* name, Function*& function) {
     if (!status_.ok()) return;
-    function = reinterpret_cast<Function*>(dlsym(handle_, name));
+    function = reinterpret_cast<Function*>(FindDynamicSymbol(handle_, name));
     if (function == nullptr) Fail();
   }
 
@@ -30,7 +28,7 @@ class SharedLibrary {
 
  private:
   void Fail() {
-    const char* reason = dlerror();
+    const char* reason = TakeLoaderError();
     status_ = FailedPrecondition("this op needs one of NVIDIA's libraries to run on a GPU: ",
                                  reason != nullptr ? reason : "a function is missing",
                                  ". Add its folder to LD_LIBRARY_PATH");

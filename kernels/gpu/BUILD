@@ -5,16 +5,7 @@
 load("//third_party/cuda:cuda.bzl", "needs_cuda")
 load(":functors.bzl", "gpu_functors")
 
-package(default_visibility = ["//visibility:public"])
-
-# Lets a header of scalar functions serve the CPU's kernels and functors alike.
-cc_library(
-    name = "portable",
-    hdrs = [
-        "portable.h",
-        "type_list.h",
-    ],
-)
+package(default_visibility = ["//kernels:devices"])
 
 cc_library(
     name = "launch",
@@ -28,16 +19,9 @@ cc_library(
         "stream.h",
     ],
     deps = [
-        ":portable",
         "//core/op:device",
+        "//kernels/common/device",
     ],
-)
-
-# Where the CPU's routines turn for tensors on a device. It links nothing.
-cc_library(
-    name = "device_routines",
-    hdrs = ["device_routines.h"],
-    deps = ["//core/tensor"],
 )
 
 FUNCTOR_FILES = [
@@ -57,8 +41,8 @@ cc_library(
     deps = [
         ":launch",
         "//kernels/array",
-        "//kernels/math/scalar",
-        "//kernels/random",
+        "//kernels/common/random",
+        "//kernels/common/scalar",
         "//kernels/state",
     ],
 )
@@ -91,10 +75,13 @@ cc_library(
         "tensors.h",
     ],
     deps = [
-        ":device_routines",
         ":functor_headers",
+        "//kernels/common/device",
+        "//kernels/common/movement",
+        "//kernels/fusion",
         "//kernels/math",
         "//kernels/nn",
+        "//kernels/reduction",
     ],
     alwayslink = True,
 )

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "core/tensor/dtype.h"
-#include "kernels/gpu/portable.h"
+#include "kernels/common/device/portable.h"
 
 namespace runnel::gpu {
 

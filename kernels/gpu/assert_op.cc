@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "core/op/bind_kernel.h"
-#include "kernels/gpu/device_routines.h"
+#include "kernels/common/device/device_routines.h"
 #include "kernels/gpu/elementwise.h"
 #include "kernels/gpu/tensors.h"
 

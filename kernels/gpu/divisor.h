@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "kernels/gpu/portable.h"
+#include "kernels/common/device/portable.h"
 
 namespace runnel::gpu {
 

@@ -9,7 +9,7 @@
 
 #include "core/tensor/dtype.h"
 #include "core/tensor/half.h"
-#include "kernels/gpu/portable.h"
+#include "kernels/common/device/portable.h"
 
 #ifdef __CUDACC__
 #include <cuda_fp16.h>

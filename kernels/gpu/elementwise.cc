@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "kernels/array/strided_copy.h"
-#include "kernels/gpu/device_routines.h"
+#include "kernels/common/device/device_routines.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/gpu/tensors.h"
 
 namespace runnel::gpu {
@@ -83,7 +83,7 @@ class Grid {
       if (data != nullptr)
         data = static_cast<const char*>(data) + Bytes(steps * strides_[i][axis], type);
     }
-    for (MapLaunch::Step& step : std::span(launch.steps, launch.num_steps)) {
+    for (MapLaunch::Instruction& step : std::span(launch.steps, launch.num_steps)) {
       auto& [data, type] = step.array;
       if (data != nullptr)
         data = static_cast<char*>(data) + Bytes(steps * dims_.Product(0, axis), type);
@@ -101,7 +101,7 @@ class Grid {
                                       [](int64_t stride) { return stride % kLanes == 0; });
     }
     const bool rows_stay_aligned = launch.num_rows == 1 || launch.row_length % kLanes == 0;
-    for (MapLaunch::Step& step : std::span(launch.steps, launch.num_steps)) {
+    for (MapLaunch::Instruction& step : std::span(launch.steps, launch.num_steps)) {
       step.is_aligned = step.array.data != nullptr && rows_stay_aligned &&
                         IsAligned(step.array.data, step.array.type);
     }
@@ -146,7 +146,7 @@ bool MapPlan::Fits(const MapStep& step, const Segment& segment) const {
 
 void MapPlan::Append(const MapStep& step, int value) {
   auto& [launch, sources, first_value] = segments_.back();
-  MapLaunch::Step& added = launch.steps[launch.num_steps++];
+  MapLaunch::Instruction& added = launch.steps[launch.num_steps++];
   added.function = static_cast<uint8_t>(step.function);
   added.arity = static_cast<uint8_t>(step.arity);
   added.narrows_to = step.result_type;

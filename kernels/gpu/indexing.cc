@@ -1,8 +1,8 @@
 // Plans gathers, scatters and the checks of their indices on a GPU.
 #include <algorithm>
 
-#include "kernels/array/gather.h"
-#include "kernels/gpu/device_routines.h"
+#include "kernels/common/device/device_routines.h"
+#include "kernels/common/movement/gather.h"
 #include "kernels/gpu/movement_functors.h"
 #include "kernels/gpu/tensors.h"
 

@@ -16,7 +16,7 @@
 #include <type_traits>
 
 #include "core/base/arithmetic.h"
-#include "kernels/gpu/portable.h"
+#include "kernels/common/device/portable.h"
 #include "kernels/gpu/stream.h"
 
 #ifdef __CUDACC__

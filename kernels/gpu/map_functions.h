@@ -5,10 +5,10 @@
 #include <functional>
 #include <type_traits>
 
-#include "kernels/gpu/type_list.h"
-#include "kernels/math/scalar/activation.h"
-#include "kernels/math/scalar/algebra.h"
-#include "kernels/math/scalar/transcendental.h"
+#include "kernels/common/device/type_list.h"
+#include "kernels/common/scalar/activation.h"
+#include "kernels/common/scalar/algebra.h"
+#include "kernels/common/scalar/transcendental.h"
 
 namespace runnel::gpu {
 

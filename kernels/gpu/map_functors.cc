@@ -96,7 +96,7 @@ RN_DEVICE T Narrow(Value value) {
 }
 
 template <typename T, typename Value, int kPacks>
-RN_DEVICE void WriteAs(const MapLaunch::Step& step, const Position& at,
+RN_DEVICE void WriteAs(const MapLaunch::Instruction& step, const Position& at,
                        const Lanes<Value, kPacks>& values) {
   RN_UNROLL
   for (int pack = 0; pack < kPacks; ++pack) {
@@ -116,7 +116,7 @@ RN_DEVICE void WriteAs(const MapLaunch::Step& step, const Position& at,
 }
 
 template <typename Value, int kPacks>
-RN_DEVICE void Write(const MapLaunch::Step& step, const Position& at,
+RN_DEVICE void Write(const MapLaunch::Instruction& step, const Position& at,
                      const Lanes<Value, kPacks>& values) {
   const DType type = step.array.type;
   if constexpr (std::is_same_v<Value, float>) {
@@ -163,7 +163,7 @@ struct Interpreter {
     // It is indexed at run time, so it is not in registers. A plain chain never touches it.
     Lanes<Value, kPacks> saved[MapLaunch::kMaxSteps];
     for (int i = 0; i < launch.num_steps; ++i) {
-      const MapLaunch::Step& step = launch.steps[i];
+      const MapLaunch::Instruction& step = launch.steps[i];
       Lanes<Value, kPacks> x = Fetch(step.operands[0], at, previous, saved);
       Lanes<Value, kPacks> y = {};
       Lanes<Value, kPacks> z = {};
@@ -223,7 +223,7 @@ bool SuitsManyPacks(const MapLaunch& launch) {
   const auto is_read_in_packs = [](const MapLaunch::Source& source) {
     return source.array.data == nullptr || source.repeats || source.is_aligned;
   };
-  const auto is_written_in_packs = [](const MapLaunch::Step& step) {
+  const auto is_written_in_packs = [](const MapLaunch::Instruction& step) {
     return step.array.data == nullptr || step.is_aligned;
   };
   return launch.num_rows * launch.row_length >= kLeastElements &&
@@ -235,7 +235,7 @@ bool SuitsManyPacks(const MapLaunch& launch) {
 }  // namespace
 
 void LaunchMap(Device& device, const MapLaunch& launch) {
-  const auto is_common = [](const MapLaunch::Step& step) {
+  const auto is_common = [](const MapLaunch::Instruction& step) {
     return step.function < CommonFunctions::kSize;
   };
   if (launch.is_integer) {

@@ -31,7 +31,7 @@ struct MapLaunch {
     bool is_aligned;  // Each row starts on a multiple of kLanes elements in memory.
   };
 
-  struct Step {
+  struct Instruction {
     Output array;      // Dense. Without data, the result is not written.
     uint8_t function;  // Its place in AllFunctions.
     uint8_t arity;
@@ -50,7 +50,7 @@ struct MapLaunch {
   Divisor threads_per_row;  // LaunchMap sets it.
   Divisor axes[kMaxAxes];
   Source sources[kMaxSources];
-  Step steps[kMaxSteps];
+  Instruction steps[kMaxSteps];
 };
 
 void LaunchMap(Device& device, const MapLaunch& launch);

@@ -3,9 +3,9 @@
 
 #include <cstring>
 
+#include "kernels/common/scalar/algebra.h"
 #include "kernels/gpu/group.h"
 #include "kernels/gpu/typed_access.h"
-#include "kernels/math/scalar/algebra.h"
 
 namespace runnel::gpu {
 namespace {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/common/scalar/combiners.h"
 #include "kernels/gpu/elements.h"
 #include "kernels/gpu/group.h"
-#include "kernels/math/scalar/combiners.h"
 
 namespace runnel::gpu {
 namespace {

@@ -1,5 +1,5 @@
 // The GPU's kernels for softmax, the cross-entropy losses and layer normalization.
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/gpu/normalization_functors.h"
 #include "kernels/gpu/tensors.h"
 #include "kernels/nn/labels.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernels/array/combiner.h"
+#include "kernels/common/iteration/reduce.h"
 #include "kernels/gpu/reduction_functors.h"
-#include "kernels/math/reduce.h"
 
 namespace runnel::gpu {
 

@@ -1,14 +1,14 @@
 // The GPU's kernels for reductions, scans, searches and segment ops.
 #include <algorithm>
 
-#include "kernels/array/strided_copy.h"
-#include "kernels/gpu/device_routines.h"
+#include "kernels/common/device/device_routines.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/gpu/elementwise.h"
 #include "kernels/gpu/movement_functors.h"
 #include "kernels/gpu/reduce.h"
 #include "kernels/gpu/tensors.h"
-#include "kernels/math/reduction.h"
-#include "kernels/math/segment.h"
+#include "kernels/reduction/reduction.h"
+#include "kernels/reduction/segment.h"
 
 namespace runnel::gpu {
 namespace {

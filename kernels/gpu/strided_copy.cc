@@ -1,5 +1,5 @@
 // Plans the copy of a box on a GPU: as few axes, and as wide a word, as its layout allows.
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/strided_copy.h"
 
 #include <algorithm>
 #include <bit>
@@ -7,7 +7,7 @@
 #include <cstring>
 #include <vector>
 
-#include "kernels/gpu/device_routines.h"
+#include "kernels/common/device/device_routines.h"
 #include "kernels/gpu/movement_functors.h"
 #include "kernels/gpu/tensors.h"
 

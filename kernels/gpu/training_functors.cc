@@ -63,7 +63,7 @@ struct Update : UpdateLaunch {
       const Input& array = scalars[i].array;
       numbers[i] = array.data != nullptr ? LoadFloat(array.data, array.type, 0) : scalars[i].value;
     }
-    const auto step = Rule::template Step<float, kFlag>(numbers);
+    const auto step = Rule::template Updater<float, kFlag>(numbers);
     const auto update = [&](int64_t element, int64_t gradient_element) {
       const DType type = gradient.type;
       float values[] = {LoadFloat(variables[kVariable], type, element)...};

@@ -3,10 +3,10 @@
 
 #include <cstdint>
 
+#include "kernels/common/random/samplers.h"
 #include "kernels/gpu/arrays.h"
 #include "kernels/gpu/divisor.h"
 #include "kernels/gpu/stream.h"
-#include "kernels/random/samplers.h"
 #include "kernels/state/update_rules.h"
 
 namespace runnel::gpu {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "kernels/gpu/device_routines.h"
+#include "kernels/common/device/device_routines.h"
 #include "kernels/gpu/tensors.h"
 #include "kernels/gpu/training_functors.h"
 

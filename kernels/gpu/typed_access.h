@@ -3,9 +3,9 @@
 #pragma once
 
 #include "kernels/array/combiner.h"
+#include "kernels/common/scalar/combiners.h"
 #include "kernels/gpu/arrays.h"
 #include "kernels/gpu/elements.h"
-#include "kernels/math/scalar/combiners.h"
 
 namespace runnel::gpu {
 

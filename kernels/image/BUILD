@@ -1,19 +1,14 @@
-load("//kernels:family.bzl", "kernel_family")
+# Decoding, encoding, resizing and editing images.
 
-cc_library(
-    name = "byte_reader",
-    hdrs = ["byte_reader.h"],
-    visibility = ["//kernels:__subpackages__"],
-)
+load("//kernels:family.bzl", "kernel_family")
 
 kernel_family(
     name = "image",
-    exclude = ["byte_reader.h"],
     deps = [
-        ":byte_reader",
-        "//kernels/array:movement",
-        "//kernels/nn:input_shaped",
-        "//kernels/random",
+        "//kernels/common/arguments",
+        "//kernels/common/bytes",
+        "//kernels/common/movement",
+        "//kernels/common/random",
         "//kernels/simd/nn",
         "//third_party:jpeg",
         "//third_party:png",

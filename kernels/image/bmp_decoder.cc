@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/base/arithmetic.h"
-#include "kernels/image/byte_reader.h"
+#include "kernels/common/bytes/byte_reader.h"
 #include "kernels/image/decoders.h"
 
 namespace runnel {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/op/op.h"
-#include "kernels/nn/input_shaped.h"
+#include "kernels/common/arguments/input_shaped.h"
 
 namespace runnel {
 namespace {

@@ -1,8 +1,8 @@
 // The ops that decode images. Most take any format, whatever their name says.
 #include "core/op/op.h"
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/arguments/input_shaped.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/image/decoders.h"
-#include "kernels/nn/input_shaped.h"
 
 namespace runnel {
 namespace {

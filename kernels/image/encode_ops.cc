@@ -1,7 +1,7 @@
 // Ops that write JPEG and PNG files.
 #include "core/op/op.h"
+#include "kernels/common/arguments/input_shaped.h"
 #include "kernels/image/encoders.h"
-#include "kernels/nn/input_shaped.h"
 
 namespace runnel {
 namespace {

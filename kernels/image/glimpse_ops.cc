@@ -5,8 +5,8 @@
 
 #include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
-#include "kernels/nn/input_shaped.h"
-#include "kernels/random/distributions.h"
+#include "kernels/common/arguments/input_shaped.h"
+#include "kernels/common/random/distributions.h"
 
 namespace runnel {
 namespace {

@@ -4,9 +4,9 @@
 #include <limits>
 #include <optional>
 
-#include "kernels/nn/input_shaped.h"
-#include "kernels/random/random_op.h"
-#include "kernels/random/unit_samples.h"
+#include "kernels/common/arguments/input_shaped.h"
+#include "kernels/common/random/random_op.h"
+#include "kernels/common/random/unit_samples.h"
 
 namespace runnel {
 namespace {

@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-#include "kernels/array/gather.h"
+#include "kernels/common/movement/gather.h"
 #include "kernels/image/axis_filter.h"
 #include "kernels/simd/nn/loops.h"
 

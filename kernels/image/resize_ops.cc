@@ -1,7 +1,7 @@
 // The four ways to resize a batch of images, and their backward ops.
 #include "core/op/op.h"
+#include "kernels/common/arguments/input_shaped.h"
 #include "kernels/image/resampling.h"
-#include "kernels/nn/input_shaped.h"
 
 namespace runnel {
 namespace {

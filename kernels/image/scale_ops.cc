@@ -6,8 +6,8 @@
 
 #include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
+#include "kernels/common/arguments/input_shaped.h"
 #include "kernels/image/axis_filter.h"
-#include "kernels/nn/input_shaped.h"
 
 namespace runnel {
 namespace {

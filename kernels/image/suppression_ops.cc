@@ -7,7 +7,7 @@
 #include "core/base/function_ref.h"
 #include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
-#include "kernels/nn/input_shaped.h"
+#include "kernels/common/arguments/input_shaped.h"
 
 namespace runnel {
 namespace {

@@ -28,8 +28,8 @@ kernel_family(
     ],
     deps = [
         ":decompositions",
-        "//kernels/array",
-        "//kernels/array:movement",
-        "//kernels/product/compute",
+        "//kernels/common/arguments",
+        "//kernels/common/movement",
+        "//kernels/common/product",
     ],
 )

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "kernels/array/index_values.h"
+#include "kernels/common/arguments/index_values.h"
 #include "kernels/linalg/matrix.h"
 #include "kernels/linalg/matrix_op.h"
 

@@ -1,7 +1,7 @@
 // Cholesky, LU, QR, singular value and eigenvalue decompositions.
 #include <algorithm>
 
-#include "kernels/array/index_values.h"
+#include "kernels/common/arguments/index_values.h"
 #include "kernels/linalg/decompositions.h"
 #include "kernels/linalg/matrix.h"
 #include "kernels/linalg/matrix_op.h"

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/product/compute/added_product.h"
+#include "kernels/common/product/added_product.h"
 
 namespace runnel {
 namespace {

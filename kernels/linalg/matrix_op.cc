@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "kernels/array/index_values.h"
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/movement/strided_copy.h"
 
 namespace runnel {
 namespace {

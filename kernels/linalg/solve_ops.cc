@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/op/gradient_refusal.h"
-#include "kernels/array/index_values.h"
+#include "kernels/common/arguments/index_values.h"
 #include "kernels/linalg/decompositions.h"
 #include "kernels/linalg/matrix.h"
 #include "kernels/linalg/matrix_op.h"

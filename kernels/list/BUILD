@@ -1,35 +1,14 @@
-load("//kernels:family.bzl", "kernel_family")
+# Tensor lists, tensor arrays and stacks, in which loops collect their values.
 
-cc_library(
-    name = "variant_value",
-    srcs = [
-        "accumulate.cc",
-        "variant_value.cc",
-    ],
-    hdrs = [
-        "accumulate.h",
-        "variant_value.h",
-    ],
-    visibility = ["//kernels:__subpackages__"],
-    deps = [
-        "//core/op:device",
-        "//kernels/gpu:device_routines",
-    ],
-)
+load("//kernels:family.bzl", "kernel_family")
 
 kernel_family(
     name = "list",
-    exclude = [
-        "accumulate.*",
-        "variant_value.*",
-    ],
-    implementation_deps = ["//core/base/os"],
+    also_visible_to = ["//c/plugins:__pkg__"],  # Plug-ins' kernels can add lists up.
     deps = [
-        ":variant_value",
-        "//core/op:named_resource",
-        "//core/op:waiting",
-        "//kernels/array:movement",
-        "//kernels/random",
+        "//kernels/common/movement",
+        "//kernels/common/resource",
+        "//kernels/common/variant",
         "//third_party:absl",
     ],
 )
@@ -39,7 +18,6 @@ cc_test(
     srcs = glob(["*_test.cc"]),
     deps = [
         ":list",
-        ":variant_value",
         "//core/op",
         "//third_party:gtest_main",
     ],

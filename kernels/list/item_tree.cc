@@ -6,7 +6,7 @@
 #include <atomic>
 #include <utility>
 
-#include "kernels/list/variant_value.h"
+#include "kernels/common/variant/variant_value.h"
 
 namespace runnel {
 

@@ -1,7 +1,7 @@
 // Turning tensors into tensor lists, and back.
 #include <vector>
 
-#include "kernels/list/rows.h"
+#include "kernels/common/movement/rows.h"
 #include "kernels/list/tensor_list.h"
 
 namespace runnel {

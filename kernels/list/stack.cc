@@ -5,7 +5,7 @@
 
 #include "core/op/op.h"
 #include "core/op/resource.h"
-#include "kernels/list/handle_op.h"
+#include "kernels/common/resource/handle_op.h"
 #include "kernels/list/tensor_list.h"
 
 namespace runnel {

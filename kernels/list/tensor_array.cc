@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "kernels/list/variant_value.h"
+#include "kernels/common/variant/variant_value.h"
 
 namespace runnel {
 

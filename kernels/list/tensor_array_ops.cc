@@ -4,9 +4,9 @@
 
 #include "core/op/op.h"
 #include "core/op/resource.h"
+#include "kernels/common/movement/rows.h"
+#include "kernels/common/resource/handle_op.h"
 #include "kernels/list/array_names.h"
-#include "kernels/list/handle_op.h"
-#include "kernels/list/rows.h"
 #include "kernels/list/tensor_array.h"
 #include "kernels/list/tensor_list.h"
 

@@ -6,8 +6,8 @@
 
 #include "core/op/op.h"
 #include "core/op/resource.h"
+#include "kernels/common/variant/variant_value.h"
 #include "kernels/list/item_tree.h"
-#include "kernels/list/variant_value.h"
 
 namespace runnel {
 

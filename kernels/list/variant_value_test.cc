@@ -1,5 +1,5 @@
 // Tests of values that hold each other.
-#include "kernels/list/variant_value.h"
+#include "kernels/common/variant/variant_value.h"
 
 #include <gtest/gtest.h>
 

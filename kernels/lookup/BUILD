@@ -1,11 +1,15 @@
+# Look-up tables and tensor maps.
+
 load("//kernels:family.bzl", "kernel_family")
 
 kernel_family(
     name = "lookup",
     deps = [
-        "//kernels/list",
-        "//kernels/list:variant_value",
-        "//kernels/string:hash_functions",
+        "//core/op:named_resource",
+        "//kernels/common/bytes",
+        "//kernels/common/movement",
+        "//kernels/common/resource",
+        "//kernels/common/variant",
         "//third_party:absl",
     ],
 )

@@ -4,7 +4,7 @@
 #include <bit>
 #include <unordered_map>
 
-#include "kernels/string/hash_functions.h"
+#include "kernels/common/bytes/hash_functions.h"
 
 namespace runnel {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "core/op/op.h"
 #include "core/op/resource.h"
-#include "kernels/list/rows.h"
-#include "kernels/list/variant_value.h"
+#include "kernels/common/movement/rows.h"
+#include "kernels/common/variant/variant_value.h"
 #include "kernels/lookup/persistent_map.h"
 
 namespace runnel {

@@ -3,7 +3,7 @@
 
 #include "core/op/named_resource.h"
 #include "core/op/op.h"
-#include "kernels/list/handle_op.h"
+#include "kernels/common/resource/handle_op.h"
 #include "kernels/lookup/dense_table.h"
 #include "kernels/lookup/table.h"
 

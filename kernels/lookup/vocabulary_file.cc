@@ -10,7 +10,7 @@
 #include "core/base/files.h"
 #include "core/op/op.h"
 #include "core/op/resource.h"
-#include "kernels/list/handle_op.h"
+#include "kernels/common/resource/handle_op.h"
 #include "kernels/lookup/table.h"
 
 namespace runnel {

@@ -1,8 +1,8 @@
 // Activation functions and their backward ops.
-#include "kernels/math/scalar/activation.h"
+#include "kernels/common/scalar/activation.h"
 
-#include "kernels/math/combiners.h"
-#include "kernels/math/elementwise.h"
+#include "kernels/common/iteration/combiners.h"
+#include "kernels/common/iteration/elementwise.h"
 
 namespace runnel::math {
 namespace {

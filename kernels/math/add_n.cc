@@ -1,9 +1,9 @@
 // The sum of many tensors of one shape.
 #include <algorithm>
 
-#include "kernels/list/variant_value.h"
-#include "kernels/math/combiners.h"
-#include "kernels/math/elementwise.h"
+#include "kernels/common/iteration/combiners.h"
+#include "kernels/common/iteration/elementwise.h"
+#include "kernels/common/variant/variant_value.h"
 
 namespace runnel::math {
 namespace {

@@ -1,9 +1,9 @@
 // Addition, subtraction, multiplication, powers and extrema of two tensors.
 #include <algorithm>
 
-#include "kernels/math/combiners.h"
-#include "kernels/math/elementwise.h"
-#include "kernels/math/scalar/algebra.h"
+#include "kernels/common/iteration/combiners.h"
+#include "kernels/common/iteration/elementwise.h"
+#include "kernels/common/scalar/algebra.h"
 
 namespace runnel::math {
 namespace {
@@ -121,10 +121,4 @@ constexpr OpEntry kOps[] = {
 RN_REGISTER_OPS(kOps);
 
 }  // namespace
-
-ElementFunction PlusFor(DType type) { return FunctionFor<Add>(type); }
-ElementFunction TimesFor(DType type) { return FunctionFor<Mul>(type); }
-ElementFunction LargerFor(DType type) { return FunctionFor<Maximum>(type); }
-ElementFunction SmallerFor(DType type) { return FunctionFor<Minimum>(type); }
-
 }  // namespace runnel::math

@@ -1,9 +1,9 @@
 // Adding a vector along the channel axis.
 #include <algorithm>
 
-#include "kernels/math/combiners.h"
-#include "kernels/math/elementwise.h"
-#include "kernels/math/reduce.h"
+#include "kernels/common/iteration/combiners.h"
+#include "kernels/common/iteration/elementwise.h"
+#include "kernels/common/iteration/reduce.h"
 
 namespace runnel::math {
 namespace {

@@ -3,8 +3,8 @@
 #include <bit>
 #include <functional>
 
-#include "kernels/math/combiners.h"
-#include "kernels/math/elementwise.h"
+#include "kernels/common/iteration/combiners.h"
+#include "kernels/common/iteration/elementwise.h"
 
 namespace runnel::math {
 namespace {

@@ -2,9 +2,9 @@
 #include <bit>
 #include <cmath>
 
-#include "kernels/math/elementwise.h"
+#include "kernels/common/iteration/elementwise.h"
+#include "kernels/common/scalar/algebra.h"
 #include "kernels/math/float8.h"
-#include "kernels/math/scalar/algebra.h"
 #include "kernels/simd/convert/loops.h"
 
 namespace runnel::math {

@@ -1,7 +1,7 @@
 // Ops that pass a tensor on unless it holds NaN or infinity.
 #include <cmath>
 
-#include "kernels/math/elementwise.h"
+#include "kernels/common/iteration/elementwise.h"
 
 namespace runnel::math {
 namespace {

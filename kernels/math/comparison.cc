@@ -3,7 +3,7 @@
 #include <cmath>
 #include <functional>
 
-#include "kernels/math/elementwise.h"
+#include "kernels/common/iteration/elementwise.h"
 
 namespace runnel::math {
 namespace {

@@ -1,7 +1,7 @@
 // Ops that make complex numbers and take them apart.
 #include <complex>
 
-#include "kernels/math/elementwise.h"
+#include "kernels/common/iteration/elementwise.h"
 
 namespace runnel::math {
 namespace {

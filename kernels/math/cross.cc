@@ -1,6 +1,6 @@
 // The cross product of vectors along the last axis.
-#include "kernels/math/combiners.h"
-#include "kernels/math/elementwise.h"
+#include "kernels/common/iteration/combiners.h"
+#include "kernels/common/iteration/elementwise.h"
 
 namespace runnel::math {
 namespace {

@@ -1,7 +1,7 @@
 // Quotients and remainders.
-#include "kernels/math/combiners.h"
-#include "kernels/math/elementwise.h"
-#include "kernels/math/scalar/algebra.h"
+#include "kernels/common/iteration/combiners.h"
+#include "kernels/common/iteration/elementwise.h"
+#include "kernels/common/scalar/algebra.h"
 
 namespace runnel::math {
 namespace {

@@ -3,7 +3,7 @@
 #include <complex>
 #include <numbers>
 
-#include "kernels/math/elementwise.h"
+#include "kernels/common/iteration/elementwise.h"
 #include "kernels/math/in_double.h"
 
 namespace runnel::math {

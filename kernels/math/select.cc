@@ -1,9 +1,9 @@
 // Ops that choose each element from among their inputs.
 #include <type_traits>
 
-#include "kernels/math/combiners.h"
-#include "kernels/math/elementwise.h"
-#include "kernels/math/scalar/algebra.h"
+#include "kernels/common/iteration/combiners.h"
+#include "kernels/common/iteration/elementwise.h"
+#include "kernels/common/scalar/algebra.h"
 
 namespace runnel::math {
 namespace {

@@ -4,7 +4,7 @@
 #include <unsupported/Eigen/SpecialFunctions>
 
 #include "core/op/gradient_refusal.h"
-#include "kernels/math/elementwise.h"
+#include "kernels/common/iteration/elementwise.h"
 #include "kernels/math/in_double.h"
 
 namespace runnel::math {

@@ -1,9 +1,9 @@
 // Exponentials, logarithms, and the trigonometric, hyperbolic and error functions.
-#include "kernels/math/scalar/transcendental.h"
+#include "kernels/common/scalar/transcendental.h"
 
 #include <numbers>
 
-#include "kernels/math/elementwise.h"
+#include "kernels/common/iteration/elementwise.h"
 
 namespace runnel::math {
 namespace {

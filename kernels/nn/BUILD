@@ -1,23 +1,17 @@
-load("//kernels:family.bzl", "kernel_family")
+# The layers of neural networks other than products: pooling, normalization, softmax and patches.
 
-cc_library(
-    name = "input_shaped",
-    hdrs = ["input_shaped.h"],
-    visibility = ["//kernels:__subpackages__"],
-    deps = ["//core/op"],
-)
+load("//kernels:family.bzl", "kernel_family")
 
 kernel_family(
     name = "nn",
-    exclude = ["input_shaped.h"],
     deps = [
-        ":input_shaped",
-        "//kernels/array",
-        "//kernels/array:movement",
-        "//kernels/gpu:device_routines",
-        "//kernels/math/scalar",
-        "//kernels/random",
+        "//kernels/common/arguments",
+        "//kernels/common/device",
+        "//kernels/common/movement",
+        "//kernels/common/pooling",
+        "//kernels/common/random",
+        "//kernels/common/scalar",
+        "//kernels/common/window",
         "//kernels/simd/nn",
-        "//kernels/window",
     ],
 )

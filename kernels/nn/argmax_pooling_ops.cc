@@ -2,10 +2,10 @@
 #include <cstring>
 
 #include "core/op/op.h"
-#include "kernels/math/scalar/combiners.h"
-#include "kernels/nn/input_shaped.h"
-#include "kernels/nn/pooling.h"
-#include "kernels/nn/window_types.h"
+#include "kernels/common/arguments/input_shaped.h"
+#include "kernels/common/pooling/pooling.h"
+#include "kernels/common/pooling/window_types.h"
+#include "kernels/common/scalar/combiners.h"
 
 namespace runnel {
 namespace {

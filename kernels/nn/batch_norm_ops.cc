@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "core/op/op.h"
-#include "kernels/array/strided_copy.h"
-#include "kernels/nn/input_shaped.h"
+#include "kernels/common/arguments/input_shaped.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/simd/nn/loops.h"
 
 namespace runnel {

@@ -3,10 +3,10 @@
 #include <limits>
 
 #include "core/op/op.h"
-#include "kernels/math/scalar/combiners.h"
-#include "kernels/nn/input_shaped.h"
-#include "kernels/nn/sliding_windows.h"
-#include "kernels/nn/window_types.h"
+#include "kernels/common/arguments/input_shaped.h"
+#include "kernels/common/pooling/window_types.h"
+#include "kernels/common/scalar/combiners.h"
+#include "kernels/common/window/sliding_windows.h"
 
 namespace runnel {
 namespace {

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "core/op/op.h"
-#include "kernels/nn/input_shaped.h"
-#include "kernels/random/stream_source.h"
-#include "kernels/random/unit_samples.h"
+#include "kernels/common/arguments/input_shaped.h"
+#include "kernels/common/random/stream_source.h"
+#include "kernels/common/random/unit_samples.h"
 
 namespace runnel {
 namespace {

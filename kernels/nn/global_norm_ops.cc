@@ -1,6 +1,6 @@
 // Batch normalization as graphs from before version 9 have it, written as plain arithmetic.
 #include "core/op/op.h"
-#include "kernels/nn/input_shaped.h"
+#include "kernels/common/arguments/input_shaped.h"
 
 namespace runnel {
 namespace {

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/op/op.h"
-#include "kernels/array/index_values.h"
+#include "kernels/common/arguments/index_values.h"
 
 namespace runnel {
 namespace {

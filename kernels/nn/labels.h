@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/tensor/tensor.h"
-#include "kernels/gpu/device_routines.h"
+#include "kernels/common/device/device_routines.h"
 
 namespace runnel {
 

@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "core/op/op.h"
-#include "kernels/nn/sliding_windows.h"
+#include "kernels/common/window/sliding_windows.h"
 
 namespace runnel {
 namespace {

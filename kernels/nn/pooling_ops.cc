@@ -3,9 +3,9 @@
 
 #include "core/op/op.h"
 #include "core/op/rewrite.h"
-#include "kernels/nn/input_shaped.h"
-#include "kernels/nn/pooling.h"
-#include "kernels/nn/window_types.h"
+#include "kernels/common/arguments/input_shaped.h"
+#include "kernels/common/pooling/pooling.h"
+#include "kernels/common/pooling/window_types.h"
 
 namespace runnel {
 namespace {

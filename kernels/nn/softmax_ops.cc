@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/op/op.h"
-#include "kernels/nn/input_shaped.h"
+#include "kernels/common/arguments/input_shaped.h"
 #include "kernels/nn/labels.h"
 #include "kernels/simd/nn/loops.h"
 

@@ -1,11 +1,14 @@
+# Matrix products and convolutions, and the rewrites that fuse other ops into them.
+
 load("//kernels:family.bzl", "kernel_family")
 
 kernel_family(
     name = "product",
     deps = [
-        "//kernels/array:movement",
-        "//kernels/product/compute",
-        "//kernels/window",
+        "//kernels/common/movement",
+        "//kernels/common/product",
+        "//kernels/common/window",
+        "//kernels/simd/product",
     ],
 )
 
@@ -17,9 +20,11 @@ cc_test(
         ":product",
         "//core/graph/autodiff",
         "//core/runtime:session",
-        "//kernels/array",
-        "//kernels/control",
-        "//kernels/math",
+        "//kernels/array:for_tests",
+        "//kernels/control:for_tests",
+        "//kernels/fusion:for_tests",
+        "//kernels/math:for_tests",
+        "//kernels/reduction:for_tests",
         "//third_party:gtest_main",
     ],
 )

@@ -2,9 +2,9 @@
 #include <string>
 
 #include "core/op/op.h"
-#include "kernels/array/strided_copy.h"
-#include "kernels/product/compute/convolution.h"
-#include "kernels/product/compute/working_type.h"
+#include "kernels/common/movement/strided_copy.h"
+#include "kernels/common/product/convolution.h"
+#include "kernels/common/product/working_type.h"
 #include "kernels/product/convolution_kernel.h"
 
 namespace runnel {

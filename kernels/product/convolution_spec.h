@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "core/op/attr.h"
-#include "kernels/product/compute/convolution.h"
-#include "kernels/window/window.h"
+#include "kernels/common/product/convolution.h"
+#include "kernels/common/window/window.h"
 
 namespace runnel {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/op/op.h"
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/product/einsum_equation.h"
 #include "kernels/product/product_kernels.h"
 

@@ -7,12 +7,12 @@
 #include <utility>
 
 #include "core/op/resource.h"
-#include "kernels/array/strided_copy.h"
-#include "kernels/product/compute/convolution.h"
-#include "kernels/product/compute/narrow_convolution.h"
-#include "kernels/product/compute/narrow_weights.h"
-#include "kernels/product/compute/weights.h"
-#include "kernels/product/compute/working_type.h"
+#include "kernels/common/movement/strided_copy.h"
+#include "kernels/common/product/convolution.h"
+#include "kernels/common/product/narrow_convolution.h"
+#include "kernels/common/product/narrow_weights.h"
+#include "kernels/common/product/weights.h"
+#include "kernels/common/product/working_type.h"
 #include "kernels/product/convolution_spec.h"
 
 namespace runnel {

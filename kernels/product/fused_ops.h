@@ -30,7 +30,7 @@
 #include <vector>
 
 #include "core/op/rewrite.h"
-#include "kernels/product/compute/weights.h"
+#include "kernels/common/product/weights.h"
 #include "kernels/simd/product/loops.h"
 
 #define RN_FUSED_WINDOW_ATTRS                                                         \

@@ -3,7 +3,7 @@
 
 #include "core/op/resource.h"
 #include "core/op/rewrite.h"
-#include "kernels/product/compute/narrow_weights.h"
+#include "kernels/common/product/narrow_weights.h"
 
 namespace runnel {
 namespace {

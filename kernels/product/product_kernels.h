@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "core/op/op.h"
-#include "kernels/product/compute/batch_product.h"
+#include "kernels/common/product/batch_product.h"
 
 namespace runnel {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/op/op.h"
-#include "kernels/array/strided_copy.h"
-#include "kernels/nn/input_shaped.h"
+#include "kernels/common/arguments/input_shaped.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/simd/nn/loops.h"
 
 namespace runnel {

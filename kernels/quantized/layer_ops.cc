@@ -4,9 +4,9 @@
 #include <limits>
 
 #include "core/op/op.h"
-#include "kernels/nn/input_shaped.h"
-#include "kernels/nn/pooling.h"
-#include "kernels/nn/sliding_windows.h"
+#include "kernels/common/arguments/input_shaped.h"
+#include "kernels/common/pooling/pooling.h"
+#include "kernels/common/window/sliding_windows.h"
 #include "kernels/quantized/levels.h"
 
 namespace runnel {

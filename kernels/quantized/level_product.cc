@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "core/op/op.h"
-#include "kernels/nn/input_shaped.h"
-#include "kernels/product/compute/batch_product.h"
+#include "kernels/common/arguments/input_shaped.h"
+#include "kernels/common/product/batch_product.h"
 #include "kernels/quantized/levels.h"
 
 namespace runnel {

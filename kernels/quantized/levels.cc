@@ -1,7 +1,7 @@
 // Conversions between levels, quantized tensors and real numbers.
 #include "kernels/quantized/levels.h"
 
-#include "kernels/nn/input_shaped.h"
+#include "kernels/common/arguments/input_shaped.h"
 
 namespace runnel {
 

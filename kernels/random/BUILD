@@ -1,10 +1,11 @@
+# Ops that draw random numbers.
+
 load("//kernels:family.bzl", "kernel_family")
 
 kernel_family(
     name = "random",
     deps = [
-        "//kernels/array:movement",
-        "//kernels/gpu:device_routines",
-        "//kernels/gpu:portable",
+        "//kernels/common/movement",
+        "//kernels/common/random",
     ],
 )

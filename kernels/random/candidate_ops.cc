@@ -11,8 +11,8 @@
 #include "core/base/files.h"
 #include "core/op/op.h"
 #include "core/op/resource.h"
-#include "kernels/random/stream_source.h"
-#include "kernels/random/unit_samples.h"
+#include "kernels/common/random/stream_source.h"
+#include "kernels/common/random/unit_samples.h"
 
 namespace runnel {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "kernels/random/unit_samples.h"
+#include "kernels/common/random/unit_samples.h"
 
 namespace runnel {
 namespace {

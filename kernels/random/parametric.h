@@ -1,7 +1,7 @@
 // Single samples of distributions that have parameters. Parameters outside their range give NaN.
 #pragma once
 
-#include "kernels/random/philox.h"
+#include "kernels/common/random/philox.h"
 
 namespace runnel {
 

@@ -5,10 +5,10 @@
 #include <limits>
 #include <numbers>
 
-#include "kernels/array/strided_copy.h"
-#include "kernels/random/distributions.h"
+#include "kernels/common/movement/strided_copy.h"
+#include "kernels/common/random/distributions.h"
+#include "kernels/common/random/random_op.h"
 #include "kernels/random/parametric.h"
-#include "kernels/random/random_op.h"
 
 namespace runnel {
 namespace {

@@ -1,8 +1,8 @@
 // Random ops. Each pairs a way of sampling with a source of streams.
 #include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
-#include "kernels/random/distributions.h"
-#include "kernels/random/random_op.h"
+#include "kernels/common/random/distributions.h"
+#include "kernels/common/random/random_op.h"
 
 namespace runnel {
 namespace {

@@ -5,10 +5,9 @@ load("//kernels:family.bzl", "kernel_family")
 kernel_family(
     name = "sequence",
     deps = [
-        "//kernels/array",
-        "//kernels/nn:input_shaped",
-        "//kernels/product/compute",
+        "//kernels/common/arguments",
+        "//kernels/common/product",
+        "//kernels/common/sparse",
         "//kernels/simd/element",
-        "//kernels/sparse",
     ],
 )

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/op/op.h"
-#include "kernels/nn/input_shaped.h"
+#include "kernels/common/arguments/input_shaped.h"
 
 namespace runnel {
 

@@ -1,6 +1,6 @@
 // The CTC loss and its gradient, by the forward-backward algorithm on logarithms.
+#include "kernels/common/sparse/sparse_tensor.h"
 #include "kernels/sequence/ctc.h"
-#include "kernels/sparse/sparse_tensor.h"
 
 namespace runnel {
 namespace {

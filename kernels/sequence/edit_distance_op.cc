@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "core/op/op.h"
-#include "kernels/sparse/sparse_tensor.h"
+#include "kernels/common/sparse/sparse_tensor.h"
 
 namespace runnel {
 namespace {

@@ -2,8 +2,8 @@
 #include <array>
 
 #include "core/op/op.h"
-#include "kernels/array/index_values.h"
-#include "kernels/nn/input_shaped.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/arguments/input_shaped.h"
 
 namespace runnel {
 namespace {

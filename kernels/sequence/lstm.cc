@@ -5,9 +5,9 @@
 #include <array>
 #include <cmath>
 
-#include "kernels/product/compute/batch_product.h"
+#include "kernels/common/product/batch_product.h"
+#include "kernels/common/sparse/sparse_tensor.h"
 #include "kernels/simd/element/loops.h"
-#include "kernels/sparse/sparse_tensor.h"
 
 namespace runnel {
 namespace {

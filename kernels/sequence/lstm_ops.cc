@@ -2,7 +2,7 @@
 // has a leading axis of time on its input and activations.
 #include "core/base/function_ref.h"
 #include "core/op/op.h"
-#include "kernels/nn/input_shaped.h"
+#include "kernels/common/arguments/input_shaped.h"
 #include "kernels/sequence/lstm.h"
 
 namespace runnel {

@@ -25,8 +25,8 @@ kernel_family(
     ],
     deps = [
         ":fourier",
-        "//kernels/array:movement",
-        "//kernels/image:byte_reader",
-        "//kernels/nn:input_shaped",
+        "//kernels/common/arguments",
+        "//kernels/common/bytes",
+        "//kernels/common/movement",
     ],
 )

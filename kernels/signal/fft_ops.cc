@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/op/op.h"
-#include "kernels/array/strided_copy.h"
-#include "kernels/nn/input_shaped.h"
+#include "kernels/common/arguments/input_shaped.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/signal/fourier.h"
 
 namespace runnel {

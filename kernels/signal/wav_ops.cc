@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "core/op/op.h"
-#include "kernels/image/byte_reader.h"
-#include "kernels/nn/input_shaped.h"
+#include "kernels/common/arguments/input_shaped.h"
+#include "kernels/common/bytes/byte_reader.h"
 
 namespace runnel {
 namespace {

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/op/op.h"
-#include "kernels/sparse/sparse_tensor.h"
+#include "kernels/common/sparse/sparse_tensor.h"
 
 namespace runnel {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
-#include "kernels/sparse/row_splits.h"
-#include "kernels/sparse/sparse_tensor.h"
+#include "kernels/common/sparse/row_splits.h"
+#include "kernels/common/sparse/sparse_tensor.h"
 
 namespace runnel {
 namespace {

@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "core/op/op.h"
-#include "kernels/sparse/row_splits.h"
-#include "kernels/sparse/sparse_tensor.h"
-#include "kernels/string/hash_functions.h"
+#include "kernels/common/bytes/hash_functions.h"
+#include "kernels/common/sparse/row_splits.h"
+#include "kernels/common/sparse/sparse_tensor.h"
 
 namespace runnel {
 namespace {

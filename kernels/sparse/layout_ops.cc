@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "core/op/op.h"
-#include "kernels/array/gather.h"
-#include "kernels/array/index_values.h"
-#include "kernels/array/strided_copy.h"
-#include "kernels/sparse/sparse_tensor.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/movement/gather.h"
+#include "kernels/common/movement/strided_copy.h"
+#include "kernels/common/sparse/sparse_tensor.h"
 
 namespace runnel {
 namespace {

@@ -1,8 +1,8 @@
 // SparseTensorDenseMatMul: the product of a sparse and a dense matrix.
 #include "core/op/op.h"
-#include "kernels/array/index_values.h"
-#include "kernels/array/strided_copy.h"
-#include "kernels/sparse/sparse_tensor.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/movement/strided_copy.h"
+#include "kernels/common/sparse/sparse_tensor.h"
 
 namespace runnel {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
-#include "kernels/array/gather.h"
-#include "kernels/array/index_values.h"
-#include "kernels/sparse/row_splits.h"
-#include "kernels/sparse/sparse_tensor.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/movement/gather.h"
+#include "kernels/common/sparse/row_splits.h"
+#include "kernels/common/sparse/sparse_tensor.h"
 
 namespace runnel {
 namespace {

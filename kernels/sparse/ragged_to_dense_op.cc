@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "core/op/op.h"
-#include "kernels/array/strided_copy.h"
-#include "kernels/sparse/row_splits.h"
+#include "kernels/common/movement/strided_copy.h"
+#include "kernels/common/sparse/row_splits.h"
 
 namespace runnel {
 namespace {

@@ -3,10 +3,10 @@
 
 #include "core/op/op.h"
 #include "core/op/resource.h"
-#include "kernels/array/index_values.h"
-#include "kernels/list/variant_value.h"
-#include "kernels/sparse/row_splits.h"
-#include "kernels/sparse/sparse_tensor.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/sparse/row_splits.h"
+#include "kernels/common/sparse/sparse_tensor.h"
+#include "kernels/common/variant/variant_value.h"
 
 namespace runnel {
 namespace {

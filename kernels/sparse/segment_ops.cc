@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "core/op/op.h"
-#include "kernels/array/gather.h"
-#include "kernels/array/index_values.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/movement/gather.h"
 
 namespace runnel {
 namespace {

@@ -6,8 +6,8 @@
 #include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
 #include "core/op/resource.h"
-#include "kernels/array/gather.h"
-#include "kernels/sparse/sparse_tensor.h"
+#include "kernels/common/movement/gather.h"
+#include "kernels/common/sparse/sparse_tensor.h"
 
 namespace runnel {
 namespace {

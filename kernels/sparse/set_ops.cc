@@ -4,8 +4,8 @@
 
 #include "absl/strings/ascii.h"
 #include "core/op/op.h"
-#include "kernels/array/gather.h"
-#include "kernels/sparse/sparse_tensor.h"
+#include "kernels/common/movement/gather.h"
+#include "kernels/common/sparse/sparse_tensor.h"
 
 namespace runnel {
 namespace {

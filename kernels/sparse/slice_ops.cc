@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "core/op/op.h"
-#include "kernels/array/index_values.h"
-#include "kernels/sparse/sparse_tensor.h"
+#include "kernels/common/arguments/index_values.h"
+#include "kernels/common/sparse/sparse_tensor.h"
 
 namespace runnel {
 namespace {

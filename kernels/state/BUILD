@@ -1,11 +1,13 @@
+# Variables and optimizers.
+
 load("//kernels:family.bzl", "kernel_family")
 
 kernel_family(
     name = "state",
     deps = [
-        "//kernels/gpu:device_routines",
-        "//kernels/gpu:portable",
-        "//kernels/list",
-        "//kernels/list:variant_value",
+        "//kernels/common/device",
+        "//kernels/common/movement",
+        "//kernels/common/resource",
+        "//kernels/common/variant",
     ],
 )

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "kernels/gpu/device_routines.h"
-#include "kernels/list/rows.h"
-#include "kernels/state/variable_kind.h"
+#include "kernels/common/device/device_routines.h"
+#include "kernels/common/movement/rows.h"
+#include "kernels/common/resource/variable_kind.h"
 
 namespace runnel {
 namespace {
@@ -17,7 +17,7 @@ bool IsSparse(const Optimizer& optimizer, int num_inputs) {
 }
 
 // One run's update, ready to be applied to any range of elements.
-struct Step {
+struct PendingUpdate {
   UpdateLoop loop;
   const void* scalars;
   std::span<Tensor* const> variables;
@@ -67,18 +67,18 @@ Status CheckSparseGradient(const Tensor& variable, const Tensor& gradient, const
   return OkStatus();
 }
 
-void ApplyDense(const Step& step, ThreadPool& threads) {
-  threads.ParallelFor(step.gradient.num_elements(),
-                      0.5 * static_cast<double>(step.variables.size()),
-                      [&](int64_t begin, int64_t end) { step.Apply(begin, begin, end - begin); });
+void ApplyDense(const PendingUpdate& update, ThreadPool& threads) {
+  threads.ParallelFor(update.gradient.num_elements(),
+                      0.5 * static_cast<double>(update.variables.size()),
+                      [&](int64_t begin, int64_t end) { update.Apply(begin, begin, end - begin); });
 }
 
 // A row that is named twice is updated twice.
-void ApplySparse(const Step& step, const Tensor& indices) {
-  const int64_t row_size = step.variables[0]->shape().Product(1);
+void ApplySparse(const PendingUpdate& update, const Tensor& indices) {
+  const int64_t row_size = update.variables[0]->shape().Product(1);
   const std::vector<int64_t> rows = IntsAsVector(indices);
   for (int64_t i = 0; i < std::ssize(rows); ++i)
-    step.Apply(rows[i] * row_size, i * row_size, row_size);
+    update.Apply(rows[i] * row_size, i * row_size, row_size);
 }
 
 // Returns body(input) for the first scalar input for which that fails.
@@ -155,8 +155,8 @@ class UpdateKernel final : public Kernel {
     const std::span<Tensor* const> locked(values, count);
     const auto apply = [&]<typename T>(UpdateLoop loop, const Scalars<T>& numbers) {
       const Tensor wide = Converted(gradient, kDTypeOf<T>);
-      const Step step = {loop, &numbers, locked, wide};
-      return is_sparse ? ApplySparse(step, *indices) : ApplyDense(step, context.threads());
+      const PendingUpdate update = {loop, &numbers, locked, wide};
+      return is_sparse ? ApplySparse(update, *indices) : ApplyDense(update, context.threads());
     };
     const Optimizer::Loops& loops = optimizer_.loops[flag_ ? 1 : 0];
     if (context.is_on_device()) {

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <utility>
 
+#include "kernels/common/resource/variable_kind.h"
 #include "kernels/state/optimizer_kernel.h"
 #include "kernels/state/update_rules.h"
-#include "kernels/state/variable_kind.h"
 
 namespace runnel {
 namespace {
@@ -19,7 +19,8 @@ constexpr int kNumVariables = std::size(Rule::kVariables);
 
 template <typename Rule, typename T, bool kFlag>
 void Loop(const void* scalars, void* const* variables, const void* gradient, int64_t count) {
-  const auto step = Rule::template Step<T, kFlag>(*static_cast<const rules::Scalars<T>*>(scalars));
+  const auto step =
+      Rule::template Updater<T, kFlag>(*static_cast<const rules::Scalars<T>*>(scalars));
   const T* grad = static_cast<const T*>(gradient);
   [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
     T* const data[] = {static_cast<T*>(variables[kIndex])...};

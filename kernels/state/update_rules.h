@@ -4,7 +4,7 @@
 //   kVariables  The names of the variable and of its slots.
 //   kOperands   The other inputs: the gradient, and scalars.
 //   kFlag       The attr, if any, that picks a variant of the rule.
-//   Step        Takes the scalars and gives the function that updates one element. Its parameters
+//   Updater     Takes the scalars and gives the function that updates one element. Its parameters
 //               are an element of each variable, then one of the gradient.
 #pragma once
 
@@ -13,8 +13,8 @@
 #include <cmath>
 #include <string_view>
 
-#include "kernels/gpu/portable.h"
-#include "kernels/gpu/type_list.h"
+#include "kernels/common/device/portable.h"
+#include "kernels/common/device/type_list.h"
 
 namespace runnel::update_rules {
 
@@ -50,7 +50,7 @@ struct GradientDescent : Rule {
   static constexpr std::string_view kOperands = "alpha: T; delta: T";
 
   template <typename T, bool>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [lr = s[0]](T& var, T grad) { var -= grad * lr; };
   }
 };
@@ -60,7 +60,7 @@ struct ProximalGradientDescent : RealRule {
   static constexpr std::string_view kOperands = "alpha: T; l1: T; l2: T; delta: T";
 
   template <typename T, bool>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [lr = s[0], l1 = std::max(s[1], T(0)), l2 = s[2]](T& var, T grad) {
       var = Shrink(var - grad * lr, lr * l1) / (1 + l2 * lr);
     };
@@ -73,7 +73,7 @@ struct Momentum : Rule {
   static constexpr std::string_view kFlag = "use_nesterov: bool = false";
 
   template <typename T, bool kNesterov>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [lr = s[0], momentum = s[1]](T& var, T& accum, T grad) {
       accum = accum * momentum + grad;
       var -= kNesterov ? grad * lr + accum * momentum * lr : accum * lr;
@@ -83,7 +83,7 @@ struct Momentum : Rule {
 
 struct KerasMomentum : Momentum {
   template <typename T, bool kNesterov>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [lr = s[0], momentum = s[1]](T& var, T& accum, T grad) {
       accum = accum * momentum - grad * lr;
       var += kNesterov ? accum * momentum - grad * lr : accum;
@@ -97,7 +97,7 @@ struct Adagrad : Rule {
   static constexpr std::string_view kFlag = "update_slots: bool = true";
 
   template <typename T, bool kUpdateSlots>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [lr = s[0], epsilon = s[1]](T& var, T& accum, T grad) {
       if (kUpdateSlots) accum += grad * grad;
       var -= grad * lr / (std::sqrt(accum) + epsilon);
@@ -114,7 +114,7 @@ struct ProximalAdagrad : RealRule {
   static constexpr std::string_view kOperands = "lr: T; l1: T; l2: T; grad: T";
 
   template <typename T, bool>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [lr = s[0], l1 = s[1], l2 = s[2]](T& var, T& accum, T grad) {
       accum += grad * grad;
       const T rate = lr / std::sqrt(accum);
@@ -129,7 +129,7 @@ struct AdagradDA : RealRule {
   static constexpr std::string_view kOperands = "grad: T; lr: T; l1: T; l2: T; global_step: int64";
 
   template <typename T, bool>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [lr = s[0], l1 = std::max(s[1], T(0)), l2 = s[2], step = s[3]](T& var, T& sum,
                                                                           T& squares, T grad) {
       sum += grad;
@@ -144,7 +144,7 @@ struct Adadelta : Rule {
   static constexpr std::string_view kOperands = "lr: T; rho: T; epsilon: T; grad: T";
 
   template <typename T, bool>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [lr = s[0], rho = s[1], epsilon = s[2]](T& var, T& accum, T& accum_update, T grad) {
       accum = accum * rho + grad * grad * (T(1) - rho);
       const T update = std::sqrt(accum_update + epsilon) / std::sqrt(accum + epsilon) * grad;
@@ -159,7 +159,7 @@ struct RMSProp : Rule {
   static constexpr std::string_view kOperands = "lr: T; rho: T; momentum: T; epsilon: T; grad: T";
 
   template <typename T, bool>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [lr = s[0], rho = s[1], momentum = s[2], epsilon = s[3]](T& var, T& ms, T& mom, T grad) {
       ms += (grad * grad - ms) * (T(1) - rho);
       mom = mom * momentum + grad * lr / std::sqrt(ms + epsilon);
@@ -172,7 +172,7 @@ struct CenteredRMSProp : RMSProp {
   static constexpr std::string_view kVariables[] = {"var", "mg", "ms", "mom"};
 
   template <typename T, bool>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [lr = s[0], rho = s[1], momentum = s[2], epsilon = s[3]](T& var, T& mg, T& ms, T& mom,
                                                                     T grad) {
       ms += (grad * grad - ms) * (T(1) - rho);
@@ -196,7 +196,7 @@ struct Adam : Rule {
   }
 
   template <typename T, bool kNesterov>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return
         [rate = Rate(s), beta1 = s[3], beta2 = s[4], epsilon = s[5]](T& var, T& m, T& v, T grad) {
           m += (grad - m) * (T(1) - beta1);
@@ -212,7 +212,7 @@ struct AdamWithAmsgrad : RealRule {
   static constexpr std::string_view kOperands = Adam::kOperands;
 
   template <typename T, bool>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [rate = Adam::Rate(s), beta1 = s[3], beta2 = s[4], epsilon = s[5]](T& var, T& m, T& v,
                                                                               T& vhat, T grad) {
       m += (grad - m) * (1 - beta1);
@@ -229,7 +229,7 @@ struct AdaMax : RealRule {
       "beta1_power: T; lr: T; beta1: T; beta2: T; epsilon: T; grad: T";
 
   template <typename T, bool>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [rate = s[1] / (1 - s[0]), beta1 = s[2], beta2 = s[3], epsilon = s[4]](T& var, T& m,
                                                                                   T& v, T grad) {
       m += (grad - m) * (1 - beta1);
@@ -244,7 +244,7 @@ struct AddSign : RealRule {
   static constexpr std::string_view kOperands = "lr: T; alpha: T; sign_decay: T; beta: T; grad: T";
 
   template <typename T, bool>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [lr = s[0], alpha = s[1], decay = s[2], beta = s[3]](T& var, T& m, T grad) {
       m = m * beta + grad * (1 - beta);
       var -= lr * (alpha + decay * Sign(grad) * Sign(m)) * grad;
@@ -257,7 +257,7 @@ struct PowerSign : AddSign {
       "lr: T; logbase: T; sign_decay: T; beta: T; grad: T";
 
   template <typename T, bool>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [lr = s[0], logbase = s[1], decay = s[2], beta = s[3]](T& var, T& m, T grad) {
       m = m * beta + grad * (1 - beta);
       var -= lr * std::exp(logbase * decay * Sign(grad) * Sign(m)) * grad;
@@ -272,7 +272,7 @@ struct FtrlV2 : RealRule {
   static constexpr std::string_view kFlag = "multiply_linear_by_lr: bool = false";
 
   template <typename T, bool kLinearHasLr>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
     return [lr = s[0], l1 = s[1], l2 = s[2], shrinkage = s[3], power = -s[4]](T& var, T& accum,
                                                                               T& linear, T grad) {
       const auto raise = [&](T x) { return power == T(0.5) ? std::sqrt(x) : std::pow(x, power); };
@@ -297,8 +297,8 @@ struct Ftrl : FtrlV2 {
     return {s[0], s[1], s[2], 0, s[3]};
   }
   template <typename T, bool kLinearHasLr>
-  static RN_HOST_DEVICE auto Step(const Scalars<T>& s) {
-    return FtrlV2::Step<T, kLinearHasLr>(WithoutShrinkage(s));
+  static RN_HOST_DEVICE auto Updater(const Scalars<T>& s) {
+    return FtrlV2::Updater<T, kLinearHasLr>(WithoutShrinkage(s));
   }
 };
 

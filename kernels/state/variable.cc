@@ -6,8 +6,8 @@
 #include <string>
 
 #include "core/op/op.h"
-#include "kernels/list/accumulate.h"
-#include "kernels/state/variable_kind.h"
+#include "kernels/common/resource/variable_kind.h"
+#include "kernels/common/variant/accumulate.h"
 
 namespace runnel {
 namespace {

@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "core/op/op.h"
-#include "kernels/string/hash_functions.h"
+#include "kernels/common/bytes/hash_functions.h"
 #include "kernels/string/map_strings.h"
 
 namespace runnel {

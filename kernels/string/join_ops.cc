@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/op/op.h"
-#include "kernels/sparse/row_splits.h"
+#include "kernels/common/sparse/row_splits.h"
 
 namespace runnel {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/op/op.h"
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/string/map_strings.h"
 #include "kernels/string/unicode.h"
 

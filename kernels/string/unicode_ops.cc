@@ -4,7 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/op/op.h"
-#include "kernels/sparse/row_splits.h"
+#include "kernels/common/sparse/row_splits.h"
 #include "kernels/string/map_strings.h"
 #include "kernels/string/unicode.h"
 

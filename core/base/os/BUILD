@@ -1,28 +1,33 @@
-# Thin layers over the operating system. They depend on nothing of //core/base, which uses them.
+# The library's calls to the operating system, all of them. `os` holds thin layers that depend on
+# nothing of //core/base, which uses them.
 
 package(default_visibility = ["//visibility:public"])
+
+# These implement an interface of //core/base, and are built as a part of it.
+LOCAL_FILES = [
+    "local_file_system.cc",
+    "permissions.cc",
+    "permissions.h",
+]
+
+filegroup(
+    name = "local_files",
+    srcs = LOCAL_FILES,
+    visibility = ["//core/base:__pkg__"],
+)
 
 cc_library(
     name = "os",
     srcs = glob(
         ["*.cc"],
-        exclude = [
-            "*_test.cc",
-            "lock_file.cc",
-        ],
+        exclude = ["*_test.cc"] + LOCAL_FILES,
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = ["lock_file.h"],
+        exclude = LOCAL_FILES,
     ),
     implementation_deps = ["//core/base:take_until"],
     linkopts = ["-pthread"],
-)
-
-cc_library(
-    name = "lock_file",
-    srcs = ["lock_file.cc"],
-    hdrs = ["lock_file.h"],
 )
 
 cc_test(

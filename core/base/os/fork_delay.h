@@ -69,7 +69,7 @@ class ForkDelay {
 int ForkGeneration();
 
 // In a child, whether its fork() stopped waiting and copied half-done work. A handler that was
-// given to pthread_atfork after a call of WatchCounts may ask.
+// given to CallInForkedChildren after a call of WatchCounts may ask.
 bool ForkInterruptedWork();
 
 }  // namespace runnel

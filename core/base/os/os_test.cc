@@ -2,13 +2,18 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <map>
 #include <span>
 
 #include "core/base/os/cpu_limits.h"
+#include "core/base/os/dynamic_library.h"
+#include "core/base/os/local_paths.h"
 #include "core/base/os/repeated_pages.h"
+#include "core/base/os/thread.h"
 
 namespace runnel {
 namespace {
@@ -74,6 +79,63 @@ TEST(RepeatedPages, AreRefusedWhereFilesHaveToBeSmaller) {
   const void* data = MapRepeatedPages("ab", 1 << 20);
   setrlimit(RLIMIT_FSIZE, &before);
   EXPECT_EQ(data, nullptr);
+}
+
+bool ThisThreadBlocksInterrupts() {
+  sigset_t blocked;
+  pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
+  return sigismember(&blocked, SIGINT) == 1;
+}
+
+TEST(OsThreadTest, BlocksSignalsOnlyInTheNewThreadAndOnlyIfAsked) {
+  const bool was_blocked = ThisThreadBlocksInterrupts();
+  const auto look = [](void* answer) -> void* {
+    *static_cast<bool*>(answer) = ThisThreadBlocksInterrupts();
+    return nullptr;
+  };
+  for (const bool blocks : {false, true}) {
+    bool is_blocked = !blocks;
+    const auto thread = OsThread::Start(look, &is_blocked, {.blocks_signals = blocks});
+    ASSERT_TRUE(thread);
+    thread->Join();
+    EXPECT_EQ(is_blocked, blocks || was_blocked);
+    EXPECT_EQ(ThisThreadBlocksInterrupts(), was_blocked);
+  }
+}
+
+TEST(OsThreadTest, ReportsAThreadThatCannotStart) {
+  const auto idle = [](void* /*unused*/) -> void* { return nullptr; };
+  EXPECT_FALSE(OsThread::Start(idle, nullptr, {.stack_size = size_t{1} << 60}));
+}
+
+TEST(LocalPathsTest, TellsLinksFromWhatTheyLeadTo) {
+  const std::filesystem::path folder = std::filesystem::canonical(::testing::TempDir()) / "links";
+  const std::filesystem::path link = folder / "link";
+  const std::filesystem::path missing = folder / "missing";
+  std::filesystem::remove_all(folder);
+  std::filesystem::create_directories(folder / "real");
+  std::filesystem::create_directory_symlink("real", link);
+
+  EXPECT_EQ(KindOfEntry(folder.c_str()), EntryKind::kFileOrDirectory);
+  EXPECT_EQ(KindOfEntry(link.c_str()), EntryKind::kOther);
+  EXPECT_EQ(KindOfEntry(missing.c_str()), EntryKind::kMissing);
+  EXPECT_EQ(LinkTarget(link.c_str()), "real");
+  EXPECT_FALSE(LinkTarget(folder.c_str()));
+  EXPECT_EQ(RealPath(link.c_str()), (folder / "real").string());
+  EXPECT_FALSE(RealPath(missing.c_str()));
+  EXPECT_EQ(errno, ENOENT);
+}
+
+TEST(LocalPathsTest, NoWildcardOfAPathStandsForASlash) {
+  EXPECT_TRUE(MatchesWildcards("/a/*.txt", "/a/b.txt"));
+  EXPECT_FALSE(MatchesWildcards("/a/*.txt", "/a/b/c.txt"));
+  EXPECT_TRUE(NameMatchesWildcards("b*", "b/"));
+}
+
+TEST(DynamicLibraryTest, SaysOnceWhyALibraryDidNotOpen) {
+  EXPECT_EQ(OpenDynamicLibrary("/no/such/library.so"), nullptr);
+  EXPECT_NE(TakeLoaderError(), nullptr);
+  EXPECT_EQ(TakeLoaderError(), nullptr);
 }
 
 }  // namespace

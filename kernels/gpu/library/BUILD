@@ -3,7 +3,7 @@
 
 load("//kernels/gpu:functors.bzl", "gpu_functors")
 
-package(default_visibility = ["//kernels:__subpackages__"])
+package(default_visibility = ["//kernels:devices"])
 
 cc_library(
     name = "problems",
@@ -32,6 +32,7 @@ cc_library(
     hdrs = ["epilogue.h"],
     deps = [
         ":problems",
+        "//kernels/common/scalar",
         "//kernels/gpu:functor_headers",
     ],
 )
@@ -54,12 +55,15 @@ cc_library(
     ],
     deps = [
         ":backend",
-        "//kernels/array:movement",
-        "//kernels/gpu:device_routines",
+        "//kernels/common/device",
+        "//kernels/common/movement",
+        "//kernels/common/pooling",
+        "//kernels/fusion",
         "//kernels/gpu:ops",
         "//kernels/math",
         "//kernels/nn",
         "//kernels/product",
+        "//kernels/reduction",
     ],
     alwayslink = True,
 )

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/common/scalar/combiners.h"
 #include "kernels/gpu/divisor.h"
 #include "kernels/gpu/elements.h"
 #include "kernels/gpu/group.h"
 #include "kernels/gpu/library/direct.h"
-#include "kernels/math/scalar/combiners.h"
 
 namespace runnel::gpu::direct {
 namespace {

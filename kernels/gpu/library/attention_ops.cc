@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/gpu/library/attention.h"
 #include "kernels/gpu/library/direct.h"
 #include "kernels/gpu/library/solve.h"

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "core/op/rewrite.h"
+#include "kernels/fusion/patterns.h"
 #include "kernels/gpu/library/attention.h"
-#include "kernels/math/patterns.h"
 
 namespace runnel::gpu {
 namespace {

@@ -2,11 +2,11 @@
 // then combined in double, and makes one more pass over the images.
 #include <cmath>
 
+#include "kernels/common/scalar/combiners.h"
 #include "kernels/gpu/divisor.h"
 #include "kernels/gpu/elements.h"
 #include "kernels/gpu/group.h"
 #include "kernels/gpu/library/direct.h"
-#include "kernels/math/scalar/combiners.h"
 
 namespace runnel::gpu::direct {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/gpu/library/direct.h"
 #include "kernels/gpu/library/solve.h"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/op/rewrite.h"
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/gpu/library/solve.h"
 #include "kernels/product/convolution_kernel.h"
 

@@ -1,10 +1,10 @@
 // For functors: the last step of a product or convolution.
 #pragma once
 
+#include "kernels/common/scalar/activation.h"
+#include "kernels/common/scalar/transcendental.h"
 #include "kernels/gpu/elements.h"
 #include "kernels/gpu/library/problems.h"
-#include "kernels/math/scalar/activation.h"
-#include "kernels/math/scalar/transcendental.h"
 
 namespace runnel::gpu {
 

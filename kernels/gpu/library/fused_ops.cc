@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "core/op/resource.h"
-#include "kernels/array/strided_copy.h"
-#include "kernels/gpu/device_routines.h"
+#include "kernels/common/device/device_routines.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/gpu/library/direct.h"
 #include "kernels/gpu/library/solve.h"
 #include "kernels/product/convolution_spec.h"

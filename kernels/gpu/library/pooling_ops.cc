@@ -1,7 +1,7 @@
 // Max and average pooling and their gradients on a GPU.
+#include "kernels/common/pooling/pooling.h"
 #include "kernels/gpu/library/direct.h"
 #include "kernels/gpu/library/solve.h"
-#include "kernels/nn/pooling.h"
 
 namespace runnel::gpu {
 namespace {

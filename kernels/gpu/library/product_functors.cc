@@ -1,4 +1,6 @@
 // Products and convolutions with a thread for each element of the result, and their epilogues.
+#include "kernels/common/scalar/activation.h"
+#include "kernels/common/scalar/transcendental.h"
 #include "kernels/gpu/divisor.h"
 #include "kernels/gpu/elements.h"
 #include "kernels/gpu/launch.h"

@@ -1,7 +1,7 @@
 // Matrix products and Einsum on a GPU. Their checks and planning are the CPU kernels'.
 #include <algorithm>
 
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/gpu/library/solve.h"
 #include "kernels/product/product_kernels.h"
 

@@ -1,11 +1,11 @@
 // The simulated device's stand-in for cuBLASLt and cuDNN: the CPU's routines, on the stream's
 // thread. It declines small problems, so that tests run the direct functors.
 #include "core/base/float_mode.h"
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/strided_copy.h"
+#include "kernels/common/product/batch_product.h"
+#include "kernels/common/product/convolution.h"
 #include "kernels/gpu/library/backend.h"
 #include "kernels/gpu/library/even_padding.h"
-#include "kernels/product/compute/batch_product.h"
-#include "kernels/product/compute/convolution.h"
 
 namespace runnel::gpu::backend {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/array/strided_copy.h"
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/gpu/library/backend.h"
 #include "kernels/gpu/library/direct.h"
 #include "kernels/gpu/library/even_padding.h"

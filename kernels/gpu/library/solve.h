@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/op/device_kernel.h"
+#include "kernels/common/product/convolution.h"
 #include "kernels/gpu/library/problems.h"
-#include "kernels/product/compute/convolution.h"
 
 namespace runnel::gpu {
 

@@ -5,7 +5,7 @@ load(":simulated_test.bzl", "simulated_test")
 
 package(
     default_testonly = True,
-    default_visibility = ["//visibility:public"],
+    default_visibility = ["//kernels:devices"],
 )
 
 exports_files(["with_library.sh"])
@@ -31,6 +31,7 @@ cc_library(
 
 tensorflow_library(
     name = "libtensorflow.so.2",
+    visibility = ["//visibility:public"],
     deps = [
         ":device",
         "//kernels/gpu:on_host",

@@ -1,0 +1,24 @@
+# Untemplated walks over tensors around typed inner loops: broadcasts, maps and reductions.
+
+load("//kernels/common:common.bzl", "common_library")
+
+common_library(
+    name = "iteration",
+    deps = [
+        "//core/op",
+        "//kernels/common/formula",
+        "//kernels/common/scalar",
+        "//kernels/simd/element",
+        "//third_party:eigen",
+    ],
+)
+
+cc_test(
+    name = "broadcast_test",
+    size = "small",
+    srcs = ["broadcast_test.cc"],
+    deps = [
+        ":iteration",
+        "//third_party:gtest_main",
+    ],
+)

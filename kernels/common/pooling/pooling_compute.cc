@@ -1,0 +1,237 @@
+// Cuts a pooling into runs of like windows, and hands them to vector loops or plain ones.
+#include "kernels/common/pooling/pooling_compute.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "core/base/function_ref.h"
+#include "kernels/common/pooling/window_types.h"
+#include "kernels/common/scalar/combiners.h"
+#include "kernels/simd/nn/loops.h"
+
+namespace runnel {
+namespace {
+
+using simd::WindowRun;
+using RunVisitor = FunctionRef<void(const WindowRun&)>;
+
+const simd::NnLoops& Loops() { return simd::Loops<simd::NnLoops>(); }
+
+// The part of a window that is inside the input.
+struct Extent {
+  int64_t begin;
+  int64_t size;
+};
+
+Extent Clip(const WindowAxis& axis, int64_t window) {
+  const int64_t start = TapPosition(axis, window, 0);
+  const int64_t begin = std::clamp<int64_t>(start, 0, axis.input);
+  return {begin, std::clamp<int64_t>(start + axis.size, 0, axis.input) - begin};
+}
+
+int64_t MaxTapsInside(const SlidingWindows& windows) {
+  Shape sizes;
+  for (const WindowAxis* axis : {&windows.depth, &windows.height, &windows.width}) {
+    sizes.push_back(std::min(axis->size, axis->input));
+  }
+  return sizes.num_elements();
+}
+
+int64_t RowsPerImage(const SlidingWindows& windows) {
+  return windows.width.output == 0 ? 0 : windows.depth.output * windows.height.output;
+}
+
+double CostOfRow(const SlidingWindows& windows) {
+  return static_cast<double>(windows.width.output) * static_cast<double>(MaxTapsInside(windows)) *
+         (2 + static_cast<double>(windows.channels) / 4);
+}
+
+// Visits the output rows [begin, end), counted through all images.
+void VisitRows(const SlidingWindows& windows, int64_t begin, int64_t end, RunVisitor visit) {
+  const WindowAxis& width = windows.width;
+  const int64_t channels = windows.channels;
+  const int64_t line = width.input * channels;
+  const int64_t plane = windows.height.input * line;
+  Tensor tap_storage(DType::kInt64, {MaxTapsInside(windows)});
+  int64_t* taps = tap_storage.data<int64_t>();
+
+  for (int64_t row = begin; row < end; ++row) {
+    const int64_t image = row / RowsPerImage(windows);
+    const Extent z = Clip(windows.depth, row / windows.height.output % windows.depth.output);
+    const Extent y = Clip(windows.height, row % windows.height.output);
+    for (int64_t column = 0; column < width.output;) {
+      const Extent x = Clip(width, column);
+      int64_t pixels = 1;
+      if (x.size == width.size) {  // So are the next windows whole, up to the right edge.
+        pixels =
+            std::min(width.output - column, (width.input - x.begin - x.size) / width.stride + 1);
+      }
+      size_t num_taps = 0;
+      for (int64_t i = 0; i < z.size; ++i) {
+        for (int64_t j = 0; j < y.size; ++j) {
+          for (int64_t k = 0; k < x.size; ++k)
+            taps[num_taps++] = i * plane + j * line + k * channels;
+        }
+      }
+      visit({.input = image * windows.input_size() + z.begin * plane + y.begin * line +
+                      x.begin * channels,
+             .output = (row * width.output + column) * channels,
+             .pixels = pixels,
+             .step = pixels > 1 ? width.stride * channels : 0,
+             .channels = channels,
+             .taps = {taps, num_taps}});
+      column += pixels;
+    }
+  }
+}
+
+// For visitors that write outputs.
+void ForEachRun(const Pooling& pooling, RunVisitor visit) {
+  const SlidingWindows& windows = pooling.windows;
+  pooling.threads.ParallelFor(
+      windows.batch * RowsPerImage(windows), CostOfRow(windows),
+      [&](int64_t begin, int64_t end) { VisitRows(windows, begin, end, visit); });
+}
+
+// For visitors that add to `input_gradient`, which this clears. Windows overlap, so an image
+// belongs to one thread.
+void AccumulateRuns(const Pooling& pooling, Tensor& input_gradient, RunVisitor visit) {
+  const SlidingWindows& windows = pooling.windows;
+  const int64_t rows = RowsPerImage(windows);
+  const size_t image_bytes = input_gradient.byte_size() / windows.batch;
+  pooling.threads.ParallelFor(windows.batch, 2 * CostOfRow(windows) * static_cast<double>(rows),
+                              [&](int64_t begin, int64_t end) {
+                                for (int64_t image = begin; image < end; ++image) {
+                                  std::memset(input_gradient.bytes() + image * image_bytes, 0,
+                                              image_bytes);
+                                  VisitRows(windows, image * rows, (image + 1) * rows, visit);
+                                }
+                              });
+}
+
+// Calls body(offset that the taps are relative to, output offset) for each output element.
+template <typename Body>
+void ForEachWindow(const WindowRun& run, const Body& body) {
+  for (int64_t pixel = 0; pixel < run.pixels; ++pixel) {
+    for (int64_t c = 0; c < run.channels; ++c) {
+      body(run.input + pixel * run.step + c, run.output + pixel * run.channels + c);
+    }
+  }
+}
+
+// The window must not be empty.
+template <typename T>
+int64_t FirstMaximum(const WindowRun& run, const T* in, int64_t origin) {
+  int64_t winner = origin + run.taps[0];
+  for (const int64_t tap : run.taps) {
+    if (in[origin + tap] > in[winner]) winner = origin + tap;
+  }
+  return winner;
+}
+
+}  // namespace
+
+Status Pooling::Max(const Tensor& input, Tensor& output) const {
+  const int64_t whole_window = windows.taps();
+  return Dispatch<kWindowTypes>(input.dtype(), [&]<typename T>() {
+    const T* in = input.data<T>();
+    T* out = output.data<T>();
+    ForEachRun(*this, [&](const WindowRun& run) {
+      const bool sees_zero = pads_with_zeros && std::ssize(run.taps) < whole_window;
+      const T floor = sees_zero ? 0 : std::numeric_limits<T>::lowest();
+      if constexpr (std::is_same_v<T, float>) {
+        Loops().window_max(run, in, floor, out);
+      } else {
+        ForEachWindow(run, [&](int64_t origin, int64_t target) {
+          T greatest = floor;
+          for (const int64_t tap : run.taps) greatest = std::max(greatest, in[origin + tap]);
+          out[target] = greatest;
+        });
+      }
+    });
+  });
+}
+
+Status Pooling::Average(const Tensor& input, Tensor& output) const {
+  const int64_t whole_window = windows.taps();
+  return Dispatch<kFloatAndDouble>(input.dtype(), [&]<typename T>() {
+    const T* in = input.data<T>();
+    T* out = output.data<T>();
+    ForEachRun(*this, [&](const WindowRun& run) {
+      const auto count = static_cast<T>(pads_with_zeros ? whole_window : std::ssize(run.taps));
+      if constexpr (std::is_same_v<T, float>) {
+        Loops().window_sum(run, in, 1 / count, out);
+      } else {
+        ForEachWindow(run, [&](int64_t origin, int64_t target) {
+          T sum = 0;
+          for (const int64_t tap : run.taps) sum += in[origin + tap];
+          out[target] = sum / count;
+        });
+      }
+    });
+  });
+}
+
+Status Pooling::LocateMaxima(const Tensor& input, Tensor& indices) const {
+  return Dispatch<kWindowTypes>(input.dtype(), [&]<typename T>() {
+    ForEachRun(*this, [&](const WindowRun& run) {
+      ForEachWindow(run, [&](int64_t origin, int64_t target) {
+        indices.data<int64_t>()[target] = FirstMaximum(run, input.data<T>(), origin);
+      });
+    });
+  });
+}
+
+Status Pooling::MaxGradient(const Tensor& input, const Tensor& output_gradient,
+                            Tensor& input_gradient) const {
+  return Dispatch<kWindowTypes>(input.dtype(), [&]<typename T>() {
+    const T* in = input.data<T>();
+    const T* from = output_gradient.data<T>();
+    T* to = input_gradient.data<T>();
+    AccumulateRuns(*this, input_gradient, [&](const WindowRun& run) {
+      if constexpr (std::is_same_v<T, float>) {
+        if (run.taps.size() <= std::numeric_limits<int32_t>::max()) {
+          return Loops().route_to_max(run, in, from, to);
+        }
+      }
+      ForEachWindow(run, [&](int64_t origin, int64_t source) {
+        T& sum = to[FirstMaximum(run, in, origin)];
+        sum = scalar::Plus()(sum, from[source]);
+      });
+    });
+  });
+}
+
+Status Pooling::PickAtMaxima(const Tensor& input, const Tensor& maxima, const Tensor& values,
+                             Tensor& picked) const {
+  return Dispatch<kWindowTypes>(input.dtype(), [&]<typename T>() {
+    ForEachRun(*this, [&](const WindowRun& run) {
+      ForEachWindow(run, [&](int64_t origin, int64_t target) {
+        const auto match = std::ranges::find(run.taps, maxima.data<T>()[target], [&](int64_t tap) {
+          return input.data<T>()[origin + tap];
+        });
+        picked.data<T>()[target] = match == run.taps.end() ? 0 : values.data<T>()[origin + *match];
+      });
+    });
+  });
+}
+
+Status Pooling::AverageGradient(const Tensor& output_gradient, Tensor& input_gradient) const {
+  return Dispatch<kFloatAndDouble>(output_gradient.dtype(), [&]<typename T>() {
+    const T* from = output_gradient.data<T>();
+    T* to = input_gradient.data<T>();
+    AccumulateRuns(*this, input_gradient, [&](const WindowRun& run) {
+      const T share = 1 / static_cast<T>(run.taps.size());
+      if constexpr (std::is_same_v<T, float>) {
+        Loops().spread_over_window(run, from, share, to);
+      } else {
+        ForEachWindow(run, [&](int64_t origin, int64_t source) {
+          for (const int64_t tap : run.taps) to[origin + tap] += from[source] * share;
+        });
+      }
+    });
+  });
+}
+
+}  // namespace runnel

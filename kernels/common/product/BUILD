@@ -1,0 +1,53 @@
+# Products and convolutions of tensors whose shapes have been checked: the choice of an algorithm,
+# blocking for the caches and sharing among threads.
+
+load("//kernels/common:common.bzl", "common_library")
+
+common_library(
+    name = "product",
+    deps = [
+        "//core/base",
+        "//core/tensor",
+        "//kernels/simd/convert",
+        "//kernels/simd/product",
+    ],
+)
+
+cc_test(
+    name = "compute_test",
+    size = "small",
+    srcs = ["compute_test.cc"],
+    deps = [
+        ":product",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "locality_test",
+    size = "small",
+    srcs = ["locality_test.cc"],
+    deps = [
+        ":product",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "narrow_test",
+    size = "small",
+    srcs = ["narrow_test.cc"],
+    deps = [
+        ":product",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_binary(
+    name = "compute_benchmark",
+    srcs = ["compute_benchmark.cc"],
+    deps = [
+        ":product",
+        "//third_party:benchmark",
+    ],
+)

@@ -1,0 +1,128 @@
+// Chooses how to convolve: depthwise, by Winograd's method, or as a product of windows and filter.
+#include "kernels/common/product/convolution.h"
+
+#include <algorithm>
+
+#include "kernels/common/product/float_product.h"
+#include "kernels/common/product/narrow_convolution.h"
+#include "kernels/common/product/plain_convolution.h"
+#include "kernels/common/product/windows.h"
+#include "kernels/common/product/winograd.h"
+#include "kernels/common/product/winograd_rows.h"
+
+namespace runnel {
+namespace {
+
+// The input with each channel repeated for each output that it feeds.
+Tensor RepeatChannels(const Convolution& convolution, const float* input) {
+  const int64_t count = convolution.batch * convolution.input_pixels() * convolution.inputs;
+  const int64_t repeats = convolution.group_outputs();
+  Tensor repeated(DType::kFloat, {count, repeats});
+  for (int64_t i = 0; i < count; ++i) {
+    std::fill_n(repeated.data<float>() + i * repeats, repeats, input[i]);
+  }
+  return repeated;
+}
+
+void ConvolveDepthwise(const Convolution& convolution, const float* input, const Weights& filter,
+                       const simd::Epilogue& epilogue, float* output, ThreadPool& pool) {
+  Tensor repeated;
+  if (convolution.group_outputs() > 1) {
+    repeated = RepeatChannels(convolution, input);
+    input = repeated.data<float>();
+  }
+  const int64_t channels = convolution.outputs;
+  const int64_t rows = convolution.height.output;
+  const float* taps = filter.Rows();
+  const auto convolve_row = simd::Loops<simd::DepthwiseLoops>().convolve_row;
+  const double cost =
+      static_cast<double>(convolution.width.output) * TermsPerPixel(convolution) / 6;
+  pool.ParallelFor(convolution.batch * rows, cost, [&](int64_t begin, int64_t end) {
+    for (int64_t line = begin; line < end; ++line) {
+      const int64_t image = line / rows;
+      const int64_t offset = image * convolution.output_pixels() * channels;
+      convolve_row({.height = convolution.height,
+                    .width = convolution.width,
+                    .channels = channels,
+                    .input = input + image * convolution.input_pixels() * channels,
+                    .filter = taps,
+                    .output = output + offset,
+                    .epilogue = epilogue.At(offset, 0)},
+                   line % rows);
+    }
+  });
+}
+
+// `windows` are the rows of the first group's product.
+void MultiplyGroups(const Convolution& convolution, const simd::LeftOperand& windows,
+                    const Weights& filter, const simd::Epilogue& epilogue, float* output,
+                    ThreadPool& pool) {
+  for (int64_t group = 0; group < convolution.groups; ++group) {
+    const int64_t column = group * convolution.group_outputs();
+    FloatProduct product = {.rows = convolution.batch * convolution.output_pixels(),
+                            .left = windows,
+                            .output = output + column,
+                            .output_stride = convolution.outputs,
+                            .epilogue = epilogue.At(column, column)};
+    product.left.data += group * convolution.group_inputs();
+    filter.Supply(product, group, convolution.groups);
+    Multiply(product, pool);
+  }
+}
+
+void ConvolveWindows(const Convolution& convolution, const float* input, const Weights& filter,
+                     const simd::Epilogue& epilogue, float* output, ThreadPool& pool) {
+  const Windows windows(convolution, input, pool);
+  const WindowRows rows(convolution, windows);
+  MultiplyGroups(convolution, rows.Of(windows.data()), filter, epilogue, output, pool);
+}
+
+// False, with nothing written, unless a form of Winograd's method suits the shapes and the values.
+bool TryWinograd(const Convolution& convolution, const float* input, const Weights& filter,
+                 const simd::Epilogue& epilogue, float* output, ThreadPool& pool) {
+  if (const auto* transforms = ChooseWinograd(convolution, filter.reused())) {
+    return ConvolveByWinograd(convolution, *transforms, input, filter, epilogue, output, pool);
+  }
+  return filter.reused() && WinogradRowsPay(convolution) &&
+         ConvolveByWinogradRows(convolution, input, filter, epilogue, output, pool);
+}
+
+}  // namespace
+
+void Convolve(const Convolution& convolution, const float* input, const Weights& filter,
+              const simd::Epilogue& epilogue, float* output, ThreadPool& pool) {
+  const auto& [batch, depth, height, width, inputs, outputs, groups] = convolution;
+  if (groups > 1 && groups == inputs && convolution.is_flat()) {
+    ConvolveDepthwise(convolution, input, filter, epilogue, output, pool);
+  } else if (convolution.is_pointwise()) {
+    MultiplyGroups(convolution,
+                   {.data = input, .row_stride = inputs, .run_length = convolution.group_inputs()},
+                   filter, epilogue, output, pool);
+  } else if (TryWinograd(convolution, input, filter, epilogue, output, pool)) {
+    return;
+  } else if (Windows::AreAffordable(convolution)) {
+    ConvolveWindows(convolution, input, filter, epilogue, output, pool);
+  } else {
+    ConvolvePlainly(convolution, input, filter.Rows(), output, pool);
+    MultiplyLoops().finish(epilogue, output, batch * convolution.output_pixels(), outputs, outputs);
+  }
+}
+
+Status Convolve(const Convolution& convolution, const Tensor& input, const Tensor& filter,
+                Tensor& output, ThreadPool& pool) {
+  if (output.dtype() == DType::kFloat) {
+    Convolve(convolution, input.data<float>(), Weights(filter, {.columns = convolution.outputs}),
+             {}, output.data<float>(), pool);
+    return OkStatus();
+  }
+  if (kHalfTypes.contains(output.dtype())) {
+    Convolve(convolution, input, NarrowWeights(filter, {.columns = convolution.outputs}),
+             {.type = output.dtype(), .data = output.bytes()}, pool);
+    return OkStatus();
+  }
+  return Dispatch<DTypeSet{DType::kDouble, DType::kUInt64}>(output.dtype(), [&]<typename T>() {
+    ConvolvePlainly(convolution, input.data<T>(), filter.data<T>(), output.data<T>(), pool);
+  });
+}
+
+}  // namespace runnel

@@ -1,0 +1,39 @@
+// The product of two float matrices, blocked for the caches and shared among threads.
+#pragma once
+
+#include <cstdint>
+
+#include "core/base/thread_pool.h"
+#include "kernels/common/product/micro_kernel_choice.h"
+#include "kernels/common/product/product_blocks.h"
+#include "kernels/simd/product/loops.h"
+
+namespace runnel {
+
+// output = epilogue(left * right). The epilogue's residual may be the output only if
+// `packed_right` is set.
+struct FloatProduct {
+  int64_t rows = 0;
+  simd::LeftOperand left;
+  simd::Matrix right;
+  const float* packed_right = nullptr;  // If not null, this is read instead of right.data.
+  float* output = nullptr;
+  int64_t output_stride = 0;
+  simd::Epilogue epilogue;
+};
+
+void Multiply(const FloatProduct& product, ThreadPool& pool);
+
+inline const simd::MultiplyLoops& MultiplyLoops() { return simd::Loops<simd::MultiplyLoops>(); }
+
+// How many floats a matrix takes once packed.
+int64_t PackedSize(int64_t rows, int64_t columns);
+
+// No wider product PrefersColumns.
+inline constexpr int64_t kMaxNarrowColumns = 4;
+
+// Whether a product this narrow is fastest with a right operand that is not packed, and whose
+// columns are each contiguous.
+bool PrefersColumns(const simd::LeftOperand& left, int64_t columns);
+
+}  // namespace runnel

@@ -1,0 +1,15 @@
+// Convolutions of half and bfloat16.
+#pragma once
+
+#include "core/base/thread_pool.h"
+#include "core/tensor/tensor.h"
+#include "kernels/common/product/convolution.h"
+#include "kernels/common/product/narrow_weights.h"
+
+namespace runnel {
+
+// The input, the filter and the output have one type. The output is not empty.
+void Convolve(const Convolution& convolution, const Tensor& input, const NarrowWeights& filter,
+              const NarrowOutput& output, ThreadPool& pool);
+
+}  // namespace runnel

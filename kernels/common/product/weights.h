@@ -1,0 +1,96 @@
+// The right operand of float products, or the filter of convolutions, in the forms that loops read.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <string_view>
+
+#include "core/base/function_ref.h"
+#include "core/tensor/object.h"
+#include "core/tensor/tensor.h"
+#include "kernels/common/product/column_steps.h"
+#include "kernels/common/product/float_product.h"
+
+namespace runnel {
+
+// Which form is best depends on the shape of the other operand, so each is made when it is first
+// needed, and then kept. Thread-safe.
+class Weights final : public Object {
+ public:
+  static constexpr std::string_view kKind = "set of weights";
+
+  struct Options {
+    // The values are a matrix with this many columns, and their leading axes are its rows.
+    int64_t columns = 0;
+    // The values are that matrix's transpose instead.
+    bool transposed = false;
+    // A float factor for each column, or no value.
+    Tensor scales;
+    // Whether many runs will use the weights, so that the time to make a form does not count.
+    bool reused = false;
+    // What could not be folded into the scales and a bias. The weights only keep these steps:
+    // whoever multiplies by them applies the steps through ComputeWithSteps.
+    ColumnSteps unfolded;
+  };
+
+  Weights(Tensor values, Options options);
+
+  std::string_view kind() const override { return kKind; }
+  DType dtype() const { return values_.dtype(); }
+  const Shape& shape() const { return values_.shape(); }
+  int64_t rows() const { return matrix_.rows; }
+  int64_t columns() const { return matrix_.columns; }
+  bool transposed() const { return options_.transposed; }
+  bool reused() const { return options_.reused; }
+  const ColumnSteps& unfolded() const { return options_.unfolded; }
+  // The values, without their scales.
+  const simd::Matrix& matrix() const { return matrix_; }
+
+  // Makes one of `groups` equal ranges of columns the right operand of `product`, whose left
+  // operand is set. Of the numbers of groups above one, only the first to come is kept packed.
+  void Supply(FloatProduct& product, int64_t group, int64_t groups) const;
+
+  // Whether Supply, for one group, sets `packed_right` whatever the left operand is.
+  bool IsAlwaysPacked() const { return reused() && columns() > kMaxNarrowColumns; }
+
+  // The scaled values, row by row.
+  const float* Rows() const;
+
+  // What SurveyFilter gives for a filter of this many taps: null unless Winograd's method suits it.
+  const float* InputImportances(int64_t taps) const;
+
+  // The packed points of a 3x3 filter, which are PackedSize(inputs, columns()) apart.
+  const float* WinogradPoints(const simd::WinogradTransforms& transforms) const;
+
+  // The same for winograd_rows.h. The rows of a point are [height, chunks of the width, inputs].
+  const float* RowPoints(int64_t height, int64_t width) const;
+
+ private:
+  struct Form {
+    std::atomic<bool> ready = false;
+    Tensor floats;
+  };
+
+  const float* Get(Form& form, int64_t size, FunctionRef<void(float*)> make) const;
+  const float* scales() const;
+  void CopyScaled(float* to, int64_t row_stride, int64_t column_stride) const;
+
+  Tensor values_;
+  Options options_;
+  simd::Matrix matrix_;
+
+  mutable std::mutex making_;
+  mutable Form rows_;
+  mutable Form columns_;
+  mutable Form panels_;
+  mutable Form grouped_panels_;
+  mutable int64_t packed_groups_ = 0;  // Set while grouped_panels_ is made.
+  mutable Form importances_;
+  mutable bool suits_winograd_ = false;  // Set while importances_ is made.
+  mutable Form two_by_two_;
+  mutable Form four_by_four_;
+  mutable Form row_points_;
+};
+
+}  // namespace runnel

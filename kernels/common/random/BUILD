@@ -1,0 +1,11 @@
+# Streams of random bits, their sources, and the distributions that are drawn from them.
+
+load("//kernels/common:common.bzl", "common_library")
+
+common_library(
+    name = "random",
+    deps = [
+        "//core/op",
+        "//kernels/common/device",
+    ],
+)

@@ -1,0 +1,225 @@
+// Each rewrite fires on its pattern, leaves near misses alone, and keeps the results.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <numbers>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "core/graph/autodiff/graph_builder.h"
+#include "core/runtime/session.h"
+#include "kernels/common/formula/formula.h"
+
+namespace runnel::math {
+namespace {
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::Not;
+
+// Builds a graph of floats, and runs it with and without optimization.
+class Formulas {
+ public:
+  Value Constant(const Shape& shape) { return builder_.Constant(Random(shape)); }
+
+  Value Feed(const Shape& shape) { return Feed(shape, shape); }
+  Value Feed(const Shape& shape, const PartialShape& declared) {
+    const Value value =
+        builder_.Apply("Placeholder", {}, {{"dtype", DType::kFloat}, {"shape", declared}});
+    feeds_.push_back(GraphBuilder::Unwrap(value));
+    values_.push_back(Random(shape));
+    return value;
+  }
+
+  // Checks that optimizing keeps the values, and returns the ops that the optimized program ran.
+  std::vector<std::string> OpsFor(const std::vector<Value>& results) {
+    EXPECT_TRUE(builder_.status().ok()) << builder_.status();
+    std::vector<StepRecord> trace;
+    const std::vector<Tensor> expected = Run(results, {.num_threads = 1, .optimize = false}, trace);
+    const std::vector<Tensor> actual = Run(results, {.num_threads = 2}, trace);
+    for (size_t k = 0; k < results.size(); ++k) ExpectClose(actual[k], expected[k]);
+    std::vector<std::string> ops;
+    for (const StepRecord& step : trace) ops.push_back(step.op_name);
+    return ops;
+  }
+
+ private:
+  Tensor Random(const Shape& shape) {
+    Tensor tensor(DType::kFloat, shape);
+    for (float& x : tensor.flat<float>()) x = std::uniform_real_distribution<float>(-2, 2)(random_);
+    return tensor;
+  }
+
+  static void ExpectClose(const Tensor& actual, const Tensor& expected) {
+    ASSERT_TRUE(actual.has_value() && expected.has_value() && actual.shape() == expected.shape());
+    for (int64_t i = 0; i < expected.num_elements(); ++i) {
+      const float value = expected.data<float>()[i];
+      ASSERT_NEAR(actual.data<float>()[i], value, 1e-5 * (1 + std::abs(value))) << "element " << i;
+    }
+  }
+
+  // The trace is that of a second run, which leaves out hoisted work.
+  std::vector<Tensor> Run(const std::vector<Value>& results, const SessionOptions& options,
+                          std::vector<StepRecord>& trace) {
+    const std::vector<Output> fetches = GraphBuilder::Unwrap(results);
+    std::vector<const Tensor*> values;
+    for (const Tensor& value : values_) values.push_back(&value);
+    std::vector<Tensor> fetched(fetches.size());
+    const std::unique_ptr<Session> session = Session::Create(graph_, options);
+    for (int run = 0; run < 2; ++run) {
+      trace.clear();
+      const Status status = session->Run({feeds_, fetches}, values, fetched, {.trace = &trace});
+      EXPECT_TRUE(status.ok()) << status;
+    }
+    return fetched;
+  }
+
+  std::shared_ptr<Graph> graph_ = std::make_shared<Graph>();
+  ShapeRefiner shapes_{*graph_};
+  GraphBuilder builder_{*graph_, shapes_, graph_->library(), "formula"};
+  std::vector<Output> feeds_;
+  std::vector<Tensor> values_;
+  std::mt19937 random_{1};
+};
+
+constexpr char kFused[] = "_FusedElementwise";
+
+Value Power(Value x, double exponent) { return Call("Pow", x, ScalarLike(x, exponent)); }
+
+TEST(SimplifyTest, DropsNeutralOperandsAndExpandsPowers) {
+  Formulas f;
+  const Value x = f.Feed({5});
+  EXPECT_THAT(f.OpsFor({Power((1 * x * 1 - 0) / 1, 2)}), ElementsAre("Square"));
+  for (const double exponent : {-1, 1, 3, 4}) {
+    EXPECT_THAT(f.OpsFor({Power(x, exponent)}), Not(Contains("Pow")));
+  }
+  EXPECT_THAT(f.OpsFor({Power(x, 5)}), ElementsAre("Pow"));
+  EXPECT_THAT(f.OpsFor({0 - x}), ElementsAre("Sub"));
+}
+
+TEST(RecognizeTest, Swish) {
+  Formulas f;
+  const Value x = f.Feed({3, 7});
+  EXPECT_THAT(f.OpsFor({x * Call("Sigmoid", 1 * x)}), ElementsAre("_Swish"));
+  EXPECT_THAT(f.OpsFor({Call("Sigmoid", x) * x}), ElementsAre("_Swish"));
+  EXPECT_THAT(f.OpsFor({x * Call("Sigmoid", 1.702 * x)}), ElementsAre(kFused));
+}
+
+TEST(RecognizeTest, Gelu) {
+  Formulas f;
+  const Value x = f.Feed({3, 7});
+  const auto tanh_form = [&](double cubic) {
+    return 1 + Call("Tanh", std::sqrt(2 / std::numbers::pi) * (x + cubic * Power(x, 3)));
+  };
+  const Value erf_form = Call("Erf", x / std::numbers::sqrt2) + 1;
+  const Value erfc_form = Call("Erfc", -x * (1 / std::numbers::sqrt2));
+  for (const Value form : {tanh_form(0.044715), erf_form, erfc_form}) {
+    EXPECT_THAT(f.OpsFor({0.5 * x * form}), ElementsAre("_Gelu"));
+    EXPECT_THAT(f.OpsFor({x * (form * 0.5)}), ElementsAre("_Gelu"));
+    EXPECT_THAT(f.OpsFor({0.4 * x * form}), ElementsAre(kFused));
+  }
+  EXPECT_THAT(f.OpsFor({0.5 * x * tanh_form(0.05)}), ElementsAre(kFused));
+}
+
+Value MeanAlong(Value x, int axis) {
+  return Apply("Mean", {x, x.builder->Ints({axis})}, {{"keep_dims", true}});
+}
+
+TEST(RecognizeTest, LayerNorm) {
+  Formulas f;
+  const Value x = f.Feed({2, 19, 19}, {kUnknownDim, 19, 19});
+  const Value scale = f.Constant({19});
+  const Value offset = f.Feed({1, 1, 19});
+  const Value mean = MeanAlong(x, 2);
+  const Value variance = MeanAlong(Call("SquaredDifference", x, mean), -1);
+  const Value inverse = Call("Rsqrt", variance + 1e-3);
+  const Value factor = inverse * scale;
+  for (const Value normal :
+       {x * factor + (-mean * factor + offset), x * factor + (offset - mean * factor),
+        x * inverse + -mean * inverse, factor * (x - mean),
+        (x - mean) / Call("Sqrt", MeanAlong(Call("Square", x - mean), 2) + 0.1)}) {
+    EXPECT_THAT(f.OpsFor({normal}), ElementsAre("_LayerNorm"));
+  }
+
+  const Value column_factor = inverse * f.Constant({19, 1});
+  for (const Value other :
+       {(x - MeanAlong(x, 1)) * inverse, x * factor + (mean * factor + offset),
+        x * factor + (mean * factor - offset), x * column_factor + -mean * column_factor}) {
+    EXPECT_THAT(f.OpsFor({other}), Not(Contains("_LayerNorm")));
+  }
+}
+
+TEST(FuseChainsTest, TakesMixedTypesAndBiases) {
+  Formulas f;
+  const Value x = Call("BiasAdd", f.Feed({70, 33}), f.Feed({33}));
+  const Value positive = Call("Greater", x, ScalarLike(x, 0));
+  const Value y = Call("SelectV2", positive, x, f.Feed({70, 1})) * CastTo(positive, DType::kFloat);
+  EXPECT_THAT(f.OpsFor({y + x}), ElementsAre(kFused));
+}
+
+// The ops on their own round every result, and so must the steps.
+TEST(FuseChainsTest, RoundsEachStepOfNarrowFloats) {
+  for (const DType type : {DType::kHalf, DType::kBFloat16}) {
+    Formulas f;
+    const Value x = CastTo(f.Feed({70, 33}), type);
+    const Value sum = Call("BiasAdd", x * x, CastTo(f.Constant({33}), type));
+    const Value y = Call("SelectV2", Call("Greater", sum, x), sum / 3, x) - sum;
+    EXPECT_THAT(f.OpsFor({CastTo(y, DType::kFloat)}), ElementsAre(kFused));
+    EXPECT_THAT(f.OpsFor({CastTo(Call("LeakyRelu", y) * 3, DType::kFloat)}),
+                ElementsAre(kFused, "LeakyRelu", kFused));
+  }
+}
+
+TEST(FuseChainsTest, TakesCastsToAndFromBytes) {
+  Formulas f;
+  const Value bytes = CastTo(Call("Round", f.Feed({9, 100}) * 63), DType::kInt8);
+  EXPECT_THAT(f.OpsFor({CastTo(bytes, DType::kFloat) / 63}), ElementsAre(kFused));
+}
+
+TEST(FuseChainsTest, LeavesOutSharedAndSmallerValues) {
+  Formulas f;
+  const Value x = f.Feed({4, 600});
+  const Value shared = Call("Tanh", x);
+  EXPECT_THAT(f.OpsFor({shared, shared * x + 1}), ElementsAre("Tanh", kFused));
+  EXPECT_THAT(f.OpsFor({Call("Exp", f.Feed({4, 1})) * x + 1}), ElementsAre("Exp", kFused));
+}
+
+TEST(FuseChainsTest, BroadcastsDimensionsThatAreKnownLate) {
+  const PartialShape matrix = PartialShape::OfRank(2);
+  for (const Shape& other : {Shape{5, 1}, Shape{1, 1}, Shape{0, 7}}) {
+    Formulas f;
+    const Value y = Call("Sin", f.Feed({1, 7}, matrix)) - Call("Abs", f.Feed(other, matrix));
+    EXPECT_THAT(f.OpsFor({y}), ElementsAre(kFused));
+  }
+}
+
+TEST(FuseChainsTest, CutsLongChainsIntoFewSteps) {
+  Formulas f;
+  Value x = f.Feed({16});
+  for (int i = 0; i < 2000; ++i) x = Call("Tanh", x * f.Constant({16})) + x * 0.5;
+  EXPECT_LT(f.OpsFor({x}).size(), 250U);  // Of 8000 ops.
+}
+
+TEST(FuseChainsTest, KeepsTheValuesOfRandomGraphs) {
+  const Shape kShapes[] = {{}, {1}, {45}, {3, 1, 1}, {13, 1}, {13, 45}, {3, 13, 45}};
+  constexpr const char* kUnary[] = {"Tanh", "Neg", "Abs", "Relu", "Sigmoid", "Softsign"};
+  constexpr const char* kBinary[] = {"AddV2", "Sub", "Mul", "Maximum", "Minimum"};
+  std::mt19937 random(2);
+  const auto pick = [&](const auto& range) { return range[random() % std::size(range)]; };
+  for (int trial = 0; trial < 100; ++trial) {
+    Formulas f;
+    std::vector<Value> values;
+    for (int i = 0; i < 4; ++i) values.push_back(f.Feed(pick(kShapes)));
+    for (int i = 0; i < 2; ++i) values.push_back(f.Constant(pick(kShapes)));
+    for (int i = 0; i < 30; ++i) {
+      const Value combined = Call(pick(kBinary), values.back(), pick(values));
+      values.push_back(Call(pick(kUnary), combined));
+    }
+    f.OpsFor({values.back(), pick(values)});
+  }
+}
+
+}  // namespace
+}  // namespace runnel::math
