@@ -83,6 +83,56 @@ TEST(ThreadPoolTest, WakesASleepingWorkerForASecondTask) {
   }
 }
 
+TEST(ThreadPoolTest, AWorkerHelpsASecondCallerWhileTheFirstJobIsOpen) {
+  if (AvailableCpus() < 2) GTEST_SKIP() << "a second thread would have no CPU";
+  ThreadPool pool(2);
+  std::atomic<int> first_started = 0;
+  std::atomic<int> second_started = 0;
+  const auto await = [](const std::atomic<int>& started, int count) {
+    while (started < count) std::this_thread::yield();
+  };
+  // The worker leaves its task when the second job begins. The first caller stays in its own.
+  const std::jthread first_caller([&] {
+    pool.RunTasks(2, [&](int64_t, int thread) {
+      ++first_started;
+      await(second_started, thread == 0 ? 2 : 1);
+    });
+  });
+  await(first_started, 2);
+  std::atomic<int> sum_of_threads = 0;
+  pool.RunTasks(2, [&](int64_t, int thread) {
+    sum_of_threads += thread;
+    ++second_started;
+    await(second_started, 2);
+  });
+  EXPECT_EQ(sum_of_threads, 1);
+}
+
+TEST(ThreadPoolTest, KeepsTheJobsOfManyCallersApart) {
+  ThreadPool pool(4);
+  std::vector<std::jthread> callers(7);
+  for (size_t caller = 0; caller < callers.size(); ++caller) {
+    callers[caller] = std::jthread([&pool, fails = caller % 2 == 0] {
+      for (int round = 0; round < 300; ++round) {
+        std::vector<std::atomic<bool>> is_thread_busy(pool.num_threads());
+        std::atomic<int> done = 0;
+        const Status status = CatchExceptions([&] {
+          pool.RunTasks(9, [&](int64_t task, int thread) {
+            if (fails && task == 5) throw std::bad_alloc();
+            EXPECT_FALSE(is_thread_busy[thread].exchange(true));
+            if (task == round % 9) std::this_thread::yield();
+            ++done;
+            is_thread_busy[thread] = false;
+          });
+          return OkStatus();
+        });
+        EXPECT_EQ(status.ok(), !fails);
+        EXPECT_EQ(done == 9, !fails);
+      }
+    });
+  }
+}
+
 TEST(ThreadPoolTest, WorksAfterFork) {
   ThreadPool pool(2);
   ASSERT_TRUE(CoversOnce(pool, 9));

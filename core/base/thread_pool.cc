@@ -5,10 +5,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <chrono>
 #include <csignal>
+#include <deque>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -26,6 +29,9 @@ constexpr int kMaxThreads = 1024;
 constexpr auto kSpinTime = std::chrono::microseconds(200);
 // In cycles. Waking a worker and filling its caches takes about half as long.
 constexpr double kMinWakingCost = 600'000;
+
+// The other threads are busy with the same job, so a nested job would not gain from them.
+constinit thread_local bool is_in_shared_task = false;
 
 void Pause() {
 #if defined(__x86_64__)
@@ -47,120 +53,27 @@ bool SpinUntil(Predicate done) {
   return false;
 }
 
-}  // namespace
-
-// Serves one job at a time. Each thread has its own share of the tasks, so that successive ops
-// touch the same part of a tensor on the same core, and takes from the others' when it runs out.
-// A job wakes no more workers than it has tasks and CPUs for, and no more spin than the CPUs allow.
-class ThreadPool::Workers {
+// One call of RunTasks. Each thread has its own share of the tasks, so that successive ops touch
+// the same part of a tensor on the same core, and takes from the others' when it runs out.
+class alignas(64) Job {
  public:
-  explicit Workers(int num_threads)
-      : shares_(num_threads), quota_(CgroupCpuQuota().value_or(kMaxThreads)) {
-    threads_.reserve(num_threads);
-  }
+  using TaskBody = ThreadPool::TaskBody;
 
-  ~Workers() {
-    if (generation_ != ForkGeneration()) return;
-    stopping_ = true;
-    Announce(kMaxThreads);
-    for (pthread_t thread : threads_) pthread_join(thread, nullptr);
-  }
+  explicit Job(int num_threads) : shares_(num_threads) {}
 
-  // Whether to leave the workers asleep. Jobs in quick succession will keep them busy, though.
-  bool AreBetterLeftAsleep(int64_t count, double cost) const {
-    const int64_t wanted = std::min<int64_t>(count - 1, std::max(1, max_spinning_.load()));
-    return cost < kMinWakingCost && NumAwake() < wanted &&
-           std::chrono::steady_clock::now() - last_lone_job_.load() > kSpinTime;
-  }
-  void NoteLoneJob() { last_lone_job_ = std::chrono::steady_clock::now(); }
-
-  // Returns false, having run nothing, if another job is under way.
-  bool TryRun(int64_t count, TaskBody body) {
-    const int generation = ForkGeneration();
-    if (owner_generation_.exchange(generation) == generation) return false;
-    if (generation_ != generation) Start(generation);
-
-    const auto num_shares = static_cast<int64_t>(shares_.size());
+  // Lets workers help from now on. `body` must live until Close.
+  void Open(int64_t count, const TaskBody& body, int workers_wanted) {
+    const int64_t num_shares = std::ssize(shares_);
     for (int64_t i = 0; i < num_shares; ++i) {
       shares_[i].next.store(count * i / num_shares, std::memory_order_relaxed);
       shares_[i].end = count * (i + 1) / num_shares;
     }
     confinement_ = ScopedFileConfinement::Current();
-    job_ = &body;
-    Announce(static_cast<int>(std::min<int64_t>(count, cpus_)) - 1);
-    Work(body, 0);
-    job_ = nullptr;
-    while (!SpinUntil([&] { return busy_workers_ == 0; })) sched_yield();
-
-    const std::exception_ptr error = std::exchange(error_, nullptr);
-    failed_.store(false, std::memory_order_relaxed);
-    owner_generation_.store(kNoOwner, std::memory_order_release);
-    if (error) std::rethrow_exception(error);
-    return true;
+    workers_wanted_.store(workers_wanted, std::memory_order_relaxed);
+    body_ = &body;
   }
 
- private:
-  static constexpr int kNoOwner = -1;
-
-  struct alignas(64) Share {
-    std::atomic<int64_t> next{0};
-    int64_t end = 0;
-  };
-
-  // A thread that cannot be started only leaves its share to the others.
-  void Start(int generation) {
-    generation_ = generation;
-    threads_.clear();
-    busy_workers_ = sleepers_ = next_thread_ = 0;
-    cpus_ = std::min(AllowedCpus(), static_cast<int>(shares_.size()));
-    max_spinning_ = std::min(cpus_, quota_) - 1;
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);  // The host's signals are not ours to receive.
-    const auto serve = [](void* self) -> void* {
-      static_cast<Workers*>(self)->Serve();
-      return nullptr;
-    };
-    for (size_t i = 1; i < shares_.size(); ++i) {
-      if (pthread_t thread; pthread_create(&thread, nullptr, serve, this) == 0) {
-        threads_.push_back(thread);
-      }
-    }
-    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  }
-
-  int NumAwake() const { return next_thread_ - sleepers_; }
-
-  void Announce(int workers_wanted) {
-    ++announcements_;
-    if (sleepers_ == 0) return;
-    if (const int missing = workers_wanted - NumAwake(); missing > 0)
-      WakeSleepers(announcements_, missing);
-  }
-
-  void Serve() {
-    const ScopedFlushDenormals flush;
-    const int thread = ++next_thread_;
-    for (uint32_t seen = announcements_; !stopping_; seen = AwaitAnnouncementAfter(seen)) {
-      ++busy_workers_;
-      if (const TaskBody* job = job_) {
-        const ScopedFileConfinement confinement(confinement_);
-        Work(*job, thread);
-      }
-      --busy_workers_;
-    }
-  }
-
-  uint32_t AwaitAnnouncementAfter(uint32_t seen) {
-    if (NumAwake() > max_spinning_ || !SpinUntil([&] { return announcements_ != seen; })) {
-      ++sleepers_;
-      while (announcements_ == seen) SleepWhileEqual(announcements_, seen);
-      --sleepers_;
-    }
-    return announcements_;
-  }
-
+  // Runs tasks until none is left to start.
   void Work(TaskBody body, int thread) {
     try {
       for (size_t i = 0; i < shares_.size(); ++i) {
@@ -172,23 +85,202 @@ class ThreadPool::Workers {
     }
   }
 
+  // Work for a worker, which may come when the job is closed.
+  void Help(int thread) {
+    ++helpers_;
+    if (const TaskBody* body = body_) {
+      const ScopedFileConfinement confinement(confinement_);
+      Work(*body, thread);
+    }
+    --helpers_;
+  }
+
+  // Waits for the helpers, and returns the first exception of a task, if any.
+  std::exception_ptr Close() {
+    body_ = nullptr;
+    workers_wanted_.store(0, std::memory_order_relaxed);
+    while (!SpinUntil([&] { return helpers_ == 0; })) sched_yield();
+    failed_.store(false, std::memory_order_relaxed);
+    return std::exchange(error_, nullptr);
+  }
+
+  // For a child of fork(), in which the job's threads do not exist.
+  void Abandon() {
+    helpers_ = 0;
+    Close();
+  }
+
+  int workers_wanted() const { return workers_wanted_.load(std::memory_order_relaxed); }
+
+ private:
+  struct alignas(64) Share {
+    std::atomic<int64_t> next{0};
+    int64_t end = 0;
+  };
+
   std::vector<Share> shares_;
+  std::atomic<const TaskBody*> body_{nullptr};
+  const FileConfinement* confinement_ = nullptr;  // That of the caller.
+  std::atomic<int> workers_wanted_{0};
+  std::atomic<int> helpers_{0};
+  std::atomic<bool> failed_{false};
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+// Serves the jobs of several callers at once. No more workers are woken than the jobs can use, and
+// none is woken or spins for a CPU that a caller needs.
+class ThreadPool::Workers {
+ public:
+  explicit Workers(int num_threads)
+      : num_threads_(num_threads), quota_(CgroupCpuQuota().value_or(kMaxThreads)) {
+    threads_.reserve(num_threads);
+    for (int i = 0; i < std::min(num_threads, kMaxJobs); ++i) jobs_.emplace_back(num_threads);
+  }
+
+  ~Workers() {
+    if (generation_ != ForkGeneration()) return;
+    stopping_ = true;
+    Announce(kMaxThreads);
+    for (pthread_t thread : threads_) pthread_join(thread, nullptr);
+  }
+
+  // Whether to leave the workers asleep. Jobs in quick succession will keep them busy, though.
+  bool AreBetterLeftAsleep(int64_t count, double cost) const {
+    const int wanted = std::min(UsefulWorkers(count, cost), std::max(1, MaxSpinning()));
+    return cost < kMinWakingCost && NumAwake() < wanted &&
+           std::chrono::steady_clock::now() - last_lone_job_.load() > kSpinTime;
+  }
+  void NoteLoneJob() { last_lone_job_ = std::chrono::steady_clock::now(); }
+
+  // Returns false, having run nothing, if this thread is in a shared task already, or the pool has
+  // no room for another job.
+  bool TryRun(int64_t count, TaskBody body, double cost) {
+    if (is_in_shared_task || !HaveStarted()) return false;
+    const std::optional<int> place = TakePlace();
+    if (!place) return false;
+    Job& job = jobs_[*place];
+    job.Open(count, body, UsefulWorkers(count, cost));
+    Announce(WorkersWanted());
+    is_in_shared_task = true;
+    job.Work(body, 0);
+    is_in_shared_task = false;
+    const std::exception_ptr error = job.Close();
+    taken_places_ -= uint32_t{1} << *place;
+    if (error) std::rethrow_exception(error);
+    return true;
+  }
+
+ private:
+  static constexpr int kNoGeneration = -1;
+  static constexpr int kMaxJobs = 16;
+
+  // Starts the workers if this process has none. False while another thread is doing so.
+  bool HaveStarted() {
+    const int generation = ForkGeneration();
+    if (generation_ == generation) return true;
+    if (starting_generation_.exchange(generation) == generation) return false;
+    Start();
+    generation_ = generation;
+    return true;
+  }
+
+  // A thread that cannot be started only leaves its share to the others.
+  void Start() {
+    threads_.clear();
+    for (Job& job : jobs_) job.Abandon();
+    taken_places_ = 0;
+    sleepers_ = next_thread_ = 0;
+    cpus_ = AllowedCpus();
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);  // The host's signals are not ours to receive.
+    const auto serve = [](void* self) -> void* {
+      static_cast<Workers*>(self)->Serve();
+      return nullptr;
+    };
+    for (int i = 1; i < num_threads_; ++i) {
+      if (pthread_t thread; pthread_create(&thread, nullptr, serve, this) == 0) {
+        threads_.push_back(thread);
+      }
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  }
+
+  // The first free position in jobs_.
+  std::optional<int> TakePlace() {
+    for (uint32_t taken = taken_places_;;) {
+      const int place = std::countr_one(taken);
+      if (place == std::ssize(jobs_)) return std::nullopt;
+      if (taken_places_.compare_exchange_weak(taken, taken | uint32_t{1} << place)) return place;
+    }
+  }
+
+  int NumAwake() const { return next_thread_ - sleepers_; }
+  int NumCallers() const { return std::max(1, std::popcount(taken_places_.load())); }
+  int MaxSpinning() const {
+    return std::min(num_threads_ - 1, std::min(cpus_.load(), quota_) - NumCallers());
+  }
+
+  // Each thread of a job should have a task, and half of the least work that is shared at all.
+  int UsefulWorkers(int64_t count, double cost) const {
+    const double threads = std::min(static_cast<double>(count), cost / (kMinSharedCost / 2));
+    return static_cast<int>(std::clamp<double>(threads, 2, num_threads_)) - 1;
+  }
+
+  int WorkersWanted() const {
+    int wanted = 0;
+    for (uint32_t taken = taken_places_; taken != 0; taken &= taken - 1)
+      wanted += jobs_[std::countr_zero(taken)].workers_wanted();
+    return std::min(wanted, cpus_ - NumCallers());
+  }
+
+  void Announce(int workers_wanted) {
+    ++announcements_;
+    if (sleepers_ == 0) return;
+    if (const int missing = workers_wanted - NumAwake(); missing > 0)
+      WakeSleepers(announcements_, missing);
+  }
+
+  void Serve() {
+    const ScopedFlushDenormals flush;
+    is_in_shared_task = true;
+    const int thread = ++next_thread_;
+    for (uint32_t seen = announcements_; !stopping_; seen = AwaitAnnouncementAfter(seen)) {
+      // Workers begin at different jobs, so that each caller gets some help.
+      const uint32_t taken = taken_places_;
+      const int places = std::bit_width(taken);
+      for (int i = 0; i < places; ++i) {
+        if (const int place = (thread + i) % places; (taken >> place & 1) != 0)
+          jobs_[place].Help(thread);
+      }
+    }
+  }
+
+  uint32_t AwaitAnnouncementAfter(uint32_t seen) {
+    if (NumAwake() > MaxSpinning() || !SpinUntil([&] { return announcements_ != seen; })) {
+      ++sleepers_;
+      while (announcements_ == seen) SleepWhileEqual(announcements_, seen);
+      --sleepers_;
+    }
+    return announcements_;
+  }
+
+  const int num_threads_;
   const int quota_;  // The cgroup's, in CPUs.
-  int cpus_ = 1;     // How many of the threads can run at once, the caller included.
-  std::atomic<int> max_spinning_{0};
+  std::atomic<int> cpus_{1};
   std::vector<pthread_t> threads_;
-  int generation_ = kNoOwner;  // The fork generation in which threads_ were started.
-  // The generation of the running job's caller; one from before a fork owns nothing.
-  std::atomic<int> owner_generation_{kNoOwner};
-  std::atomic<const TaskBody*> job_{nullptr};
-  const FileConfinement* confinement_ = nullptr;  // That of the job's caller.
+  // The fork generation in which threads_ were started, and the latest to begin starting them.
+  std::atomic<int> generation_{kNoGeneration};
+  std::atomic<int> starting_generation_{kNoGeneration};
+  std::deque<Job> jobs_;
+  std::atomic<uint32_t> taken_places_{0};  // A bit for each of jobs_ that has a caller.
   std::atomic<uint32_t> announcements_{0};
-  std::atomic<int> busy_workers_{0};
   std::atomic<int> sleepers_{0};
   std::atomic<int> next_thread_{0};
   std::atomic<bool> stopping_{false};
-  std::atomic<bool> failed_{false};
-  std::exception_ptr error_;
   // When the last job ended for which the workers were left asleep.
   std::atomic<std::chrono::steady_clock::time_point> last_lone_job_{};
 };
@@ -223,7 +315,7 @@ std::shared_ptr<ThreadPool> ThreadPool::Shared(int num_threads) {
 void ThreadPool::RunTasks(int64_t count, TaskBody body, double cost) {
   const bool can_share = count > 1 && workers_;
   const bool is_lone = can_share && workers_->AreBetterLeftAsleep(count, cost);
-  if (can_share && !is_lone && workers_->TryRun(count, body)) return;
+  if (can_share && !is_lone && workers_->TryRun(count, body, cost)) return;
   for (int64_t task = 0; task < count; ++task) body(task, 0);
   if (is_lone) workers_->NoteLoneJob();
 }
