@@ -13,7 +13,7 @@ Status ErrorOf(Node& node, const StableVariables& variables) {
   if (node.has_shape_error) return node.error;
   if (!NeedsVariablesValue(node)) return OkStatus();
   const std::shared_ptr<Variable> variable = variables.Find(*Resolve(node.inputs[0]));
-  if (variable == nullptr || variable->Peek().has_value()) return OkStatus();
+  if (variable == nullptr || variable->form().is_initialized()) return OkStatus();
   return FailedPrecondition("the variable ", variable->name(), " has no value");
 }
 

@@ -97,6 +97,7 @@ struct Program {
   // Takes the feeds and gives the fetches.
   Routine main;
   // The work hoisted out of `main`. Its results hold until one of `assumed_variables` changes.
+  // Its steps are kernels, releases and the return: none jumps.
   Routine prologue;
   // `main` is right only while these keep their types and shapes.
   std::vector<AssumedVariable> assumed_variables;

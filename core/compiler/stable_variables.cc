@@ -15,7 +15,9 @@ bool ReadsOneElement(Node& read) {
   const Tensor* handle = read.inputs.empty() ? nullptr : Resolve(read.inputs[0])->constant;
   if (handle == nullptr) return false;
   const StatusOr<Variable*> variable = ObjectIn<Variable>(*handle);
-  return variable.ok() && (*variable)->Peek().num_elements() == 1;
+  if (!variable.ok()) return false;
+  const Variable::Form form = (*variable)->form();
+  return form.is_initialized() && form.shape.num_elements() == 1;
 }
 
 }  // namespace
@@ -99,10 +101,10 @@ const AssumedVariable* StableVariables::Assume(const Value& handle) {
   if (variable == nullptr) return nullptr;
   if (const auto known = positions_.find(variable.get()); known != positions_.end())
     return &assumed_[known->second];
-  const Tensor value = variable->Peek();
-  if (!value.has_value()) return nullptr;
+  const Variable::Form form = variable->form();
+  if (!form.is_initialized()) return nullptr;
   positions_.emplace(variable.get(), assumed_.size());
-  return &assumed_.emplace_back(std::move(variable), value.dtype(), value.shape());
+  return &assumed_.emplace_back(std::move(variable), form.type, form.shape);
 }
 
 }  // namespace runnel::ir

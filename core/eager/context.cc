@@ -174,6 +174,8 @@ StatusOr<std::shared_ptr<const PreparedOp>> Context::Prepare(const std::shared_p
   if (HoldsTensors(attrs)) return prepared;
   lock.lock();
   if (cache_.size() >= kCacheCapacity) cache_.clear();
+  if (prepared_values_->is_over_budget())
+    std::erase_if(cache_, [](const auto& entry) { return entry.second->program != nullptr; });
   cache_[hash] = prepared;
   return prepared;
 }
@@ -251,7 +253,8 @@ StatusOr<std::shared_ptr<PreparedOp>> Context::Bind(const std::shared_ptr<const 
     RN_RETURN_IF_ERROR(CheckNotRemoved(library_, op));
     return Compile(library_, callee, options, resources_);
   };
-  prepared->program = std::make_unique<Executable>(compile, std::move(shapes), optimize_);
+  prepared->program =
+      std::make_unique<Executable>(compile, std::move(shapes), optimize_, prepared_values_);
   const std::scoped_lock lock(library_mutex_);
   prepared->host_strings = HostStringsFor(library_, op, prepared->attrs);
   return prepared;

@@ -119,6 +119,7 @@ class Context {
   const std::shared_ptr<ThreadPool> threads_;
   FileRules file_rules_;
   ResourceManager resources_;
+  const std::shared_ptr<PreparedValues> prepared_values_ = PreparedValues::In(resources_);
   FreeList<BufferPool> pools_;
 
   mutable std::mutex library_mutex_;

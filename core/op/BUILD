@@ -5,6 +5,7 @@ SEPARATE = [
     "device*",
     "early_evaluation.*",
     "named_resource.h",
+    "packed_value.h",
     "waiting.*",
 ]
 
@@ -19,6 +20,7 @@ cc_library(
         exclude = SEPARATE,
     ),
     implementation_deps = [
+        ":packed_value",
         "//core/base:take_until",
         "//core/base/os",
     ],
@@ -50,6 +52,12 @@ cc_library(
     name = "named_resource",
     hdrs = ["named_resource.h"],
     deps = [":op"],
+)
+
+cc_library(
+    name = "packed_value",
+    hdrs = ["packed_value.h"],
+    deps = ["//core/tensor"],
 )
 
 cc_library(

@@ -14,7 +14,7 @@ bool IsDestroyed(const Handle& object) {
 bool IsVacant(const Handle& object) {
   const auto* variable = dynamic_cast<const Variable*>(object.get());
   if (variable == nullptr) return object == nullptr || IsDestroyed(object);
-  return object.use_count() == 1 && !variable->Peek().has_value();
+  return object.use_count() == 1 && !variable->form().is_initialized();
 }
 
 }  // namespace

@@ -86,7 +86,8 @@ StatusOr<std::shared_ptr<CompiledRequest>> CompiledRequest::Create(
     const std::scoped_lock compile_lock(subgraph.graph->mutex());
     return Compile(subgraph, how, resources);
   };
-  compiled->executable_.emplace(compile, std::move(shapes), options.optimize);
+  compiled->executable_.emplace(compile, std::move(shapes), options.optimize,
+                                PreparedValues::In(resources));
   return compiled;
 }
 
@@ -127,11 +128,24 @@ std::shared_ptr<CompiledRequest> RequestCache::Find(const Request& request, Reor
 
 void RequestCache::Add(const Request& request, std::shared_ptr<CompiledRequest> compiled) {
   const std::scoped_lock lock(mutex_);
-  if (entries_.size() >= kCapacity) {
-    entries_.erase(std::ranges::min_element(
-        entries_, {}, [](const auto& entry) { return entry.second.last_use; }));
-  }
+  if (entries_.size() >= kCapacity) DropLeastRecentlyUsed();
   entries_[HashOf(request)] = {std::move(compiled), ++clock_};
+}
+
+void RequestCache::ShrinkToBudget(const PreparedValues& prepared) {
+  const std::scoped_lock lock(mutex_);
+  while (prepared.is_over_budget() && DropLeastRecentlyUsed()) continue;
+}
+
+// A caller that repeats its request does not come here, and holds the request instead.
+bool RequestCache::DropLeastRecentlyUsed() {
+  const auto is_held = [](const Entry& entry) { return entry.compiled.use_count() > 1; };
+  const auto oldest = std::ranges::min_element(entries_, {}, [&](const auto& entry) {
+    return std::pair(is_held(entry.second), entry.second.last_use);
+  });
+  if (oldest == entries_.end() || is_held(oldest->second)) return false;
+  entries_.erase(oldest);
+  return true;
 }
 
 void RequestCache::Remove(const Request& request) {

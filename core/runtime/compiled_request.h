@@ -63,6 +63,8 @@ class RequestCache {
   // compiled for another order changes `order`.
   std::shared_ptr<CompiledRequest> Find(const Request& request, Reordering& order);
   void Add(const Request& request, std::shared_ptr<CompiledRequest> compiled);
+  // Drops requests that no caller holds, until their programs and values fit the budget.
+  void ShrinkToBudget(const PreparedValues& prepared);
   void Remove(const Request& request);
   void Clear();
 
@@ -71,6 +73,9 @@ class RequestCache {
     std::shared_ptr<CompiledRequest> compiled;
     uint64_t last_use = 0;
   };
+
+  // False if callers hold all of the requests. Needs mutex_.
+  bool DropLeastRecentlyUsed();
 
   std::mutex mutex_;
   // By hash. Two requests that collide only take turns.

@@ -21,10 +21,12 @@ std::vector<std::string> DisabledPasses() {
 
 }  // namespace
 
-Executable::Executable(Compiler compile, std::vector<PartialShape> declared_shapes, bool optimize)
+Executable::Executable(Compiler compile, std::vector<PartialShape> declared_shapes, bool optimize,
+                       std::shared_ptr<PreparedValues> prepared)
     : compile_(std::move(compile)),
       declared_shapes_(std::move(declared_shapes)),
-      optimize_(optimize) {}
+      optimize_(optimize),
+      prepared_(std::move(prepared)) {}
 
 Executable::~Executable() {
   for (const ProgramRunner* runner : runners_) delete runner;
@@ -72,7 +74,7 @@ Status Executable::CompileFor(Knowledge knowledge) {
     if (knowledge == kRanks && shape.has_rank()) shape = PartialShape::OfRank(shape.rank());
   }
   RN_ASSIGN_OR_RETURN(auto program, compile_({knowledge != kNothing, shapes, DisabledPasses()}));
-  runners_[knowledge] = new ProgramRunner(std::move(program));
+  runners_[knowledge] = new ProgramRunner(std::move(program), prepared_);
   return OkStatus();
 }
 

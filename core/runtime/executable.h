@@ -21,7 +21,8 @@ class Executable {
   using Compiler = std::function<StatusOr<std::unique_ptr<Program>>(const CompileOptions& options)>;
 
   // `declared_shapes` has one entry for each feed.
-  Executable(Compiler compile, std::vector<PartialShape> declared_shapes, bool optimize);
+  Executable(Compiler compile, std::vector<PartialShape> declared_shapes, bool optimize,
+             std::shared_ptr<PreparedValues> prepared);
   ~Executable();
 
   // The feeds must have the right types. Results may share memory with feeds, constants and
@@ -41,6 +42,7 @@ class Executable {
   const Compiler compile_;
   const std::vector<PartialShape> declared_shapes_;
   const bool optimize_;
+  const std::shared_ptr<PreparedValues> prepared_;
   std::mutex compile_mutex_;
   std::array<std::atomic<ProgramRunner*>, kNothing + 1> runners_{};
 };

@@ -123,8 +123,6 @@ class Execution {
     });
   }
 
-  size_t step_index() const { return current_.step - current_.routine->steps.data(); }
-
  private:
   // Where one routine is in its run. Calls use no native stack, so recursion cannot overflow it.
   struct Activation {
@@ -381,14 +379,6 @@ std::vector<Tensor> NewSlots(const Routine& routine) {
                                 std::span<Tensor> slots, std::span<Tensor> results,
                                 const RunEnvironment& environment, std::vector<StepRecord>* trace) {
   return Execution(program, routine, slots.data(), environment, trace).Run(results);
-}
-
-Status ExecutePrologue(const Program& program, std::span<Tensor> slots, size_t& next_step,
-                       std::span<Tensor> results, const RunEnvironment& environment) {
-  Execution execution(program, program.prologue, slots.data(), environment, nullptr, next_step);
-  Status status = execution.Run(results);
-  next_step = execution.step_index();
-  return status;
 }
 
 }  // namespace runnel

@@ -32,9 +32,4 @@ Status Execute(const Program& program, const Routine& routine, std::span<Tensor>
                std::span<Tensor> results, const RunEnvironment& environment,
                std::vector<StepRecord>* trace);
 
-// Like Execute, from `next_step` on. After CANCELLED or DEADLINE_EXCEEDED, `slots` and `next_step`
-// are as another call needs them to go on.
-Status ExecutePrologue(const Program& program, std::span<Tensor> slots, size_t& next_step,
-                       std::span<Tensor> results, const RunEnvironment& environment);
-
 }  // namespace runnel

@@ -37,7 +37,7 @@ class FreeList {
 
   // Destroys the items that are not taken.
   void Clear() {
-    delete latest_.exchange(nullptr, std::memory_order_acquire);
+    delete latest_.exchange(nullptr, std::memory_order_acq_rel);
     const std::scoped_lock lock(mutex_);
     others_.clear();
   }

@@ -5,6 +5,11 @@
 
 namespace runnel {
 
+ProgramRunner::ProgramRunner(std::unique_ptr<const Program> program,
+                             std::shared_ptr<PreparedValues> prepared)
+    : program_(std::move(program)),
+      prologue_(*program_, std::move(prepared), [this] { EndEpoch(); }) {}
+
 inline Status ProgramRunner::Run(Frame& frame, const Invocation& invocation) const {
   const Routine& main = program_->main;
   for (size_t i = 0; i < main.parameters.size(); ++i)
@@ -23,72 +28,50 @@ Status ProgramRunner::RunWithDevices(Frame& frame, const Invocation& invocation)
   return OkStatus();
 }
 
+// Weights are of no use to the run's pool, so they go back to the heap.
+inline void ProgramRunner::PutAway(std::unique_ptr<Frame> frame) {
+  const uint64_t epoch = frame->epoch;
+  if (epoch != epoch_) [[unlikely]] {
+    const BufferPool::Scope heap(nullptr);
+    return frame.reset();
+  }
+  frames_.Return(std::move(frame));
+  if (epoch != epoch_) [[unlikely]] {  // The writer may have come too early to find the frame.
+    const BufferPool::Scope heap(nullptr);
+    frames_.Clear();
+  }
+}
+
 StatusOr<bool> ProgramRunner::TryRun(const Invocation& invocation) {
   std::unique_ptr<Frame> frame = frames_.Take();
-  if (!IsCurrent(frame->snapshot.get())) [[unlikely]] {
-    RN_RETURN_IF_ERROR(Refresh(*frame, invocation.environment));
+  if (frame->epoch != epoch_) [[unlikely]] {
+    RN_RETURN_IF_ERROR(Refresh(frame, invocation.environment));
   }
-  const bool applies = frame->snapshot->is_usable;
+  const bool applies = frame->is_usable;
   if (applies) {
     const bool uses_devices = !program_->awaited_devices.empty();
     RN_RETURN_IF_ERROR(uses_devices ? RunWithDevices(*frame, invocation) : Run(*frame, invocation));
   }
-  frames_.Return(std::move(frame));
+  PutAway(std::move(frame));
   return applies;
 }
 
-bool ProgramRunner::IsCurrent(const Snapshot* snapshot) const {
-  if (snapshot == nullptr) return false;
-  for (size_t i = 0; i < snapshot->versions.size(); ++i) {
-    if (program_->assumed_variables[i].variable->version() != snapshot->versions[i]) return false;
-  }
-  return true;
-}
-
-Status ProgramRunner::Refresh(Frame& frame, const RunEnvironment& environment) {
-  // Weights and the prologue's temporaries are of no use to the run's pool.
+// The epoch is read before the variables, so a write meanwhile leaves the frame outdated, not
+// wrong.
+Status ProgramRunner::Refresh(std::unique_ptr<Frame>& frame, const RunEnvironment& environment) {
   const BufferPool::Scope heap(nullptr);
-  frame = {.slots = NewSlots(program_->main)};
-  {
-    const std::scoped_lock lock(snapshot_mutex_);
-    if (!IsCurrent(snapshot_.get())) {
-      snapshot_.reset();
-      RN_ASSIGN_OR_RETURN(snapshot_, RunPrologue(environment));
-    }
-    frame.snapshot = snapshot_;
-  }
-  if (!frame.snapshot->is_usable) return OkStatus();
-  for (size_t i = 0; i < frame.snapshot->values.size(); ++i)
-    frame.slots[program_->main.hoisted[i]] = frame.snapshot->values[i];
+  frame = std::make_unique<Frame>();
+  frame->epoch = epoch_;
+  frame->slots = NewSlots(program_->main);
+  RN_ASSIGN_OR_RETURN(const Prologue::Outcome outcome, prologue_.Run(frame->slots, environment));
+  frame->is_usable = outcome != Prologue::Outcome::kUnusable;
+  if (outcome == Prologue::Outcome::kForOneRun) frame->epoch = kNoEpoch;
   return OkStatus();
 }
 
-// Versions are read before values, so a write meanwhile leaves the snapshot outdated, not wrong.
-StatusOr<std::shared_ptr<const ProgramRunner::Snapshot>> ProgramRunner::RunPrologue(
-    const RunEnvironment& environment) {
-  const auto shapes_hold = [&] {
-    return std::ranges::all_of(program_->assumed_variables, [](const AssumedVariable& assumed) {
-      const Tensor value = assumed.variable->Peek();
-      return value.dtype() == assumed.type && value.shape() == assumed.shape;
-    });
-  };
-  Preparation work = std::exchange(interrupted_, {});
-  if (!IsCurrent(work.snapshot.get())) {
-    work = {.snapshot = std::make_shared<Snapshot>(), .slots = NewSlots(program_->prologue)};
-    for (const AssumedVariable& assumed : program_->assumed_variables)
-      work.snapshot->versions.push_back(assumed.variable->version());
-    if (!shapes_hold()) return work.snapshot;
-    work.snapshot->values.resize(program_->main.hoisted.size());
-  }
-
-  Status status =
-      ExecutePrologue(*program_, work.slots, work.next_step, work.snapshot->values, environment);
-  if (absl::IsCancelled(status) || absl::IsDeadlineExceeded(status)) {
-    interrupted_ = std::move(work);
-    return status;
-  }
-  work.snapshot->is_usable = status.ok() && shapes_hold();
-  return work.snapshot;
+void ProgramRunner::EndEpoch() {
+  ++epoch_;
+  frames_.Clear();
 }
 
 }  // namespace runnel

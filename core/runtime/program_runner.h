@@ -1,13 +1,14 @@
 // A Program together with the state that its runs reuse.
 #pragma once
 
+#include <atomic>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <vector>
 
 #include "core/runtime/executor.h"
 #include "core/runtime/free_list.h"
+#include "core/runtime/prologue.h"
 #include "core/runtime/replayer.h"
 
 namespace runnel {
@@ -23,45 +24,36 @@ struct Invocation {
 // Thread-safe.
 class ProgramRunner {
  public:
-  explicit ProgramRunner(std::unique_ptr<const Program> program) : program_(std::move(program)) {}
+  ProgramRunner(std::unique_ptr<const Program> program, std::shared_ptr<PreparedValues> prepared);
 
-  // Runs the prologue if a variable has changed, then the rest. Returns false, having had no
-  // effect, if the program does not apply: a variable has another shape now, or hoisted work
-  // failed, which might not be an error where that work belongs.
+  // Brings the hoisted values up to date if a variable has changed, then runs the rest. Returns
+  // false, having had no effect, if the program does not apply: see Prologue::Outcome::kUnusable.
   StatusOr<bool> TryRun(const Invocation& invocation);
 
   const Program& program() const { return *program_; }
 
  private:
-  // What the prologue gave for certain versions of the assumed variables. Immutable.
-  struct Snapshot {
-    std::vector<uint64_t> versions;
-    bool is_usable = false;
-    std::vector<Tensor> values;
-  };
-  // A run of the prologue. If a timeout stops it, the next run goes on from there.
-  struct Preparation {
-    std::shared_ptr<Snapshot> snapshot;
-    std::vector<Tensor> slots;
-    size_t next_step = 0;
-  };
+  // What one run at a time works in. A write to an assumed variable ends the epoch, and destroys
+  // the idle frames. The other frames are destroyed when their runs end.
   struct Frame {
+    uint64_t epoch = kNoEpoch;
+    bool is_usable = false;
     std::vector<Tensor> slots;
-    std::shared_ptr<const Snapshot> snapshot;
+    // Last, since its recordings hold the addresses of the hoisted values in `slots`.
     Replayer replayer;
   };
+  static constexpr uint64_t kNoEpoch = 0;
 
-  bool IsCurrent(const Snapshot* snapshot) const;
   Status RunWithDevices(Frame& frame, const Invocation& invocation) const;
   Status Run(Frame& frame, const Invocation& invocation) const;
-  Status Refresh(Frame& frame, const RunEnvironment& environment);
-  StatusOr<std::shared_ptr<const Snapshot>> RunPrologue(const RunEnvironment& environment);
+  Status Refresh(std::unique_ptr<Frame>& frame, const RunEnvironment& environment);
+  void PutAway(std::unique_ptr<Frame> frame);
+  void EndEpoch();
 
   const std::unique_ptr<const Program> program_;
+  std::atomic<uint64_t> epoch_ = kNoEpoch + 1;
   FreeList<Frame> frames_;
-  std::mutex snapshot_mutex_;  // Guards the rest.
-  std::shared_ptr<const Snapshot> snapshot_;
-  Preparation interrupted_;
+  Prologue prologue_;  // Last, since writers call EndEpoch as long as it lives.
 };
 
 }  // namespace runnel

@@ -110,6 +110,7 @@ class LocalSession final : public Session, private RequestRunner {
         const ScopedFlushDenormals flush;
         outcome = body(*workspace);
       }
+      if (prepared_->is_over_budget()) cache_.ShrinkToBudget(*prepared_);
       if (++workspace->num_runs % kRunsPerTrim == 0) workspace->buffers.Trim();
       workspaces_.Return(std::move(workspace));
       return outcome;
@@ -157,6 +158,7 @@ class LocalSession final : public Session, private RequestRunner {
   const SessionOptions options_;
   const std::shared_ptr<ThreadPool> threads_;
   ResourceManager resources_;
+  const std::shared_ptr<PreparedValues> prepared_ = PreparedValues::In(resources_);
   RequestCache cache_;
   FreeList<Workspace> workspaces_;
   SessionLife life_{[this] { FreeState(); }};  // Last, so that no reset sees half a session.

@@ -124,7 +124,7 @@ Status DestroyTemporary(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(Variable * variable, ObjectIn<Variable>(context.input(0)));
   const std::string& name = context.attrs()["var_name"].AsString();
   RN_REQUIRE(!name.empty(), "var_name must not be empty");
-  if (variable->name() != name || !variable->Peek().has_value()) {
+  if (variable->name() != name || !variable->form().is_initialized()) {
     return NotFound("there is no temporary variable named ", name);
   }
   RN_RETURN_IF_ERROR(Read(context));
@@ -134,16 +134,16 @@ Status DestroyTemporary(KernelContext& context) {
 
 Status IsInitialized(KernelContext& context) {
   const StatusOr<Variable*> variable = ObjectIn<Variable>(context.input(0));
-  context.set_output(0, Tensor::Scalar(variable.ok() && (*variable)->Peek().has_value()));
+  context.set_output(0, Tensor::Scalar(variable.ok() && (*variable)->form().is_initialized()));
   return OkStatus();
 }
 
-// The value, whatever its type, of the variable that is input 0.
-StatusOr<Tensor> AnyValue(const KernelContext& context) {
+// The shape of the value, whatever its type, of the variable that is input 0.
+StatusOr<Shape> HeldShape(const KernelContext& context) {
   RN_ASSIGN_OR_RETURN(const Variable* variable, ObjectIn<Variable>(context.input(0)));
-  Tensor value = variable->Peek();
-  if (value.has_value()) return value;
-  return variable->Read(DType::kInvalid);  // For its error.
+  Variable::Form form = variable->form();
+  if (form.is_initialized()) return std::move(form.shape);
+  return variable->Read(DType::kInvalid).status();
 }
 
 Status ShapeOfVariableShape(ShapeContext& context) {
@@ -152,17 +152,17 @@ Status ShapeOfVariableShape(ShapeContext& context) {
 }
 
 Status ShapeOfVariable(KernelContext& context) {
-  RN_ASSIGN_OR_RETURN(const Tensor value, AsSeenBy(kResource, AnyValue(context)));
-  for (const int64_t dim : value.shape()) {
+  RN_ASSIGN_OR_RETURN(const Shape shape, AsSeenBy(kResource, HeldShape(context)));
+  for (const int64_t dim : shape) {
     RN_REQUIRE(context.output_type(0) == DType::kInt64 || dim <= std::numeric_limits<int>::max(),
-               "the shape ", value.shape(), " does not fit in int32");
+               "the shape ", shape, " does not fit in int32");
   }
-  context.set_output(0, IntTensor(context.output_type(0), {value.rank()}, value.shape()));
+  context.set_output(0, IntTensor(context.output_type(0), {shape.rank()}, shape));
   return OkStatus();
 }
 
 // Reading never copies here, so there is nothing to disable.
-Status DisableCopyOnRead(KernelContext& context) { return AnyValue(context).status(); }
+Status DisableCopyOnRead(KernelContext& context) { return HeldShape(context).status(); }
 
 Status Destroy(KernelContext& context) {
   const bool must_exist = !context.attrs()["ignore_lookup_error"].AsBool();
@@ -172,7 +172,7 @@ Status Destroy(KernelContext& context) {
     if (!resource.ok()) return must_exist ? resource.status() : OkStatus();
     return (*resource)->Destroy() || !must_exist ? OkStatus() : DestroyedError(**resource);
   }
-  if (must_exist) RN_RETURN_IF_ERROR(AsSeenBy(kResource, AnyValue(context)).status());
+  if (must_exist) RN_RETURN_IF_ERROR(AsSeenBy(kResource, HeldShape(context)).status());
   (*variable)->Assign({});
   return OkStatus();
 }
@@ -198,10 +198,10 @@ class AssignKernel final : public Kernel {
   Status Run(KernelContext& context) const override {
     RN_ASSIGN_OR_RETURN(Variable * variable, ObjectIn<Variable>(context.input(0)));
     const Tensor& value = context.input(1);
-    if (const Tensor old = variable->Peek(); old.has_value()) {
-      RN_REQUIRE(old.dtype() == value.dtype() && (!validate_shape_ || old.shape() == value.shape()),
+    if (const Variable::Form old = variable->form(); old.is_initialized()) {
+      RN_REQUIRE(old.type == value.dtype() && (!validate_shape_ || old.shape == value.shape()),
                  "cannot assign ", value, " to the variable ", variable->name(), ", which is ",
-                 old);
+                 old.type, old.shape);
     } else if (validate_shape_) {
       RN_REQUIRE(variable->declared_shape().Admits(value.shape()), "cannot assign ", value,
                  " to the variable ", variable->name(), ", which has shape ",

@@ -62,6 +62,7 @@ cc_test(
         "faults.h",
         "killed_save_test.cc",
         "limit_test.cc",
+        "weights_test.cc",
         ":libtensorflow_with_faults.so",
     ],
     copts = UNOPTIMIZED,

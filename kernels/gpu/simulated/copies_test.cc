@@ -150,6 +150,20 @@ TEST_F(Copies, StaticProgramsAreReplayed) {
   for (int i = 0; i < 3; ++i) EXPECT_THAT(run({1}), ElementsAre(9));
 }
 
+TEST_F(Copies, AWriteDropsRecordingsWithTheValuesThatTheyRead) {
+  const TF_Output variable = graph_.FloatVariable("v");
+  TF_Operation* assign = graph_.Assign(variable, x_);
+  const TF_Output y = graph_.Op("Mul", {x_, graph_.Op("Neg", {graph_.ReadFloat(variable)})});
+  session_.Run(feeds_, {}, {assign});
+  const RN_SimulatedCounters before = Counters();
+  EXPECT_THAT(RunWarm(y), ElementsAre(-1, -4, -9, -16));
+  EXPECT_GT(Counters().replays, before.replays);
+  EXPECT_GT(Counters().bytes_in_use, before.bytes_in_use);
+  session_.Run({{x_, Floats({2, 2}, {1, 1, 1, 1})}}, {}, {assign});
+  EXPECT_EQ(Counters().bytes_in_use, before.bytes_in_use);
+  EXPECT_THAT(RunWarm(y), ElementsAre(-1, -2, -3, -4));
+}
+
 TEST_F(Copies, ReplayCanBeSwitchedOff) {
   setenv("RUNNEL_CUDA_GRAPHS", "0", 1);  // NOLINT(concurrency-mt-unsafe)
   const int64_t replays = Counters().replays;

@@ -14,6 +14,7 @@ cc_library(
     visibility = ["//kernels:__subpackages__"],
     deps = [
         "//core/base",
+        "//core/op:packed_value",
         "//core/tensor",
         "//kernels/simd/product",
     ],

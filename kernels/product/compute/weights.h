@@ -3,11 +3,12 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <string_view>
 
 #include "core/base/function_ref.h"
-#include "core/tensor/object.h"
+#include "core/op/packed_value.h"
 #include "core/tensor/tensor.h"
 #include "kernels/product/compute/column_steps.h"
 #include "kernels/product/compute/float_product.h"
@@ -15,8 +16,9 @@
 namespace runnel {
 
 // Which form is best depends on the shape of the other operand, so each is made when it is first
-// needed, and then kept. Thread-safe.
-class Weights final : public Object {
+// needed, and then kept. Large weights without scales let go of the given values once they have
+// panels, from which any later form can be made. Thread-safe.
+class Weights final : public PackingObject {
  public:
   static constexpr std::string_view kKind = "set of weights";
 
@@ -37,13 +39,13 @@ class Weights final : public Object {
   Weights(Tensor values, Options options);
 
   std::string_view kind() const override { return kKind; }
-  const Shape& shape() const { return values_.shape(); }
+  const Shape& shape() const { return shape_; }
   int64_t rows() const { return matrix_.rows; }
   int64_t columns() const { return matrix_.columns; }
   bool transposed() const { return options_.transposed; }
   bool reused() const { return options_.reused; }
   const ColumnSteps& unfolded() const { return options_.unfolded; }
-  // The values, without their scales.
+  // The values, without their scales. Only for weights that are not reused.
   const simd::Matrix& matrix() const { return matrix_; }
 
   // Makes one of `groups` equal ranges of columns the right operand of `product`, whose left
@@ -71,15 +73,28 @@ class Weights final : public Object {
     Tensor floats;
   };
 
-  const float* Get(Form& form, int64_t size, FunctionRef<void(float*)> make) const;
-  const float* scales() const;
-  void CopyScaled(float* to, int64_t row_stride, int64_t column_stride) const;
+  using Filler = FunctionRef<void(const simd::Matrix& values, float* to)>;
 
-  Tensor values_;
+  const float* Get(Form& form, FunctionRef<Tensor()> make) const;
+  // The same for a form of `size` floats.
+  const float* Get(Form& form, int64_t size, Filler fill) const;
+  const float* Panels(int64_t groups) const;
+  const float* scales() const;
+  void CopyScaled(const simd::Matrix& values, float* to, int64_t row_stride,
+                  int64_t column_stride) const;
+  bool PanelsReplaceValues() const;
+
+  // These need making_.
+  Tensor PlainValues() const;
+  Tensor Filled(int64_t size, Filler fill) const;
+
+  Shape shape_;
   Options options_;
-  simd::Matrix matrix_;
+  simd::Matrix matrix_;  // Without data if PanelsReplaceValues().
 
   mutable std::mutex making_;
+  mutable Tensor plain_;  // No value once packed_ is set.
+  mutable std::shared_ptr<const PackedValue> packed_;
   mutable Form rows_;
   mutable Form columns_;
   mutable Form panels_;

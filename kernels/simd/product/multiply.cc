@@ -13,8 +13,17 @@ namespace {
 
 // Packing.
 
+// Without factors, elements keep all of their bits, which a product by one might change.
+struct ColumnFactors {
+  RUNNEL_INLINE Vec Apply(Vec elements) const { return are_given ? elements * factors : elements; }
+
+  Vec factors;
+  bool are_given;
+};
+
 // Transposes kLanes columns of a matrix whose row stride is 1, and returns how many rows it did.
-int64_t PackTransposed(const Matrix& matrix, const float* from, Vec scale, float* to) {
+int64_t PackTransposed(const Matrix& matrix, const float* from, const ColumnFactors& scale,
+                       float* to) {
   int64_t row = 0;
   for (; row + kLanes <= matrix.rows; row += kLanes) {
     Eigen::internal::PacketBlock<Vec, kLanes> square;
@@ -22,7 +31,8 @@ int64_t PackTransposed(const Matrix& matrix, const float* from, Vec scale, float
     for (int i = 0; i < kLanes; ++i) square.packet[i] = Load(from + i * matrix.column_stride + row);
     Eigen::internal::ptranspose(square);
     RUNNEL_UNROLL
-    for (int i = 0; i < kLanes; ++i) Store(to + (row + i) * kPanelWidth, square.packet[i] * scale);
+    for (int i = 0; i < kLanes; ++i)
+      Store(to + (row + i) * kPanelWidth, scale.Apply(square.packet[i]));
   }
   return row;
 }
@@ -30,12 +40,13 @@ int64_t PackTransposed(const Matrix& matrix, const float* from, Vec scale, float
 // Packs up to kLanes columns, from `column` on. `to` has a row stride of kPanelWidth.
 void PackVector(const Matrix& matrix, int64_t column, const float* scales, float* to) {
   const int64_t count = std::min(matrix.columns - column, kLanes);
-  const Vec scale = scales == nullptr ? Splat(1) : LoadUpTo(scales + column, count);
+  const ColumnFactors scale = {scales == nullptr ? Vec{} : LoadUpTo(scales + column, count),
+                               scales != nullptr};
   const float* from = matrix.data + column * matrix.column_stride;
   int64_t row = 0;
   if (matrix.column_stride == 1) {
     for (; row < matrix.rows; ++row) {
-      Store(to + row * kPanelWidth, LoadUpTo(from + row * matrix.row_stride, count) * scale);
+      Store(to + row * kPanelWidth, scale.Apply(LoadUpTo(from + row * matrix.row_stride, count)));
     }
   } else if (matrix.row_stride == 1 && count == kLanes) {
     row = PackTransposed(matrix, from, scale, to);
@@ -43,8 +54,8 @@ void PackVector(const Matrix& matrix, int64_t column, const float* scales, float
   for (; row < matrix.rows; ++row) {
     Store(to + row * kPanelWidth, Vec{});
     for (int64_t lane = 0; lane < count; ++lane) {
-      to[row * kPanelWidth + lane] =
-          from[row * matrix.row_stride + lane * matrix.column_stride] * scale[lane];
+      const float element = from[row * matrix.row_stride + lane * matrix.column_stride];
+      to[row * kPanelWidth + lane] = scale.are_given ? element * scale.factors[lane] : element;
     }
   }
 }
