@@ -107,6 +107,16 @@ cc_test(
 )
 
 cc_test(
+    name = "free_list_test",
+    size = "small",
+    srcs = ["free_list_test.cc"],
+    deps = [
+        ":executable",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
     name = "unboxed_loop_test",
     size = "small",
     srcs = ["unboxed_loop_test.cc"],

@@ -1,6 +1,7 @@
 // Hands each concurrent run its own working state, and takes it back for the next.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -25,6 +26,7 @@ class FreeList {
     if (others_.empty()) return std::make_unique<T>();
     std::unique_ptr<T> item = std::move(others_.back());
     others_.pop_back();
+    num_unused_ = std::min(num_unused_, others_.size());
     return item;
   }
 
@@ -40,12 +42,21 @@ class FreeList {
     delete latest_.exchange(nullptr, std::memory_order_acq_rel);
     const std::scoped_lock lock(mutex_);
     others_.clear();
+    num_unused_ = 0;
+  }
+
+  // Destroys the items, but for the latest, that have not been taken since the previous call.
+  void DropUnused() {
+    const std::scoped_lock lock(mutex_);
+    others_.erase(others_.begin(), others_.begin() + num_unused_);
+    num_unused_ = others_.size();
   }
 
  private:
   std::atomic<T*> latest_ = nullptr;
   std::mutex mutex_;
   std::vector<std::unique_ptr<T>> others_;
+  size_t num_unused_ = 0;  // At the front of others_.
 };
 
 }  // namespace runnel

@@ -111,7 +111,10 @@ class LocalSession final : public Session, private RequestRunner {
         outcome = body(*workspace);
       }
       if (prepared_->is_over_budget()) cache_.ShrinkToBudget(*prepared_);
-      if (++workspace->num_runs % kRunsPerTrim == 0) workspace->buffers.Trim();
+      if (++workspace->num_runs % kRunsPerTrim == 0) {
+        workspace->buffers.Trim();
+        workspaces_.DropUnused();
+      }
       workspaces_.Return(std::move(workspace));
       return outcome;
     });

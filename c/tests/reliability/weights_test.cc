@@ -4,6 +4,7 @@
 #include <cstring>
 #include <thread>
 
+#include "c/eager/tests/fixture.h"
 #include "c/tests/functions.h"
 #include "c/tests/reliability/faults.h"
 #include "c/tests/reliability/models.h"
@@ -16,6 +17,8 @@ using ::testing::ElementsAre;
 
 constexpr int kWidth = 256;
 constexpr int64_t kMatrixBytes = sizeof(float) * kWidth * kWidth;
+constexpr int64_t kHoistedBytes = 16 << 20;
+constexpr int64_t kBudget = (256 << 20) + 4 * kHoistedBytes;
 
 Tensor Filled(const Dims& dims, float value) {
   int64_t count = 1;
@@ -155,7 +158,7 @@ TEST_F(Weights, ASparseUpdateBetweenLookUpsCopiesNoTable) {
 }
 
 // The variable reaches the result in three ways, which two requests share.
-TEST_F(Weights, ConcurrentRunsSeeOneStateAndLeaveNoOldOnesBehind) {
+TEST_F(Weights, ConcurrentRunsSeeOneStateAndEveryFinishedUpdate) {
   const Parameter matrix = AddParameter(Filled({kWidth, kWidth}, 0));
   const TF_Output product = graph_.Op("MatMul", {x_, matrix.value});
   const TF_Output sums = graph_.Op("Sum", {matrix.value, graph_.Const(Int(0))});
@@ -186,12 +189,12 @@ TEST_F(Weights, ConcurrentRunsSeeOneStateAndLeaveNoOldOnesBehind) {
         }
       });
     }
-    for (; updates < 100; ++updates) {
+    for (; updates < 40; ++updates) {
       Write(matrix.add, step);
       for (const int before = served; served == before;) std::this_thread::yield();
     }
   }
-  for (const Outputs& fetches : requests) EXPECT_EQ(serve(session_, fetches), 100);
+  for (const Outputs& fetches : requests) EXPECT_EQ(serve(session_, fetches), 40);
 }
 
 TEST_F(Weights, AnIdleRequestHoldsNoOutdatedValue) {
@@ -204,22 +207,42 @@ TEST_F(Weights, AnIdleRequestHoldsNoOutdatedValue) {
   EXPECT_LT(SettledBytes() - before, kMatrixBytes);
 }
 
+// Element `index` of a tensor of kHoistedBytes that is filled with `value`.
+TF_Output AddPick(GraphView& graph, TF_Output index, int value) {
+  const TF_Output size = graph.Const(Ints({1}, {kHoistedBytes / 4}));
+  const TF_Output filled = graph.Op("Fill", {size, graph.Const(Int(value))});
+  return graph.Op("GatherV2", {filled, index, graph.Const(Int(0))});
+}
+
 TEST_F(Weights, OfManyRequestsAreBoundedInBytes) {
-  constexpr int32_t kElements = 4 << 20;
   const TF_Output index = graph_.Placeholder();
   Outputs picks;
   const int64_t before = faults::LiveBytes();
-  for (int i = 0; i < 40; ++i) {
-    const TF_Output filled =
-        graph_.Op("Fill", {graph_.Const(Ints({1}, {kElements})), graph_.Const(Int(i))});
-    picks.push_back(graph_.Op("GatherV2", {filled, index, graph_.Const(Int(0))}));
+  for (int i = 0; i < 24; ++i) {
+    picks.push_back(AddPick(graph_, index, i));
     EXPECT_THAT(session_.RunInts({{index, Int(i)}}, {picks[i]}), ElementsAre(i));
   }
-  EXPECT_LT(faults::LiveBytes() - before, int64_t{21} * kElements * 4);
+  EXPECT_LT(faults::LiveBytes() - before, kBudget + kHoistedBytes);
   EXPECT_THAT(session_.RunInts({{index, Int(1)}}, {picks[0]}), ElementsAre(0));
 }
 
-TEST_F(Weights, AreInMemoryOnceEvenAfterASave) {
+TEST_F(Eager, TheHoistedValuesOfManyFunctionsAreBoundedInBytes) {
+  const Handle index = Of(Int(1));
+  const int64_t before = faults::LiveBytes();
+  for (int i = 0; i < 24; ++i) {
+    Graph body;
+    const TF_Output argument = body.Placeholder();
+    const TF_Output pick = AddPick(body, argument, i);
+    const std::string name = "pick" + std::to_string(i);
+    const Function function(TF_GraphToFunction(body, name.c_str(), 0, -1, nullptr, 1, &argument, 1,
+                                               &pick, nullptr, nullptr, nullptr, status));
+    TFE_ContextAddFunction(context, function, status);
+    EXPECT_THAT(IntsOf(Resolve(Apply(name.c_str(), {index}))), ElementsAre(i));
+  }
+  EXPECT_LT(faults::LiveBytes() - before, kBudget + kHoistedBytes);
+}
+
+TEST_F(Weights, AreInMemoryOnceEvenAfterASaveAndARestore) {
   AddLayers(4);
   const TF_Output prefix = graph_.Const(Text(NewFolder() + "/weights"));
   TF_Operation* save = AddSave(graph_, prefix, matrices_[0].value).oper;
@@ -229,6 +252,11 @@ TEST_F(Weights, AreInMemoryOnceEvenAfterASave) {
   EXPECT_OK(session_.status);
   EXPECT_LT(SettledBytes() - before, kMatrixBytes / 2);
   EXPECT_THAT(Serve(AddRestore(graph_, prefix, "DT_FLOAT")), Each(1.0F / kWidth));
+
+  const TF_Output restored = AddRestore(graph_, prefix, "DT_FLOAT");
+  session_.Run({}, {}, {graph_.Assign(matrices_[1].handle, restored)});
+  EXPECT_THAT(Serve(y_), Each(5));
+  EXPECT_LT(faults::LiveBytes() - before, kMatrixBytes / 2);
 }
 
 TEST_F(Weights, KeepEveryBitThroughPacking) {

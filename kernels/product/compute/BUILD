@@ -31,6 +31,16 @@ cc_test(
 )
 
 cc_test(
+    name = "weights_test",
+    size = "small",
+    srcs = ["weights_test.cc"],
+    deps = [
+        ":compute",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
     name = "locality_test",
     size = "small",
     srcs = ["locality_test.cc"],

@@ -2,9 +2,16 @@
 
 #include <algorithm>
 
+#include "core/tensor/buffer_pool.h"
 #include "kernels/product/compute/float_product.h"
 
 namespace runnel {
+
+// The pool of a run that restores the variables would otherwise keep all of the old panels.
+PanelValues::~PanelValues() {
+  const BufferPool::Scope heap(nullptr);
+  panels_.Reset();
+}
 
 void PanelValues::Unpack(Tensor& original) const {
   const int64_t panel_width = PackedSize(1, 1);

@@ -14,11 +14,12 @@ class PanelValues final : public PackedValue {
   // `layout` is that of the dense matrix that was packed. Its data is not used.
   PanelValues(Tensor panels, const simd::Matrix& layout)
       : panels_(std::move(panels)), layout_(layout) {}
+  ~PanelValues() override;
 
   void Unpack(Tensor& original) const override;
 
  private:
-  const Tensor panels_;
+  Tensor panels_;
   const simd::Matrix layout_;
 };
 
