@@ -246,7 +246,7 @@ StatusOr<Prologue::Outcome> Prologue::Run(std::span<Tensor> main_slots,
   RN_ASSIGN_OR_RETURN(const auto computing, lease_.Begin(environment.cancellation));
   Evaluation evaluation(*this, environment);
   if (!evaluation.CopyVariables()) return Outcome::kUnusable;
-  const Status status = evaluation.ComputeResults();
+  Status status = evaluation.ComputeResults();
   if (absl::IsCancelled(status) || absl::IsDeadlineExceeded(status)) {
     evaluation.Store(/*includes_unpacked=*/true);
     return status;
