@@ -16,6 +16,7 @@ cc_library(
         "//core/base",
         "//core/op:packed_value",
         "//core/tensor",
+        "//kernels/simd/convert",
         "//kernels/simd/product",
     ],
 )
@@ -44,6 +45,16 @@ cc_test(
     name = "locality_test",
     size = "small",
     srcs = ["locality_test.cc"],
+    deps = [
+        ":compute",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "narrow_test",
+    size = "small",
+    srcs = ["narrow_test.cc"],
     deps = [
         ":compute",
         "//third_party:gtest_main",

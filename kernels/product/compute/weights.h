@@ -39,6 +39,7 @@ class Weights final : public PackingObject {
   Weights(Tensor values, Options options);
 
   std::string_view kind() const override { return kKind; }
+  static DType dtype() { return DType::kFloat; }
   const Shape& shape() const { return shape_; }
   int64_t rows() const { return matrix_.rows; }
   int64_t columns() const { return matrix_.columns; }
