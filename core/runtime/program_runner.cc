@@ -62,8 +62,12 @@ Status ProgramRunner::Refresh(std::unique_ptr<Frame>& frame, const RunEnvironmen
   const BufferPool::Scope heap(nullptr);
   frame = std::make_unique<Frame>();
   frame->epoch = epoch_;
-  frame->slots = NewSlots(program_->main);
-  RN_ASSIGN_OR_RETURN(const Prologue::Outcome outcome, prologue_.Run(frame->slots, environment));
+  const Routine& main = program_->main;
+  frame->hoisted.resize(main.hoisted.size());
+  RN_ASSIGN_OR_RETURN(const Prologue::Outcome outcome, prologue_.Run(frame->hoisted, environment));
+  frame->slots = NewSlots(main);
+  for (size_t i = 0; i < main.hoisted.size(); ++i)
+    frame->slots[main.hoisted[i]] = frame->hoisted[i];
   frame->is_usable = outcome != Prologue::Outcome::kUnusable;
   if (outcome == Prologue::Outcome::kForOneRun) frame->epoch = kNoEpoch;
   return OkStatus();

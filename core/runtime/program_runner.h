@@ -38,8 +38,10 @@ class ProgramRunner {
   struct Frame {
     uint64_t epoch = kNoEpoch;
     bool is_usable = false;
+    // Also in `slots`. This second reference tells kernels not to write over them.
+    std::vector<Tensor> hoisted;
     std::vector<Tensor> slots;
-    // Last, since its recordings hold the addresses of the hoisted values in `slots`.
+    // Last, since its recordings hold the addresses of the hoisted values.
     Replayer replayer;
   };
   static constexpr uint64_t kNoEpoch = 0;

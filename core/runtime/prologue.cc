@@ -240,7 +240,7 @@ bool Prologue::UnpacksSeldom() {
   return !previous || now - *previous > kSeldom;
 }
 
-StatusOr<Prologue::Outcome> Prologue::Run(std::span<Tensor> main_slots,
+StatusOr<Prologue::Outcome> Prologue::Run(std::span<Tensor> results,
                                           const RunEnvironment& environment) {
   if (values_.empty()) return Outcome::kLasting;
   RN_ASSIGN_OR_RETURN(const auto computing, lease_.Begin(environment.cancellation));
@@ -256,8 +256,7 @@ StatusOr<Prologue::Outcome> Prologue::Run(std::span<Tensor> main_slots,
   const bool is_lasting = !evaluation.HasUnpackedResult() || !UnpacksSeldom();
   evaluation.Store(/*includes_unpacked=*/is_lasting);
   lease_.Finish();
-  for (size_t i = 0; i < results_.size(); ++i)
-    main_slots[program_.main.hoisted[i]] = evaluation.tensor(results_[i]);
+  for (size_t i = 0; i < results_.size(); ++i) results[i] = evaluation.tensor(results_[i]);
   return is_lasting ? Outcome::kLasting : Outcome::kForOneRun;
 }
 

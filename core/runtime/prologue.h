@@ -31,9 +31,9 @@ class Prologue {
   Prologue(const Program& program, std::shared_ptr<PreparedValues> prepared,
            std::function<void()> before_write);
 
-  // Puts the hoisted values into the slots of the main routine. All come from one state of each
+  // Gives a value for each of the main routine's hoisted slots. All come from one state of each
   // variable. Fails only if the run should stop, and then the next call goes on from there.
-  StatusOr<Outcome> Run(std::span<Tensor> main_slots, const RunEnvironment& environment);
+  StatusOr<Outcome> Run(std::span<Tensor> results, const RunEnvironment& environment);
 
  private:
   class Evaluation;
