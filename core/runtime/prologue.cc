@@ -12,8 +12,11 @@
 namespace runnel {
 namespace {
 
-// A request that needs packed variables unpacked again within this time keeps the copies.
+// A program that makes spare values again within this time keeps them.
 constexpr std::chrono::seconds kSeldom{10};
+
+// Smaller initial values are not worth making twice.
+constexpr size_t kMinSpareBytes = size_t{64} << 10;
 
 // About what a step takes with its kernel, its attrs and the names of its origin.
 constexpr size_t kBytesPerStep = 1024;
@@ -24,9 +27,9 @@ size_t BytesOf(const Program& program) {
   return steps * kBytesPerStep;
 }
 
-bool ReadsVariables(std::string_view op_name) {
+bool HasEffect(std::string_view op_name, Effect effect) {
   const StatusOr<const Op*> op = FindOp(op_name);
-  return op.ok() && (*op)->effect == Effect::kReadsVariables;
+  return op.ok() && (*op)->effect == effect;
 }
 
 // Null unless the tensor holds one PackingObject, which nothing else can see yet.
@@ -57,7 +60,7 @@ class Prologue::Evaluation {
       const Variable::Form form = variable->form();
       if (form.type != variables_[i].type || form.shape != variables_[i].shape) return false;
       states_[i].whole_variable = static_cast<int>(i);
-      states_[i].is_unpacked = form.is_packed;
+      states_[i].is_spare = form.is_packed;
     }
     return true;
   }
@@ -72,15 +75,15 @@ class Prologue::Evaluation {
     return OkStatus();
   }
 
-  bool HasUnpackedResult() const {
-    return std::ranges::any_of(prologue_.results_, [&](int i) { return states_[i].is_unpacked; });
+  bool HasSpareResult() const {
+    return std::ranges::any_of(prologue_.results_, [&](int i) { return states_[i].is_spare; });
   }
 
   // Stores the results, and the values that steps are still waiting for.
-  void Store(bool includes_unpacked) {
+  void Store(bool includes_spare) {
     for (const int i : computed_) {
       const State& state = states_[i];
-      if (state.tensor.has_value() && (includes_unpacked || !state.is_unpacked))
+      if (state.tensor.has_value() && (includes_spare || !state.is_spare))
         prologue_.lease_.Store(prologue_.values_[i].key, state.tensor, state.bytes);
     }
   }
@@ -93,7 +96,7 @@ class Prologue::Evaluation {
     int pending_uses = 0;
     size_t bytes = 0;            // An object counts as much as what it was made of.
     int whole_variable = kNone;  // Set if the elements are those of that variable, in their order.
-    bool is_unpacked = false;    // The memory is that of a packed variable's second copy.
+    bool is_spare = false;       // See Outcome::kForOneRun.
   };
 
   // Fetches the stored values that are of use, and returns the steps that have to give the others.
@@ -144,6 +147,7 @@ class Prologue::Evaluation {
       state.tensor = std::move(*output);
       state.bytes =
           state.tensor.dtype() == DType::kVariant ? input_bytes : state.tensor.byte_size();
+      state.is_spare = prologue_.values_[i].goes_into_variable && state.bytes >= kMinSpareBytes;
       computed_.push_back(i);
       if (!computation.inputs.empty()) FollowVariable(states_[computation.inputs[0]], state);
     }
@@ -157,7 +161,7 @@ class Prologue::Evaluation {
     if (index == kNone || copies_[index]->form().is_packed) return;
     const Tensor value = copies_[index]->Peek();
     if (output.tensor.buffer() == value.buffer()) {
-      output.is_unpacked = first_input.is_unpacked;
+      output.is_spare |= first_input.is_spare;
       if (output.tensor.byte_size() == value.byte_size()) output.whole_variable = index;
     } else if (PackingObject* packer = PackerIn(output.tensor)) {
       packer->set_receiver([variable = std::weak_ptr(variables_[index].variable),
@@ -182,6 +186,7 @@ Prologue::Prologue(const Program& program, std::shared_ptr<PreparedValues> prepa
       values_(program.assumed_variables.size()),
       is_read_(program.assumed_variables.size()) {
   AddRecipes();
+  FindInitialValues();
 }
 
 // Hoisted steps have no guards or jumps, so following their slots in order gives the flow of
@@ -202,7 +207,8 @@ void Prologue::AddRecipes() {
   // To any op but one that reads variables, a handle is a constant like others.
   const auto input_of = [&](std::string_view op_name, const Operand& operand) {
     const Tensor* handle = values_[in_slot[operand.slot]].constant;
-    if (handle == nullptr || handle->dtype() != DType::kResource || !ReadsVariables(op_name))
+    if (handle == nullptr || handle->dtype() != DType::kResource ||
+        !HasEffect(op_name, Effect::kReadsVariables))
       return in_slot[operand.slot];
     const int position = variable_positions.at(handle->scalar<Handle>().get());
     const AssumedVariable& read = variables[position];
@@ -234,9 +240,25 @@ void Prologue::AddRecipes() {
   for (const int result : results_) lease_.Keep(values_[result].key);
 }
 
-bool Prologue::UnpacksSeldom() {
+void Prologue::FindInitialValues() {
+  const Routine& main = program_.main;
+  if (!main.has_effects) return;
+  std::vector<int> in_slot(main.num_slots, kNone);
+  for (size_t i = 0; i < results_.size(); ++i) in_slot[main.hoisted[i]] = results_[i];
+  for (size_t i = 0; i < main.steps.size(); ++i) {
+    const Step& step = main.steps[i];
+    for (const Operand& input :
+         std::span(main.operands).subspan(step.first_operand, step.num_inputs)) {
+      const int value = in_slot[input.slot];
+      if (value != kNone && HasEffect(main.origins[i].op_name, Effect::kWritesVariables))
+        values_[value].goes_into_variable = true;
+    }
+  }
+}
+
+bool Prologue::NeedsSparesSeldom() {
   const auto now = std::chrono::steady_clock::now();
-  const auto previous = std::exchange(last_unpacking_, now);
+  const auto previous = std::exchange(last_need_of_spares_, now);
   return !previous || now - *previous > kSeldom;
 }
 
@@ -248,13 +270,13 @@ StatusOr<Prologue::Outcome> Prologue::Run(std::span<Tensor> results,
   if (!evaluation.CopyVariables()) return Outcome::kUnusable;
   Status status = evaluation.ComputeResults();
   if (absl::IsCancelled(status) || absl::IsDeadlineExceeded(status)) {
-    evaluation.Store(/*includes_unpacked=*/true);
+    evaluation.Store(/*includes_spare=*/true);
     return status;
   }
   if (!status.ok()) return Outcome::kUnusable;
 
-  const bool is_lasting = !evaluation.HasUnpackedResult() || !UnpacksSeldom();
-  evaluation.Store(/*includes_unpacked=*/is_lasting);
+  const bool is_lasting = !evaluation.HasSpareResult() || !NeedsSparesSeldom();
+  evaluation.Store(/*includes_spare=*/is_lasting);
   lease_.Finish();
   for (size_t i = 0; i < results_.size(); ++i) results[i] = evaluation.tensor(results_[i]);
   return is_lasting ? Outcome::kLasting : Outcome::kForOneRun;

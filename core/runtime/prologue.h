@@ -19,8 +19,8 @@ class Prologue {
   enum class Outcome : uint8_t {
     // The values hold until `before_write` is called.
     kLasting,
-    // The values are for one run. They include a second copy of a packed variable, as when it is
-    // saved, which should not stay in memory.
+    // The values are for one run, because some are spare: keeping them would hold a variable in
+    // memory twice. Such are an unpacked copy for a save, and a variable's initial value.
     kForOneRun,
     // Until `before_write` is called, the program does not apply: a variable has another shape now,
     // or hoisted work failed, which might not be an error where that work belongs.
@@ -44,6 +44,7 @@ class Prologue {
     PreparedValues::Key key;
     const Tensor* constant = nullptr;
     int variable = kNone;  // In the program's assumed variables.
+    bool goes_into_variable = false;
   };
   // Its operands are positions in values_.
   struct Computation {
@@ -55,8 +56,9 @@ class Prologue {
   };
 
   void AddRecipes();
-  // Whether the program unpacks variables so seldom that it should not keep the copies.
-  bool UnpacksSeldom();
+  void FindInitialValues();
+  // Notes that the program needs spare values now. False if it did so a short while ago too.
+  bool NeedsSparesSeldom();
 
   const Program& program_;
   PreparedValues::Lease lease_;
@@ -65,7 +67,7 @@ class Prologue {
   std::vector<int> results_;
   std::vector<bool> is_read_;  // For each assumed variable.
   // Guarded by the lock that lease_.Begin gives.
-  std::optional<std::chrono::steady_clock::time_point> last_unpacking_;
+  std::optional<std::chrono::steady_clock::time_point> last_need_of_spares_;
 };
 
 }  // namespace runnel

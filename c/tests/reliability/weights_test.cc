@@ -207,6 +207,23 @@ TEST_F(Weights, AnIdleRequestHoldsNoOutdatedValue) {
   EXPECT_LT(SettledBytes() - before, kMatrixBytes);
 }
 
+TEST_F(Weights, AnInitializerKeepsNoCopyOfItsValue) {
+  const Parameter matrix = AddParameter(Floats({}, {0}));
+  const TF_Output dims = graph_.Const(Ints({2}, {kWidth, kWidth}));
+  TF_Operation* initialize =
+      graph_.Assign(matrix.handle, graph_.Op("Fill", {dims, graph_.Float(1)}));
+  const Tensor step = Filled({kWidth, kWidth}, 1);
+  const int64_t before = SettledBytes();
+  for (int round = 0; round < 3; ++round) {
+    Write(initialize, step);
+    Write(matrix.add, step);
+    if (round == 0) {
+      EXPECT_LT(SettledBytes() - before, 3 * kMatrixBytes / 2);
+    }
+    EXPECT_THAT(Serve(matrix.value), Each(2));
+  }
+}
+
 // Element `index` of a tensor of kHoistedBytes that is filled with `value`.
 TF_Output AddPick(GraphView& graph, TF_Output index, int value) {
   const TF_Output size = graph.Const(Ints({1}, {kHoistedBytes / 4}));
