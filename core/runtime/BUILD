@@ -8,7 +8,9 @@ cc_library(
     srcs = [
         "executable.cc",
         "executor.cc",
+        "prepared_values.cc",
         "program_runner.cc",
+        "prologue.cc",
         "replayer.cc",
         "unboxed_loop.cc",
     ],
@@ -16,12 +18,15 @@ cc_library(
         "executable.h",
         "executor.h",
         "free_list.h",
+        "prepared_values.h",
         "program_runner.h",
+        "prologue.h",
         "replayer.h",
         "unboxed_loop.h",
     ],
     implementation_deps = [
         "//core/base/os",
+        "//core/op:packed_value",
         "//core/op:waiting",
     ],
     deps = ["//core/compiler"],
@@ -97,6 +102,16 @@ cc_test(
         ":session",
         "//core/graph/autodiff",
         "//kernels",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "free_list_test",
+    size = "small",
+    srcs = ["free_list_test.cc"],
+    deps = [
+        ":executable",
         "//third_party:gtest_main",
     ],
 )

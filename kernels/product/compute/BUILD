@@ -14,6 +14,7 @@ cc_library(
     visibility = ["//kernels:__subpackages__"],
     deps = [
         "//core/base",
+        "//core/op:packed_value",
         "//core/tensor",
         "//kernels/simd/convert",
         "//kernels/simd/product",
@@ -24,6 +25,16 @@ cc_test(
     name = "compute_test",
     size = "small",
     srcs = ["compute_test.cc"],
+    deps = [
+        ":compute",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "weights_test",
+    size = "small",
+    srcs = ["weights_test.cc"],
     deps = [
         ":compute",
         "//third_party:gtest_main",
