@@ -7,6 +7,7 @@ common_library(
     name = "product",
     deps = [
         "//core/base",
+        "//core/op:packed_value",
         "//core/tensor",
         "//kernels/simd/convert",
         "//kernels/simd/product",
@@ -17,6 +18,16 @@ cc_test(
     name = "compute_test",
     size = "small",
     srcs = ["compute_test.cc"],
+    deps = [
+        ":product",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "weights_test",
+    size = "small",
+    srcs = ["weights_test.cc"],
     deps = [
         ":product",
         "//third_party:gtest_main",
