@@ -43,8 +43,8 @@ class ThreadPool {
   }
 
   // Runs tasks 0 to count - 1, in no set order. `thread` is below num_threads() and differs between
-  // tasks that run at the same time, so it can pick scratch memory. While the workers are busy, as
-  // in a nested call, the caller does all tasks. A task's exception is rethrown here. `cost` is
+  // tasks that run at the same time, so it can pick scratch memory. In a nested call, or if no
+  // worker is free, the caller does all tasks. A task's exception is rethrown here. `cost` is
   // that of all tasks: a short job that follows no other does not wake sleeping workers.
   void RunTasks(int64_t count, TaskBody body, double cost = std::numeric_limits<double>::max());
 
