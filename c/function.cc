@@ -120,13 +120,12 @@ void TF_GraphCopyFunction(TF_Graph* g, const TF_Function* func, const TF_Functio
                           TF_Status* status) {
   Guard(status, [&] {
     const LockedGraph graph(g);
-    FunctionLibrary& library = graph->library();
-    if (grad == nullptr) return library.Add(Required(func, "func").function);
+    if (grad == nullptr) return graph->AddFunction(Required(func, "func").function);
     Transaction transaction(*graph, &graph.shapes());
     transaction.IncludeLibrary();
-    RN_RETURN_IF_ERROR(library.Add(Required(func, "func").function));
-    RN_RETURN_IF_ERROR(library.Add(grad->function));
-    RN_RETURN_IF_ERROR(library.SetGradient(func->name, grad->name));
+    RN_RETURN_IF_ERROR(graph->AddFunction(Required(func, "func").function));
+    RN_RETURN_IF_ERROR(graph->AddFunction(grad->function));
+    RN_RETURN_IF_ERROR(graph->library().SetGradient(func->name, grad->name));
     transaction.Commit();
     return OkStatus();
   });

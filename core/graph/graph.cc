@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 namespace runnel {
 namespace {
@@ -160,6 +161,12 @@ Status Graph::Amend(Node* node, AttrMap attrs, std::span<const Output> more_inpu
 void Graph::SetDevice(Node* node, std::string device) {
   node->spec_.device = std::move(device);
   ++num_mutations_;
+}
+
+Status Graph::AddFunction(std::shared_ptr<const Function> function) {
+  if (function->author == Author::kImport && !std::exchange(has_had_imported_function_, true))
+    ++num_mutations_;
+  return library_.Add(std::move(function));
 }
 
 Node* Graph::FindNode(std::string_view name) const {

@@ -139,6 +139,9 @@ class Graph {
     return MayHaveNodesOf(Author::kImport) ? Author::kImport : Author::kHost;
   }
 
+  // For functions that may have been imported. The first such one counts as a mutation, since a
+  // compiled request may already name it, and has settled which files it may use.
+  Status AddFunction(std::shared_ptr<const Function> function);
   FunctionLibrary& library() { return library_; }
   const FunctionLibrary& library() const { return library_; }
   VersionDef& versions() { return versions_; }
@@ -157,6 +160,7 @@ class Graph {
   NameIndex ids_;
   int64_t num_outputs_ = 0;
   int authors_ = 0;
+  bool has_had_imported_function_ = false;
   FunctionLibrary library_;
   VersionDef versions_{.producer = kGraphDefVersion};
   mutable std::mutex mutex_;

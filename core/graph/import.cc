@@ -100,7 +100,7 @@ class Importer {
 
   Status AddFunctions() {
     for (FunctionDef& function : def_.functions) {
-      RN_RETURN_IF_ERROR(graph_.library().Add(
+      RN_RETURN_IF_ERROR(graph_.AddFunction(
           std::make_shared<const Function>(std::move(function), Author::kImport)));
     }
     for (const auto& [function, gradient] : def_.gradients) {

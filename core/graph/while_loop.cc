@@ -86,7 +86,7 @@ class LoopBuilder {
     }
     // The functions go first and by themselves, so that they keep their authors.
     for (const auto& [unused, function] : part.graph.library().functions())
-      RN_RETURN_IF_ERROR(graph_.library().Add(function));
+      RN_RETURN_IF_ERROR(graph_.AddFunction(function));
     GraphDef def = ExportGraph(part.graph);
     std::erase_if(def.nodes,
                   [&](const NodeDef& node) { return options.input_map.contains({node.name, 0}); });

@@ -207,6 +207,31 @@ TEST_F(FileAccess, SoIsOneThatIsAddedAfterACallOfItHasFailed) {
   EXPECT_CODE(status, TF_PERMISSION_DENIED);
 }
 
+TEST_F(FileAccess, SoIsOneThatIsAddedAfterARequestThatNamesItHasRun) {
+  Graph body;
+  const TF_Output argument = body.Placeholder(TF_STRING);
+  const Function keep(TF_GraphToFunction(body, "keep", 0, -1, nullptr, 1, &argument, 1, &argument,
+                                         nullptr, nullptr, nullptr, status));
+  TF_GraphCopyFunction(graph_, keep, nullptr, status);
+  const TF_Output condition = graph_.ShapedPlaceholder({}, TF_INT32);
+  const TF_Output text = graph_.ShapedPlaceholder({}, TF_STRING);
+  TF_OperationDescription* choice = graph_.Describe("If", {condition});
+  const TF_DataType type = TF_STRING;
+  TF_AddInputList(choice, &text, 1);
+  TF_SetAttrTypeList(choice, "Tout", &type, 1);
+  TF_SetAttrFuncName(choice, "then_branch", "read", 4);
+  TF_SetAttrFuncName(choice, "else_branch", "keep", 4);
+  const TF_Output result = Graph::Finish(choice);
+  Session session(graph_);
+  session.Run({{condition, Int(0)}, {text, Text("")}}, {result});
+  ASSERT_OK(session.status);
+
+  // A feed of another shape makes the request compile again, and find the function.
+  TF_GraphCopyFunction(graph_, Reimported(ReadingFunction(secret_)), nullptr, status);
+  session.Run({{condition, Int(1)}, {text, Strings({1}, {""})}}, {result});
+  EXPECT_CODE(session.status, TF_PERMISSION_DENIED);
+}
+
 TEST_F(FileAccess, FoldersCanBeAllowed) {
   ASSERT_EQ(symlink(model_.c_str(), (mine_ + "/link").c_str()), 0);
   RN_AllowFileAccess(options_, "");
