@@ -26,6 +26,7 @@ cc_library(
     hdrs = PUBLIC_HEADERS,
     implementation_deps = [
         "//core/graph:list_allowance",
+        "//core/graph:shape_values",
         "//core/op:early_evaluation",
         "//core/op:waiting",
     ],
@@ -36,5 +37,18 @@ cc_library(
         "//core/graph:reached_ops",
         "//core/graph/autodiff",
         "//core/op:device",
+    ],
+)
+
+cc_test(
+    name = "passes_test",
+    size = "small",
+    srcs = ["passes_test.cc"],
+    deps = [
+        ":compiler",
+        "//core/graph:shape_values",
+        "//core/graph/autodiff",
+        "//kernels",
+        "//third_party:gtest_main",
     ],
 )

@@ -34,6 +34,7 @@ void Optimize(ir::Module& module, const ir::Placer& placer, const CompileOptions
               ir::Interface interface, Program& program) {
   for (size_t i = 0; i < options.feed_shapes.size(); ++i)
     module.main().parameters[i]->shape = options.feed_shapes[i];
+  if (options.may_assume_sizes) module.symbols().AllowAssumptionsAbout(module.main().parameters);
   const bool hoists =
       std::ranges::find(options.disabled_passes, "hoist") == options.disabled_passes.end();
   ir::StableVariables variables = hoists ? ir::StableVariables(module) : ir::StableVariables();
@@ -46,6 +47,7 @@ void Optimize(ir::Module& module, const ir::Placer& placer, const CompileOptions
   ir::InsertTransfers(module, placer.devices(), interface);
   if (hoists) ir::Hoist(module, variables);
   program.assumed_variables = variables.TakeAssumed();
+  program.feed_assumptions = module.symbols().assumptions();
 }
 
 void PlaceAsItIs(ir::Module& module, const ir::Placer& placer, ir::Interface interface) {

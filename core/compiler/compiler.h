@@ -27,6 +27,8 @@ struct CompileOptions {
   // Names of rewrites to leave out; "hoist" stands for that pass.
   std::span<const std::string> disabled_passes;
   PlacementOptions placement;
+  // Whether the program may have feed_assumptions, which the caller then has to check.
+  bool may_assume_sizes = false;
 };
 
 // The graph and the library must not change meanwhile. The program needs neither afterwards, but

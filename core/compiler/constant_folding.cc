@@ -44,7 +44,7 @@ std::optional<std::vector<Value*>> FoldConstants(Module& module, Node& node) {
   }
 
   StableVariables none;
-  InferShapes(node, none);
+  InferShapes(module, node, none);
   for (const Value* output : node.outputs) {
     if (!IsPlain(output->type) && output->type != DType::kString) return std::nullopt;
     if (IsSmall(output->shape)) continue;

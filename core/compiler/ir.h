@@ -17,6 +17,7 @@
 
 #include "core/compiler/device_set.h"
 #include "core/compiler/precedence.h"
+#include "core/compiler/symbols.h"
 #include "core/op/registry.h"
 
 namespace runnel::ir {
@@ -32,7 +33,13 @@ struct Value {
   int uses = 0;
   // Computed even if unused, for the sake of its errors: it is a target or a control input.
   bool is_required = false;
+  // Only its shape is used. Taking that from elsewhere would drop the value, and hide its errors.
+  bool is_only_measured = false;
+  // All of `elements` is known, and comes from shapes by arithmetic that cannot fail.
+  bool is_decided = false;
   PartialShape shape;
+  Dims dims;      // Names for the open dimensions. Read them with Symbols::DimsOf.
+  Dims elements;  // Empty, or those of a ShapeValue. Read them with ShapeValueOf.
   const Tensor* constant = nullptr;
   Block* block = nullptr;  // Null for a constant.
   Node* producer = nullptr;
@@ -140,6 +147,11 @@ class Module {
   const AttrMap* Keep(AttrMap attrs) { return &attrs_.emplace_back(std::move(attrs)); }
 
   Precedence& precedence() { return precedence_; }
+  Symbols& symbols() { return symbols_; }
+
+  // Whether some op reads a shape. If none does, little is gained by assuming sizes to be equal.
+  bool measures_shapes() const { return measures_shapes_; }
+  void set_measures_shapes() { measures_shapes_ = true; }
 
   // The token that is always live, and the absent value, which is also the token that never is.
   Value* live() const { return live_; }
@@ -158,6 +170,8 @@ class Module {
   std::deque<AttrMap> attrs_;
   std::unordered_multimap<size_t, Value*> small_constants_;
   Precedence precedence_;
+  Symbols symbols_;
+  bool measures_shapes_ = false;
   Value* live_;
   Value* nothing_;
 };

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/compiler/constant_folding.h"
+#include "core/compiler/dimension_rules.h"
 #include "core/compiler/fused_nodes.h"
 #include "core/compiler/hoist.h"
 #include "core/compiler/shape_check.h"
@@ -32,7 +33,15 @@ void Redirect(Value& from, Value& to) {
   const bool required_twice = from.is_required && to.is_required;
   to.uses += std::exchange(from.uses, 0) - (required_twice ? 1 : 0);
   to.is_required |= std::exchange(from.is_required, false);
+  to.is_only_measured |= from.is_only_measured && to.producer != nullptr;
   from.replacement = &to;
+}
+
+// Gives `to`, a new value that replaces `from`, what is known of the shape of either.
+void InheritShape(Symbols& symbols, Value& from, Value& to) {
+  to.shape = MergeShapes(to.shape, from.shape).value_or(from.shape);
+  // The users of `from` may have taken over its symbols already.
+  if (from.shape.has_rank()) Symbols::Refine(to, symbols.DimsOf(from));
 }
 
 }  // namespace
@@ -59,7 +68,7 @@ bool ModuleRewriter::TryRule(const RewriteEntry& rule, Node& root) {
 
 bool ModuleRewriter::Expand(Node& root) {
   Begin(root, /*is_rewrite=*/false);
-  const Application view = View(root);
+  const MatchedOp view = View(root);
   if (NeedsShapeCheck(root)) AddShapeCheck(view.inputs);
   const std::vector<runnel::Value> outputs =
       root.op->entry->expansion(*this, view.inputs, *root.attrs);
@@ -95,7 +104,7 @@ bool ModuleRewriter::Commit() {
     // The root's shape is a fact about the value. For an older value it would hold only from here
     // on.
     if (to->producer != nullptr && !added_.empty() && to->producer->id >= added_[0]->id) {
-      to->shape = MergeShapes(to->shape, from->shape).value_or(from->shape);
+      InheritShape(module_.symbols(), *from, *to);
     }
     Redirect(*from, *to);
   }
@@ -142,19 +151,36 @@ std::vector<runnel::Value> ModuleRewriter::Wrap(std::span<Value*> values) {
   return wrapped;
 }
 
-Application ModuleRewriter::View(Node& node) {
+MatchedOp ModuleRewriter::View(Node& node) {
   ResolveInputs(node);
   return {node.op->name(), node.attrs, Wrap(node.inputs), Wrap(node.outputs)};
 }
 
 // Merging a producer that would be hoisted would repeat its work on every run.
-Application ModuleRewriter::Producer(runnel::Value value) {
+MatchedOp ModuleRewriter::Producer(runnel::Value value) {
   Node* node = value ? Unwrap(value)->producer : nullptr;
   const bool can_merge = node != nullptr && node->IsPureOp() && !node->has_shape_error &&
                          node->parent == root_->parent && Resolve(node->guard) == root_->guard &&
                          node->invariance == root_->invariance && !IsWide(*node) &&
                          MayMergeAcrossDevices(*root_, *node);
-  return can_merge ? View(*node) : Application();
+  return can_merge ? View(*node) : MatchedOp();
+}
+
+MatchedOp ModuleRewriter::Definition(runnel::Value value) {
+  Node* node = value ? Unwrap(value)->producer : nullptr;
+  return node != nullptr && node->IsPureOp() && !IsWide(*node) ? View(*node) : MatchedOp();
+}
+
+bool ModuleRewriter::SameSize(runnel::Value a, int a_axis, runnel::Value b, int b_axis) {
+  const auto size = [&](runnel::Value value, int axis) {
+    const Dims dims = value ? module_.symbols().DimsOf(*Unwrap(value)) : Dims();
+    return axis >= 0 && axis < std::ssize(dims) ? dims[axis] : Dim();
+  };
+  return size(a, a_axis).IsSameAs(size(b, b_axis));
+}
+
+bool ModuleRewriter::IsSafeReshape(const MatchedOp& op) {
+  return op && !op.outputs.empty() && ir::IsSafeReshape(module_, *Unwrap(op.outputs[0])->producer);
 }
 
 int ModuleRewriter::UseCount(runnel::Value value) { return value ? Unwrap(value)->uses : 0; }
@@ -195,7 +221,7 @@ StatusOr<std::vector<runnel::Value>> ModuleRewriter::Add(const Op& op,
   node->guard = root_->guard;
   for (const runnel::Value& input : inputs) node->inputs.push_back(Unwrap(input));
   for (const DType type : types) module_.AddOutput(*node, type);
-  InferShapes(*node, variables_);
+  InferShapes(module_, *node, variables_);
   if (auto constants = FoldConstants(module_, *node)) return Wrap(*constants);
   FindInvariance(*node, variables_);
   if (is_rewrite_ && !placer_.PlaceBeside(*root_, *node)) lacks_kernel_ = true;

@@ -26,8 +26,13 @@ class ModuleRewriter final : public Rewriter {
 
   // Makes the users of each of the node's outputs use the matching value.
   void ReplaceOutputs(Node& node, std::span<Value* const> values);
+  // Drops the node, and what only that node used.
+  void Remove(Node& node);
 
-  Application Producer(runnel::Value value) override;
+  MatchedOp Producer(runnel::Value value) override;
+  MatchedOp Definition(runnel::Value value) override;
+  bool SameSize(runnel::Value a, int a_axis, runnel::Value b, int b_axis) override;
+  bool IsSafeReshape(const MatchedOp& op) override;
   int UseCount(runnel::Value value) override;
   bool IsInvariant(runnel::Value value) override;
   void Replace(runnel::Value root_output, runnel::Value replacement) override;
@@ -43,9 +48,8 @@ class ModuleRewriter final : public Rewriter {
   // Makes the run check the root's inputs against its shape rule.
   void AddShapeCheck(std::span<const runnel::Value> inputs);
   bool Commit();
-  Application View(Node& node);
+  MatchedOp View(Node& node);
   std::vector<runnel::Value> Wrap(std::span<Value*> values);
-  void Remove(Node& node);
   void RemoveIfUnused(Node& node);
 
   Module& module_;

@@ -1,9 +1,12 @@
 // What the compiler makes and the executor runs: flat steps over numbered slots.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/op/kernel.h"
@@ -92,6 +95,25 @@ struct AssumedVariable {
   Shape shape;
 };
 
+struct FeedAxis {
+  int feed = 0;
+  int axis = 0;
+};
+
+// What a program takes for granted of the dimensions that its feeds leave open.
+struct FeedAssumptions {
+  // The feeds must have the ranks that the program was compiled for.
+  bool HoldFor(std::span<const Tensor* const> feeds) const {
+    const auto size = [&](FeedAxis at) { return feeds[at.feed]->dim(at.axis); };
+    return std::ranges::all_of(positive, [&](FeedAxis at) { return size(at) > 0; }) &&
+           std::ranges::all_of(
+               equal, [&](const auto& pair) { return size(pair.first) == size(pair.second); });
+  }
+
+  std::vector<std::pair<FeedAxis, FeedAxis>> equal;
+  std::vector<FeedAxis> positive;
+};
+
 // Immutable, and shared by concurrent runs.
 struct Program {
   // Takes the feeds and gives the fetches.
@@ -102,6 +124,8 @@ struct Program {
   std::vector<AssumedVariable> assumed_variables;
   // What every run will meet, unless a variable is set first. Only optimizing looks for this.
   Status foreseen_error;
+  // `main` is right only for feeds of which these hold.
+  FeedAssumptions feed_assumptions;
   // The functions that were not inlined.
   std::vector<Routine> functions;
   // A run is not over until these have done its work.

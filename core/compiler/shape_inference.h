@@ -6,10 +6,12 @@
 
 namespace runnel::ir {
 
-// Sets the shapes of the node's outputs from those of its inputs, or of its blocks' results.
-void InferShapes(Node& node, StableVariables& variables);
+// Sets the shapes, symbols and known elements of the node's outputs from those of its inputs, or of
+// its blocks' results.
+void InferShapes(Module& module, Node& node, StableVariables& variables);
 
-// Gives a loop's carried parameters the shapes that hold in every iteration.
-void InferCarriedShapes(Node& loop, StableVariables& variables);
+// Gives a loop's carried parameters the shapes that hold in every iteration. What this leaves on
+// the nodes within the loop is provisional: they have to be inferred again.
+void InferCarriedShapes(Module& module, Node& loop, StableVariables& variables);
 
 }  // namespace runnel::ir

@@ -8,6 +8,7 @@
 #include "core/compiler/expression_table.h"
 #include "core/compiler/hoist.h"
 #include "core/compiler/module_rewriter.h"
+#include "core/compiler/shape_arithmetic.h"
 #include "core/compiler/shape_inference.h"
 
 namespace runnel::ir {
@@ -47,15 +48,15 @@ class Sweep {
         options_(std::move(options)),
         rewriter_(module, variables, placer) {}
 
-  void Run(Block& block) {
+  void Run(Block& block, const ShapeValueTable* outer_shape_values = nullptr) {
     if (options_.is_backward) return RunBackward(block);
-    ExpressionTable expressions;
+    Computed computed = {.shape_values = {module_, outer_shape_values}};
     std::vector<Node*> pending;
     for (Node* original : std::exchange(block.nodes, {})) {
       pending = {original};
       for (int rewrites = 0; !pending.empty();) {
         Node* node = pending.back();
-        if (!node->is_removed && Visit(*node, expressions, rewrites < kMaxRewritesPerNode)) {
+        if (!node->is_removed && Visit(*node, computed, rewrites < kMaxRewritesPerNode)) {
           // The added nodes are visited first. Then the root is again, if any of its outputs is
           // left.
           ++rewrites;
@@ -69,6 +70,12 @@ class Sweep {
   }
 
  private:
+  // What a block's nodes have computed so far.
+  struct Computed {
+    ExpressionTable expressions;
+    ShapeValueTable shape_values;
+  };
+
   void RunBackward(Block& block) {
     const std::vector<Node*> originals = std::exchange(block.nodes, {});
     for (Node* node : std::views::reverse(originals)) {
@@ -82,18 +89,18 @@ class Sweep {
   }
 
   // Whether the rewriter changed the node.
-  bool Visit(Node& node, ExpressionTable& expressions, bool may_rewrite) {
+  bool Visit(Node& node, Computed& computed, bool may_rewrite) {
     ResolveInputs(node);
     if (options_.is_first && node.kind == Kind::kLoop) {
-      InferCarriedShapes(node, variables_);
+      InferCarriedShapes(module_, node, variables_);
       Placer::EnterLoop(node);
     }
-    for (Block* inner : node.blocks) Run(*inner);
+    for (Block* inner : node.blocks) Run(*inner, &computed.shape_values);
     // A node from a rewrite has its shapes already, with what was known of the value that it
     // replaces.
     const bool is_new = options_.is_first && !node.is_from_rewrite;
     if (is_new) {
-      InferShapes(node, variables_);
+      InferShapes(module_, node, variables_);
       placer_.Place(node);
     }
     if (node.kind != Kind::kOp) return false;
@@ -103,16 +110,22 @@ class Sweep {
     }
     if (is_new) placer_.Log(node);
     FindInvariance(node, variables_);
-    if (options_.folds && FoldOrMerge(node, expressions)) return false;
+    if (options_.folds && FoldOrMerge(node, computed)) return false;
     return may_rewrite && ApplyRules(node);
   }
 
-  bool FoldOrMerge(Node& node, ExpressionTable& expressions) {
-    if (!node.IsPureOp() && node.invariance != Invariance::kProgram) return false;
+  bool FoldOrMerge(Node& node, Computed& computed) {
+    if (IsDecidedAssertion(node)) rewriter_.Remove(node);
+    if (!node.IsPureOp() && node.invariance != Invariance::kProgram) return node.is_removed;
     if (const auto constants = FoldConstants(module_, node)) {
       rewriter_.ReplaceOutputs(node, *constants);
-    } else if (const Node* same = expressions.FindOrAdd(node)) {
+    } else if (const Node* same = computed.expressions.FindOrAdd(node)) {
       rewriter_.ReplaceOutputs(node, same->outputs);
+    } else if (!node.IsOp("ShapeN") && std::ranges::any_of(node.outputs, &Value::is_decided)) {
+      // A ShapeN is left to the rewrite that takes it apart.
+      std::vector<Value*> equals = node.outputs;
+      for (Value*& value : equals) value = computed.shape_values.FindOrAdd(*value);
+      rewriter_.ReplaceOutputs(node, equals);
     }
     return node.is_removed;
   }
@@ -150,6 +163,7 @@ void ExpandOps(Module& module, const Placer& placer) {
 void Simplify(Module& module, StableVariables& variables, const Placer& placer,
               std::span<const std::string> disabled_rewrites) {
   using enum RewritePhase;
+  FindMeasuredValues(module);
   for (const RewritePhase phase : {kSimplify, kRecognize, kFuse, kChains, kLower}) {
     Sweep(module, variables, placer,
           {.is_first = phase == kSimplify,

@@ -10,8 +10,9 @@ namespace runnel::ir {
 // Infers shapes, places the nodes, and replaces the ops that have no kernel by their expansions.
 void ExpandOps(Module& module, const Placer& placer);
 
-// Does what ExpandOps does, folds constants, merges equal nodes, and applies every phase of the
-// registered rewrites, but for those named in `disabled_rewrites`.
+// Does what ExpandOps does, folds constants, merges equal nodes, drops the shape arithmetic and the
+// assertions that the symbols decide, and applies every phase of the registered rewrites, but for
+// those named in `disabled_rewrites`.
 void Simplify(Module& module, StableVariables& variables, const Placer& placer,
               std::span<const std::string> disabled_rewrites);
 

@@ -52,6 +52,20 @@ cc_library(
 )
 
 cc_library(
+    name = "shape_values",
+    srcs = [
+        "dim.cc",
+        "shape_values.cc",
+    ],
+    hdrs = [
+        "dim.h",
+        "shape_values.h",
+    ],
+    implementation_deps = ["//core/op:early_evaluation"],
+    deps = ["//core/op"],
+)
+
+cc_library(
     name = "shape_refiner",
     srcs = [
         "constant_evaluator.cc",
@@ -64,6 +78,7 @@ cc_library(
     ],
     implementation_deps = [
         ":list_allowance",
+        ":shape_values",
         "//core/op:early_evaluation",
     ],
     deps = [
@@ -131,6 +146,16 @@ cc_test(
     srcs = ["name_index_test.cc"],
     deps = [
         ":graph",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "dim_test",
+    size = "small",
+    srcs = ["dim_test.cc"],
+    deps = [
+        ":shape_values",
         "//third_party:gtest_main",
     ],
 )

@@ -2,9 +2,9 @@
 #include "core/graph/constant_evaluator.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "core/graph/shape_refiner.h"
+#include "core/graph/shape_values.h"
 #include "core/graph/unbound_attrs.h"
 #include "core/op/bind_kernel.h"
 #include "core/op/early_evaluation.h"
@@ -17,70 +17,21 @@ constexpr size_t kFreeBytes = 4096;
 // The size of a list is not known, and each op on it may double it.
 constexpr size_t kBytesOfVariant = 8 << 20;
 
-// An op that can work on partly known inputs. Running `mask_op`, or else the op itself, on the
-// inputs' masks gives the outputs' masks.
-struct PartialOp {
-  std::string_view name;
-  std::string_view data_type_attr;  // Arguments of this type may be partly known.
-  std::string_view mask_op;
-};
-
-constexpr PartialOp kPartialOps[] = {
-    {"Identity", "T"},
-    {"StopGradient", "T"},
-    {"Cast", "SrcT"},
-    {"Reshape", "T"},
-    {"Squeeze", "T"},
-    {"ExpandDims", "T"},
-    {"Pack", "T"},
-    {"Unpack", "T"},
-    {"Concat", "T"},
-    {"ConcatV2", "T"},
-    {"Split", "T"},
-    {"SplitV", "T"},
-    {"Slice", "T"},
-    {"StridedSlice", "T"},
-    {"Gather", "Tparams"},
-    {"GatherV2", "Tparams"},
-    {"ReverseV2", "T"},
-    {"Tile", "T"},
-    {"Prod", "T"},
-    {"Add", "T", "Mul"},
-    {"AddV2", "T", "Mul"},
-    {"Sub", "T", "Mul"},
-    {"Mul", "T"},
-    {"FloorDiv", "T", "Mul"},
-    {"FloorMod", "T", "Mul"},
-    {"Maximum", "T", "Mul"},
-    {"Minimum", "T", "Mul"},
-};
-
-const PartialOp* FindPartialOp(const Node& node) {
-  if (node.num_outputs() == 0 || !kIndexTypes.contains(node.output_types()[0])) return nullptr;
-  const PartialOp* found = std::ranges::find(kPartialOps, node.op_name(), &PartialOp::name);
-  return found != std::end(kPartialOps) ? found : nullptr;
-}
-
-bool MayBePartial(const Node& node, int input_index) {
-  const PartialOp* partial = FindPartialOp(node);
-  if (partial == nullptr) return false;
-  for (const ArgSpec& arg : node.op().signature.inputs) {
-    input_index -= arg.Length(node.attrs());
-    if (input_index < 0) return arg.type_attr == partial->data_type_attr;
-  }
-  return false;
-}
-
-Tensor Filled(DType type, const Shape& shape, int64_t value) {
-  return IntTensor(type, shape, std::vector<int64_t>(shape.num_elements(), value));
-}
-
-bool Fits(DType type, int64_t number) {
-  return number >= 0 && number < (type == DType::kInt32 ? std::numeric_limits<int32_t>::max()
-                                                        : std::numeric_limits<int64_t>::max());
-}
-
 }  // namespace
+
+ConstantEvaluator::Knowledge ConstantEvaluator::From(const ShapeValue& value) {
+  if (std::optional<Tensor> tensor = value.ToTensor()) return {*std::move(tensor)};
+  return {.shape = value.shape, .elements = value.Numbers()};
+}
+
+std::optional<ShapeValue> ConstantEvaluator::AsShapeValue(const Knowledge& known, DType type) {
+  if (known.is_complete()) return ShapeValue::Of(known.value);
+  if (!known.is_partial()) return std::nullopt;
+  ShapeValue value = {type, known.shape.dims()};
+  for (const std::optional<int64_t>& element : known.elements)
+    value.elements.push_back(element ? Dim(*element) : Dim());
+  return value;
+}
 
 const Tensor* ConstantEvaluator::ValueOf(Output output) {
   const Knowledge& known = Evaluate(output);
@@ -88,15 +39,13 @@ const Tensor* ConstantEvaluator::ValueOf(Output output) {
 }
 
 std::optional<std::vector<std::optional<int64_t>>> ConstantEvaluator::ElementsOf(Output output) {
-  const auto& [value, mask] = Evaluate(output);
+  const auto& [value, shape, elements] = Evaluate(output);
+  if (shape.rank() == 1) return elements;
   if (!kIntegerTypes.contains(value.dtype()) || value.rank() != 1 ||
       ValueForShapeRule(&value) == nullptr)
     return std::nullopt;
-  std::vector<std::optional<int64_t>> elements(value.num_elements());
-  for (int64_t i = 0; i < value.num_elements(); ++i) {
-    if (!mask.has_value() || IntAt(mask, i) != 0) elements[i] = IntAt(value, i);
-  }
-  return elements;
+  const std::vector<int64_t> numbers = IntsAsVector(value);
+  return std::vector<std::optional<int64_t>>(numbers.begin(), numbers.end());
 }
 
 // Walks depth first, with a stack of its own. A node starts with what its shapes say, which is also
@@ -137,10 +86,8 @@ const ConstantEvaluator::Knowledge& ConstantEvaluator::Evaluate(Output output) {
 // Of an integer tensor that could be a shape, even the length alone is of use.
 ConstantEvaluator::Knowledge ConstantEvaluator::NothingBut(Output output) {
   const PartialShape& shape = shapes_.ShapeOf(output);
-  if (!kIndexTypes.contains(output.type()) || shape.rank() > 1 || !shape.IsFullyKnown() ||
-      shape.num_elements() > kMaxRank)
-    return {};
-  return {Filled(output.type(), shape.dims(), 1), Filled(output.type(), shape.dims(), 0)};
+  if (!kIndexTypes.contains(output.type()) || !ShapeValue::Fits(output.type(), shape)) return {};
+  return {.shape = shape, .elements = std::vector<std::optional<int64_t>>(shape.num_elements())};
 }
 
 void ConstantEvaluator::ComputeFromShapes(const Node& node, std::vector<Knowledge>& outputs) {
@@ -157,21 +104,7 @@ void ConstantEvaluator::ComputeFromShapes(const Node& node, std::vector<Knowledg
       const HandleData& variable = shapes_.HandleOf(node.input(i));
       input = variable.empty() ? PartialShape() : variable[0].shape;
     }
-    if (!input.has_rank()) continue;
-    const DType type = node.output_types()[i];
-    if (op == "Size" || op == "Rank") {
-      const int64_t number = op == "Size" ? input.num_elements() : input.rank();
-      if (Fits(type, number)) outputs[i] = {Filled(type, {}, number)};
-      continue;
-    }
-    Shape dims;
-    Shape mask;
-    for (const int64_t dim : input.dims()) {
-      mask.push_back(Fits(type, dim) ? 1 : 0);
-      dims.push_back(Fits(type, dim) ? dim : 1);
-    }
-    outputs[i] = {IntTensor(type, {input.rank()}, dims),
-                  mask.num_elements() == 1 ? Tensor() : IntTensor(type, {input.rank()}, mask)};
+    if (input.has_rank()) outputs[i] = From(Measure(op, DimsFrom(input), node.output_types()[i]));
   }
 }
 
@@ -194,17 +127,21 @@ ConstantEvaluator::Knowledge ConstantEvaluator::InputOf(const Node& node, int in
   const Output input = node.input(index);
   if (input.node == nullptr) return {};
   // What is packed into a vector is a scalar, even if its own shape does not say so.
-  const Tensor& result = nodes_.at(node.id())[0].value;
-  if (!Known(input).value.has_value() && node.op_name() == "Pack" && result.has_value()) {
-    return {Filled(result.dtype(), {}, 1), Filled(result.dtype(), {}, 0)};
+  const Knowledge& known = Known(input);
+  if (!known.is_complete() && !known.is_partial() && node.op_name() == "Pack" &&
+      nodes_.at(node.id())[0].is_partial()) {
+    return {.shape = PartialShape::Scalar(), .elements = {std::nullopt}};
   }
-  return Known(input);
+  return known;
 }
 
 bool ConstantEvaluator::Suffices(const Node& node, int input_index) const {
   const Knowledge input = InputOf(node, input_index);
-  if (!input.value.has_value() || input.value.num_elements() > max_elements_) return false;
-  return input.is_complete() || MayBePartial(node, input_index);
+  if (input.is_complete()) return input.value.num_elements() <= max_elements_;
+  // Shape arithmetic is all that partial values are for; it may not bring a huge result.
+  const std::vector<Knowledge>& outputs = nodes_.at(node.id());
+  return input.is_partial() && IsShapeArithmetic(node.op_name()) && !outputs.empty() &&
+         outputs[0].is_partial();
 }
 
 std::optional<std::vector<Tensor>> ConstantEvaluator::Run(const Node& node,
@@ -226,46 +163,30 @@ std::optional<std::vector<Tensor>> ConstantEvaluator::Run(const Node& node,
 
 void ConstantEvaluator::Compute(const Node& node, std::vector<Knowledge>& outputs) {
   std::vector<Tensor> values;
-  bool is_complete = true;
   for (int i = 0; i < node.num_inputs(); ++i) {
-    const Knowledge input = InputOf(node, i);
-    values.push_back(input.value);
-    is_complete &= input.is_complete();
+    values.push_back(InputOf(node, i).value);
+    if (!values.back().has_value()) return ComputePartly(node, outputs);
   }
   if (node.op_name() == "Switch") {  // Only the branch that is taken has a value.
     if (values[1].num_elements() == 1) outputs[values[1].scalar<bool>() ? 1 : 0] = {values[0]};
     return;
   }
-  // Shape arithmetic is all that partial values are for; it may not bring a huge result.
-  if (!is_complete && !outputs[0].value.has_value()) return;
-  const std::optional<std::vector<Tensor>> results = Run(node, values);
+  const std::optional<std::vector<Tensor>> results = Run(node, std::move(values));
   if (!results) return;
-  if (is_complete) {
-    for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = {(*results)[i]};
-    return;
-  }
+  for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = {(*results)[i]};
+}
 
+void ConstantEvaluator::ComputePartly(const Node& node, std::vector<Knowledge>& outputs) const {
+  std::vector<ShapeValue> inputs;
   for (int i = 0; i < node.num_inputs(); ++i) {
-    if (!MayBePartial(node, i)) continue;
-    const auto [value, mask] = InputOf(node, i);
-    values[i] = mask.has_value() ? mask : Filled(value.dtype(), value.shape(), 1);
+    std::optional<ShapeValue> input =
+        AsShapeValue(InputOf(node, i), BaseType(node.input_types()[i]));
+    if (!input) return;
+    inputs.push_back(*std::move(input));
   }
-  const std::string_view mask_op_name = FindPartialOp(node)->mask_op;
-  const StatusOr<const Op*> mask_op = mask_op_name.empty() ? &node.op() : FindOp(mask_op_name);
-  const auto masks =
-      mask_op.ok() ? EvaluateOp(**mask_op, node.attrs(), std::move(values)) : mask_op.status();
-  if (!masks.ok()) return;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const Tensor& mask = (*masks)[i];
-    std::vector<int64_t> elements = IntsAsVector((*results)[i]);
-    bool all_known = true;
-    for (size_t j = 0; j < elements.size(); ++j) {
-      if (IntAt(mask, static_cast<int64_t>(j)) != 0) continue;
-      elements[j] = 1;
-      all_known = false;
-    }
-    outputs[i] = {IntTensor(mask.dtype(), mask.shape(), elements), all_known ? Tensor() : mask};
-  }
+  const auto results = EvaluateShapeValues(node.op(), node.attrs(), inputs);
+  if (!results) return;
+  for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = From((*results)[i]);
 }
 
 }  // namespace runnel

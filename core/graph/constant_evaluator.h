@@ -12,6 +12,7 @@
 namespace runnel {
 
 class ShapeRefiner;
+struct ShapeValue;
 
 // Evaluates pure ancestors on demand, each once. It also follows single elements through the
 // arithmetic on shape vectors, so that [batch, h * w] is half known even if the batch size is not.
@@ -41,14 +42,17 @@ class ConstantEvaluator {
 
  private:
   struct Knowledge {
-    // Without a value if nothing is known. Unknown elements are 1, which no kernel objects to.
-    Tensor value;
-    // Like `value`, with 1 for each known element and 0 for the others; without a value if all are
-    // known.
-    Tensor mask;
+    Tensor value;  // Without a value unless all of it is known.
+    // Otherwise, for an integer scalar or short vector: its shape, and the elements that are known.
+    PartialShape shape;
+    std::vector<std::optional<int64_t>> elements;
 
-    bool is_complete() const { return value.has_value() && !mask.has_value(); }
+    bool is_complete() const { return value.has_value(); }
+    bool is_partial() const { return shape.has_rank(); }
   };
+
+  static Knowledge From(const ShapeValue& value);
+  static std::optional<ShapeValue> AsShapeValue(const Knowledge& known, DType type);
 
   const Knowledge& Evaluate(Output output);
   // These take nodes and outputs whose inputs, as far as they matter, have been visited.
@@ -56,6 +60,7 @@ class ConstantEvaluator {
   Knowledge InputOf(const Node& node, int index) const;
   bool NeedsInputs(Node& node);
   bool Suffices(const Node& node, int input_index) const;
+  void ComputePartly(const Node& node, std::vector<Knowledge>& outputs) const;
   void Compute(const Node& node, std::vector<Knowledge>& outputs);
   std::optional<std::vector<Tensor>> Run(const Node& node, std::vector<Tensor> inputs);
   void ComputeFromShapes(const Node& node, std::vector<Knowledge>& outputs);

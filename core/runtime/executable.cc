@@ -36,14 +36,14 @@ Status Executable::Run(const Invocation& invocation) {
 }
 
 StatusOr<const Program*> Executable::DeclaredProgram() {
-  const Knowledge knowledge = optimize_ ? kShapes : kNothing;
+  const Knowledge knowledge = optimize_ ? kLikelySizes : kNothing;
   RN_RETURN_IF_ERROR(CompileFor(knowledge));
   return &runners_[knowledge].load()->program();
 }
 
 Executable::Knowledge Executable::KnowledgeFor(std::span<const Tensor* const> feeds) const {
   if (!optimize_) return kNothing;
-  Knowledge knowledge = kShapes;
+  Knowledge knowledge = kLikelySizes;
   for (size_t i = 0; i < feeds.size(); ++i) {
     if (declared_shapes_[i].Admits(feeds[i]->shape())) continue;
     if (declared_shapes_[i].rank() != feeds[i]->rank()) return kVariables;
@@ -60,7 +60,10 @@ StatusOr<bool> Executable::TryRun(Knowledge knowledge, const Invocation& invocat
     if (const Cancellation* cancellation = invocation.environment.cancellation)
       cancellation->DiscountTimeSince(start);
   }
-  return runners_[knowledge].load()->TryRun(invocation);
+  ProgramRunner& runner = *runners_[knowledge].load();
+  if (!runner.program().feed_assumptions.HoldFor(invocation.feeds)) [[unlikely]]
+    return TryRun(kShapes, invocation);
+  return runner.TryRun(invocation);
 }
 
 Status Executable::CompileFor(Knowledge knowledge) {
@@ -71,7 +74,10 @@ Status Executable::CompileFor(Knowledge knowledge) {
   for (PartialShape& shape : shapes) {
     if (knowledge == kRanks && shape.has_rank()) shape = PartialShape::OfRank(shape.rank());
   }
-  RN_ASSIGN_OR_RETURN(auto program, compile_({knowledge != kNothing, shapes, DisabledPasses()}));
+  RN_ASSIGN_OR_RETURN(auto program, compile_({.optimize = knowledge != kNothing,
+                                              .feed_shapes = shapes,
+                                              .disabled_passes = DisabledPasses(),
+                                              .may_assume_sizes = knowledge == kLikelySizes}));
   runners_[knowledge] = new ProgramRunner(std::move(program));
   return OkStatus();
 }

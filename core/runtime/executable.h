@@ -13,9 +13,10 @@
 
 namespace runnel {
 
-// Declared shapes help the compiler but are not enforced on feeds. So there are up to four
-// programs, which assume the declared shapes, only their ranks, nothing about feeds, and nothing at
-// all. A run takes the first whose assumptions hold. Thread-safe.
+// Declared shapes help the compiler but are not enforced on feeds. So there are up to five
+// programs, which assume the declared shapes and likely facts about their open dimensions, only the
+// declared shapes, only their ranks, nothing about feeds, and nothing at all. A run takes the first
+// whose assumptions hold. Thread-safe.
 class Executable {
  public:
   using Compiler = std::function<StatusOr<std::unique_ptr<Program>>(const CompileOptions& options)>;
@@ -32,7 +33,7 @@ class Executable {
   StatusOr<const Program*> DeclaredProgram();
 
  private:
-  enum Knowledge : uint8_t { kShapes, kRanks, kVariables, kNothing };
+  enum Knowledge : uint8_t { kLikelySizes, kShapes, kRanks, kVariables, kNothing };
 
   Knowledge KnowledgeFor(std::span<const Tensor* const> feeds) const;
   StatusOr<bool> TryRun(Knowledge knowledge, const Invocation& invocation);

@@ -1,6 +1,7 @@
 // Holds optimized programs against unoptimized ones, on seeded random graphs.
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
 #include <random>
 
@@ -125,9 +126,20 @@ class RandomNetwork {
   Value Dense(Value x, int64_t channels) {
     const Value weights = Parameter({channels, channels}, -0.4F, 0.4F);
     if (random_.OneIn(2)) return Apply("Einsum", {x, weights}, {{"equation", "abcd,de->abce"}});
+    if (random_.OneIn(2)) return Tensordot(x, weights);
     const Value rows = Apply("Reshape", {x, builder_.Ints({-1, channels})});
     return Apply("Reshape", {Apply("MatMul", {rows, weights}, {{"transpose_b", random_.OneIn(2)}}),
                              Apply("Shape", {x})});
+  }
+
+  Value Tensordot(Value x, Value weights) {
+    const Value zero = builder_.Int(0);
+    const Value last = builder_.Ints({x.shape().dim(3)});
+    const Value leading = Apply("GatherV2", {Apply("Shape", {x}), builder_.Ints({0, 1, 2}), zero});
+    const Value count = Apply("Prod", {leading, zero}, {{"keep_dims", true}});
+    const Value rows = Apply("Reshape", {x, Apply("ConcatV2", {count, last, zero})});
+    return Apply("Reshape",
+                 {Apply("MatMul", {rows, weights}), Apply("ConcatV2", {leading, last, zero})});
   }
 
   Value LayerNorm(Value x, int64_t channels) {
@@ -143,12 +155,11 @@ class RandomNetwork {
   Value Arithmetic(Value x, Value earlier) {
     Value other = earlier;
     if (earlier.shape() != x.shape() || random_.OneIn(3)) {
-      other = Parameter(
-          random_.Pick<Shape>({{}, {x.shape().dim(3)}, {1, 1, 1, 1}, {x.shape().dim(2), 1}}));
+      const int64_t width = std::max<int64_t>(x.shape().dim(2), 1);
+      other = Parameter(random_.Pick<Shape>({{}, {x.shape().dim(3)}, {1, 1, 1, 1}, {width, 1}}));
     }
     if (random_.OneIn(2)) std::swap(x, other);
-    return Apply(random_.Pick<const char*>({"AddV2", "AddV2", "Sub", "Mul", "Maximum"}),
-                 {x, other});
+    return Apply(random_.Pick<const char*>({"Add", "AddV2", "Sub", "Mul", "Maximum"}), {x, other});
   }
 
   Value ControlFlow(Value x) {
@@ -171,7 +182,8 @@ class RandomNetwork {
     if (random_.OneIn(2)) {
       const FunctionValue more =
           define(types, [](GraphBuilder&, const Values& in) { return Values{in[2]}; });
-      return Apply("StatelessWhile", carried, {{"cond", more}, {"body", step}});
+      return Apply("StatelessWhile", carried,
+                   {{"cond", more}, {"body", step}, {"output_shapes", shapes}});
     }
     const FunctionValue keep = define(types, [](GraphBuilder&, const Values& in) { return in; });
     return Apply("StatelessIf", {is_odd, carried[0], carried[1], carried[2]},
@@ -196,11 +208,41 @@ void ExpectClose(const Tensor& optimized, const Tensor& plain) {
   }
 }
 
-void CheckRandomGraph(Random& random) {
+// One session that optimizes and one that does not.
+class SessionPair {
+ public:
+  explicit SessionPair(const std::shared_ptr<Graph>& graph)
+      : sessions_{Session::Create(graph, {.num_threads = 2}),
+                  Session::Create(graph, {.num_threads = 1, .optimize = false})} {}
+
+  // Expects both to fail alike, or to give the same results. Returns whether they succeeded.
+  bool ExpectAlike(const Request& request, std::span<const Tensor* const> feeds) {
+    std::vector<Tensor> results[2];
+    Status statuses[2];
+    for (const int i : {0, 1}) {
+      results[i].resize(request.fetches.size());
+      statuses[i] = sessions_[i]->Run(request, feeds, results[i], {});
+    }
+    EXPECT_EQ(statuses[0].code(), statuses[1].code()) << statuses[0] << " against " << statuses[1];
+    if (!statuses[0].ok() || !statuses[1].ok()) return false;
+    for (size_t i = 0; i < results[0].size(); ++i) ExpectClose(results[0][i], results[1][i]);
+    return true;
+  }
+
+ private:
+  const std::unique_ptr<Session> sessions_[2];
+};
+
+constexpr int kRoundsPerGraph = 3;
+
+// Adds the runs that succeed to `successes`. Open heights that are added may fail to agree.
+void CheckRandomGraph(Random& random, int& successes) {
   const auto graph = std::make_shared<Graph>();
   ShapeRefiner shapes(*graph);
   GraphBuilder builder(*graph, shapes, graph->library(), "test");
-  Shape dims = {kUnknownDim, random.Between(1, 15), random.Between(1, 15), random.Between(1, 20)};
+  const bool has_open_height = random.OneIn(2);
+  Shape dims = {kUnknownDim, has_open_height ? kUnknownDim : random.Between(1, 15),
+                random.Between(1, 15), random.Between(1, 20)};
   const Value input =
       builder.Apply("Placeholder", {}, {{"dtype", DType::kFloat}, {"shape", PartialShape(dims)}});
   RandomNetwork network(builder, random);
@@ -210,38 +252,210 @@ void CheckRandomGraph(Random& random) {
   const std::vector<Output> fetches =
       GraphBuilder::Unwrap(Values{images.back(), random.Pick(images)});
 
-  const std::unique_ptr<Session> sessions[] = {
-      Session::Create(graph, {.num_threads = 2}),
-      Session::Create(graph, {.num_threads = 1, .optimize = false})};
-  // The second round has other weights and another batch size.
-  for (int round = 0; round < 2; ++round) {
+  SessionPair sessions(graph);
+  // Each round has other weights and other sizes.
+  for (int round = 0; round < kRoundsPerGraph; ++round) {
     for (const RandomNetwork::Weight& weight : network.weights()) {
       const Tensor value =
           random.Floats(shapes.ShapeOf(weight.placeholder).dims(), weight.low, weight.high);
-      for (const auto& session : sessions) {
-        ASSERT_TRUE(session
-                        ->Run({{&weight.placeholder, 1}, {}, {&weight.assign, 1}},
-                              std::array{&value}, {}, {})
-                        .ok());
-      }
+      ASSERT_TRUE(sessions.ExpectAlike({{&weight.placeholder, 1}, {}, {&weight.assign, 1}},
+                                       std::array{&value}));
     }
     dims[0] = random.Between(0, 3);
+    if (has_open_height) dims[1] = random.Between(1, 15);
     const Tensor image = random.Floats(dims, -1, 1);
-    Tensor results[2][2];
-    for (const int i : {0, 1}) {
-      const Status status = sessions[i]->Run({feeds, fetches}, std::array{&image}, results[i], {});
-      ASSERT_TRUE(status.ok()) << status;
-    }
-    for (const int i : {0, 1}) ExpectClose(results[0][i], results[1][i]);
+    const bool succeeded = sessions.ExpectAlike({feeds, fetches}, std::array{&image});
+    ASSERT_TRUE(succeeded || has_open_height);
+    successes += succeeded ? 1 : 0;
   }
 }
 
 TEST(OptimizerTest, ChangesNoResult) {
+  int successes = 0;
   for (int seed = 0; seed < kNumGraphs; ++seed) {
     SCOPED_TRACE(StrCat("seed ", seed));
     Random random(seed);
-    CheckRandomGraph(random);
+    CheckRandomGraph(random, successes);
   }
+  EXPECT_GT(successes, kNumGraphs * kRoundsPerGraph * 9 / 10);
+}
+
+// Grows a chain of tensors of rank 3 whose shapes are computed from one another's, within loops and
+// branches too. Many steps are right only for some sizes.
+class RandomReshaping {
+ public:
+  RandomReshaping(GraphBuilder& builder, Random& random, Values sources, int depth = 0)
+      : builder_(builder), random_(random), chain_(std::move(sources)), depth_(depth) {}
+
+  Value Grow(int num_steps) {
+    for (int i = 0; i < num_steps; ++i) chain_.push_back(Step(chain_.back()));
+    return chain_.back();
+  }
+
+  const std::vector<Node*>& assertions() const { return assertions_; }
+
+ private:
+  Value Int(int64_t number) { return builder_.Int(number); }
+  Value SizeOf(Value x, int axis) {
+    if (random_.OneIn(2)) return Apply("GatherV2", {Apply("Shape", {x}), Int(axis), Int(0)});
+    return builder_.ApplyAll("Unpack", 3, {Apply("Shape", {x})}, {{"num", 3}})[axis];
+  }
+
+  // Most often the size that `x` has there, by one way or another.
+  Value SizeLike(Value x, int axis) {
+    const Value size = SizeOf(random_.OneIn(4) ? random_.Pick(chain_) : x, axis);
+    switch (random_.Between(0, 9)) {
+      case 0:
+        return Apply("FloorDiv", {size * 6, Int(6)});
+      case 1:
+        return Apply("FloorDiv", {size, Int(2)}) * 2;
+      case 2:
+        return Apply("Maximum", {size - 1, size});
+      default:
+        return size;
+    }
+  }
+
+  Value Reshape(Value x, Values sizes) {
+    if (random_.OneIn(2)) sizes[random_.Between(0, static_cast<int>(sizes.size()) - 1)] = Int(-1);
+    return Apply("Reshape", {x, Apply("Pack", sizes)});
+  }
+
+  Value Step(Value x) {
+    const Value batch = SizeLike(x, 0);
+    const Value length = SizeLike(x, 1);
+    const Value four = Int(4);
+    switch (random_.Between(0, depth_ < 2 ? 12 : 10)) {
+      case 0:
+        return Reshape(Reshape(x, {batch * length, four}), {batch, length, four});
+      case 1: {
+        const Value heads = Reshape(x, {batch, length, Int(2), Int(2)});
+        return Reshape(Apply("Transpose", {heads, builder_.Ints({0, 1, 3, 2})}),
+                       {batch, length, four});
+      }
+      case 2: {
+        const Value weights = builder_.Constant(random_.Floats({4, 4}, -1, 1));
+        const Value rows = Apply("MatMul", {Reshape(x, {batch * length, four}), weights});
+        return Reshape(rows, {batch, length, four}) + random_.Pick(chain_);
+      }
+      case 3:
+        return Apply("Transpose", {x, builder_.Ints({1, 0, 2})});
+      case 4:
+        return Reshape(x, {length, batch, four});
+      case 5:
+        return Apply("ConcatV2", {x, random_.Pick(chain_), Int(random_.Between(0, 1))});
+      case 6:
+        return x * Apply("Tanh", {random_.Pick(chain_)});
+      case 7:
+        return x + Apply("Fill", {Apply("Pack", {batch, length, Int(1)}),
+                                  CastTo(SizeLike(x, random_.Between(0, 1)), DType::kFloat)});
+      case 8:
+        return Resized(x);
+      case 9:
+        if (depth_ == 0) AssertEqual(length, SizeOf(random_.Pick(chain_), 1));
+        return Apply("Tanh", {x});
+      case 10:
+        return Attention(x, random_.Pick(chain_));
+      default:
+        return ControlFlow(x);
+    }
+  }
+
+  Value Attention(Value x, Value memory) {
+    const Value order = builder_.Ints({0, 2, 1, 3});
+    const Value two = Int(2);
+    const auto heads = [&](Value y) {
+      return Apply("Transpose", {Reshape(y, {SizeOf(y, 0), SizeOf(y, 1), two, two}), order});
+    };
+    const Value scores = Apply("BatchMatMulV2", {heads(x), heads(-memory)}, {{"adj_y", true}});
+    const Value mixed =
+        Apply("BatchMatMulV2", {Apply("Tanh", {scores}), heads(Apply("Sin", {memory}))});
+    return Reshape(Apply("Transpose", {mixed, order}), {SizeOf(x, 0), SizeOf(x, 1), Int(4)});
+  }
+
+  Value Resized(Value x) {
+    const auto pairs = [&](const Shape& amounts) {
+      return builder_.Constant(IntTensor(DType::kInt32, {3, 2}, amounts));
+    };
+    switch (random_.Between(0, 4)) {
+      case 0:
+        return Apply("Pad", {x, pairs({0, 0, 1, 0, 0, 0})});
+      case 1:
+        return Apply("Tile", {x, builder_.Ints({2, 1, 1})});
+      case 2:
+        return Apply("Sum", {x, Int(random_.Between(0, 1))}, {{"keep_dims", true}});
+      case 3:
+        return Apply("GatherV2", {x, Apply("Range", {Int(0), SizeLike(x, 1), Int(1)}), Int(1)});
+      default:
+        return Apply("StridedSlice",
+                     {x, builder_.Ints({1, 1}), builder_.Ints({0, 0}), builder_.Ints({1, 1})},
+                     {{"begin_mask", random_.Between(1, 3)}, {"end_mask", 3}});
+    }
+  }
+
+  void AssertEqual(Value a, Value b) {
+    builder_.Apply("Assert", {Apply("Equal", {a, b}), a});
+    assertions_.push_back(builder_.graph().node(builder_.graph().num_nodes() - 1));
+  }
+
+  Value ControlFlow(Value x) {
+    const DType types[] = {DType::kFloat, DType::kFloat, DType::kInt32};
+    const auto grown = [&](GraphBuilder& inner, const Values& in) {
+      const Value result = RandomReshaping(inner, random_, {in[1], in[0]}, depth_ + 1).Grow(2);
+      return Values{result, in[1], in[2] - 1};
+    };
+    const auto define = [&](const auto& body) {
+      return *DefineFunction(builder_.library(), "part", types, body);
+    };
+    const Value count = Apply("FloorMod", {SizeOf(x, 1), Int(3)});
+    const Values carried = {x, random_.Pick(chain_), count};
+    if (random_.OneIn(2)) {
+      const auto more = [](GraphBuilder&, const Values& in) { return Values{in[2]}; };
+      return Apply("StatelessWhile", carried, {{"cond", define(more)}, {"body", define(grown)}});
+    }
+    return Apply("StatelessIf", {count, carried[0], carried[1], count},
+                 {{"then_branch", define(grown)},
+                  {"else_branch", define(grown)},
+                  {"Tout", TypesOf(carried)}});
+  }
+
+  GraphBuilder& builder_;
+  Random& random_;
+  Values chain_;
+  const int depth_;
+  std::vector<Node*> assertions_;
+};
+
+// The feeds may be empty, broadcast to one another, or disagree.
+TEST(OptimizerTest, KeepsTheResultsAndErrorsOfShapeArithmetic) {
+  constexpr int kRounds = 8;
+  int successes = 0;
+  for (int seed = 0; seed < kNumGraphs; ++seed) {
+    SCOPED_TRACE(StrCat("seed ", seed));
+    Random random(seed);
+    const auto graph = std::make_shared<Graph>();
+    ShapeRefiner shapes(*graph);
+    GraphBuilder builder(*graph, shapes, graph->library(), "test");
+    const AttrMap attrs = {{"dtype", DType::kFloat},
+                           {"shape", PartialShape{kUnknownDim, kUnknownDim, 4}}};
+    const Values inputs = {builder.Apply("Placeholder", {}, attrs),
+                           builder.Apply("Placeholder", {}, attrs)};
+    RandomReshaping reshaping(builder, random, inputs);
+    const Output result = GraphBuilder::Unwrap(reshaping.Grow(5));
+    ASSERT_EQ(builder.status(), OkStatus());
+    const std::vector<Output> feeds = GraphBuilder::Unwrap(inputs);
+    SessionPair sessions(graph);
+    for (int round = 0; round < kRounds; ++round) {
+      Shape dims = {random.Between(0, 4), random.Between(0, 4), 4};
+      const Tensor first = random.Floats(dims, -1, 1);
+      if (random.OneIn(3)) dims[random.Between(0, 1)] = random.Between(0, 2);
+      const Tensor second = random.Floats(dims, -1, 1);
+      const Request request = {feeds, {&result, 1}, reshaping.assertions()};
+      successes += sessions.ExpectAlike(request, std::array{&first, &second}) ? 1 : 0;
+    }
+  }
+  EXPECT_GT(successes, kNumGraphs * kRounds / 5);
+  EXPECT_LT(successes, kNumGraphs * kRounds * 9 / 10);
 }
 
 // An op that is wrongly taken for pure would be merged, hoisted or dropped.

@@ -6,7 +6,7 @@
 namespace runnel {
 namespace {
 
-bool HasConstantArguments(const Application& op) {
+bool HasConstantArguments(const MatchedOp& op) {
   return std::all_of(op.inputs.begin() + 1, op.inputs.end(),
                      [](Value input) { return input.constant().has_value(); });
 }
@@ -26,25 +26,22 @@ bool IsSpellable(const PartialShape& shape) {
 
 // These tell whether an op gives back its first input, which has the dimensions `input`.
 
-bool ReshapeIsIdle(const Application& op, const Shape& input) {
+bool BroadcastIsIdle(const MatchedOp& op, const Shape& input) {
   const std::optional<Tensor> shape = op.inputs[1].constant();
-  return shape && shape->rank() == 1 && IntsAsShape(*shape) == input && IsSpellable(input);
+  return shape && shape->rank() == 1 && IntsAsShape(*shape) == input &&
+         PartialShape(input).IsFullyKnown();
 }
 
-bool BroadcastIsIdle(const Application& op, const Shape& input) {
-  return ReshapeIsIdle(op, input) && PartialShape(input).IsFullyKnown();
-}
-
-bool TileIsIdle(const Application& op, const Shape& input) {
+bool TileIsIdle(const MatchedOp& op, const Shape& input) {
   return IsConstantOf(op.inputs[1], {input.rank()}, 1);
 }
 
-bool PadIsIdle(const Application& op, const Shape& input) {
+bool PadIsIdle(const MatchedOp& op, const Shape& input) {
   return IsConstantOf(op.inputs[1], {input.rank(), 2}, 0) &&
          (op.inputs.size() == 2 || op.inputs[2].shape().rank() == 0);
 }
 
-bool SliceIsIdle(const Application& op, const Shape& input) {
+bool SliceIsIdle(const MatchedOp& op, const Shape& input) {
   const std::optional<Tensor> size = op.inputs[2].constant();
   return IsConstantOf(op.inputs[1], {input.rank()}, 0) && size &&
          size->shape() == Shape{input.rank()} &&
@@ -52,7 +49,7 @@ bool SliceIsIdle(const Application& op, const Shape& input) {
                             [](int64_t size, int64_t dim) { return size == -1 || size == dim; });
 }
 
-bool StridedSliceIsIdle(const Application& op, const Shape& input) {
+bool StridedSliceIsIdle(const MatchedOp& op, const Shape& input) {
   const SliceMasks masks = SliceMasks::FromAttrs(*op.attrs);
   if (masks.new_axis != 0 || masks.shrink_axis != 0 || !HasConstantArguments(op)) return false;
   const Tensor begin = *op.inputs[1].constant();
@@ -67,55 +64,57 @@ bool StridedSliceIsIdle(const Application& op, const Shape& input) {
   return ResolveSubscript(longest, subscript, selection).ok() && selection.shape == longest;
 }
 
-bool EnsureShapeIsIdle(const Application& op, const Shape& input) {
+bool EnsureShapeIsIdle(const MatchedOp& op, const Shape& input) {
   const StatusOr<PartialShape> merged = MergeShapes(input, op.attr("shape").AsShape());
   return merged.ok() && merged->dims() == input;
 }
 
-template <bool (*kIsIdle)(const Application&, const Shape&)>
-void Bypass(Rewriter& rewriter, const Application& root) {
+template <bool (*kIsIdle)(const MatchedOp&, const Shape&)>
+void Bypass(Rewriter& rewriter, const MatchedOp& root) {
   const PartialShape input = root.inputs[0].shape();
   if (input.has_rank() && kIsIdle(root, input.dims())) {
     rewriter.Replace(root.outputs[0], root.inputs[0]);
   }
 }
 
-// Whether `op` changes nothing but the shape, and succeeds on every run.
-bool IsSafeReshape(const Application& op) {
-  if (op.op != "Reshape" && op.op != "Squeeze" && op.op != "ExpandDims") return false;
-  const PartialShape input = op.inputs[0].shape();
-  return HasConstantArguments(op) && op.outputs[0].shape().has_rank() &&
-         (op.op == "ExpandDims" ? input.has_rank() : input.IsFullyKnown());
-}
-
-void MergeReshapes(Rewriter& rewriter, const Application& root) {
-  const Application inner = rewriter.Producer(root.inputs[0]);
-  if (!inner || !IsSafeReshape(inner)) return;
-  const std::optional<Tensor> shape =
-      root.op == "Reshape" ? root.inputs[1].constant() : std::nullopt;
-  Value target;
-  if (shape && IsSpellable(IntsAsShape(*shape))) {
-    target = root.inputs[1];
-  } else if (IsSafeReshape(root) && IsSpellable(root.outputs[0].shape())) {
-    target = rewriter.Ints(root.outputs[0].shape().dims(), DType::kInt64);
-  } else {
-    return;
+// Takes the place of a Reshape, Squeeze or ExpandDims with nothing, or with a Reshape that skips a
+// safe one before it, or that has a constant target.
+void SimplifyReshape(Rewriter& rewriter, const MatchedOp& root) {
+  const Value output = root.outputs[0];
+  const MatchedOp inner = rewriter.Producer(root.inputs[0]);
+  const Value source = rewriter.IsSafeReshape(inner) ? inner.inputs[0] : root.inputs[0];
+  const bool is_safe = rewriter.IsSafeReshape(root);
+  for (const Value input : {root.inputs[0], source}) {
+    if (is_safe && rewriter.SameShape(input, output)) return rewriter.Replace(output, input);
   }
-  rewriter.Replace(root.outputs[0], Apply("Reshape", {inner.inputs[0], target}));
+
+  const bool skips = source != root.inputs[0];
+  if (root.op != "Reshape" && !skips) return;
+  const Value given = root.op == "Reshape" ? root.inputs[1] : Value();
+  const std::optional<Tensor> constant = given.constant();
+  Value target;
+  if (constant && IsSpellable(IntsAsShape(*constant))) {
+    target = given;
+  } else if (is_safe) {
+    const PartialShape shape = output.shape();
+    target = IsSpellable(shape) ? rewriter.Ints(shape.dims(), DType::kInt64) : given;
+  }
+  if (target && (skips || target != given))
+    rewriter.Replace(output, Apply("Reshape", {source, target}));
 }
 
-std::optional<Shape> ConstantPermutation(const Application& transpose) {
+std::optional<Shape> ConstantPermutation(const MatchedOp& transpose) {
   const std::optional<Tensor> perm = transpose.inputs[1].constant();
   if (!perm || perm->num_elements() > kMaxRank) return std::nullopt;
   StatusOr<Shape> axes = ReadPermutation(*perm, static_cast<int>(perm->num_elements()));
   return axes.ok() ? std::optional(*std::move(axes)) : std::nullopt;
 }
 
-void SimplifyTranspose(Rewriter& rewriter, const Application& root) {
+void SimplifyTranspose(Rewriter& rewriter, const MatchedOp& root) {
   const std::optional<Shape> order = ConstantPermutation(root);
   if (!order) return;
   const Value input = root.inputs[0];
-  const Application inner = rewriter.Match(input, "Transpose");
+  const MatchedOp inner = rewriter.Match(input, "Transpose");
   const std::optional<Shape> inner_order = inner ? ConstantPermutation(inner) : std::nullopt;
   if (inner_order && inner_order->rank() == order->rank()) {
     const Value both = rewriter.Ints(Permuted(*inner_order, *order));
@@ -141,11 +140,10 @@ constexpr RewriteEntry kRewrites[] = {
     {"idle_broadcast", kPhase, "BroadcastTo", Bypass<BroadcastIsIdle>},
     {"idle_ensure_shape", kPhase, "EnsureShape", Bypass<EnsureShapeIsIdle>},
     {"idle_pad", kPhase, "Pad PadV2", Bypass<PadIsIdle>},
-    {"idle_reshape", kPhase, "Reshape", Bypass<ReshapeIsIdle>},
     {"idle_slice", kPhase, "Slice", Bypass<SliceIsIdle>},
     {"idle_strided_slice", kPhase, "StridedSlice", Bypass<StridedSliceIsIdle>},
     {"idle_tile", kPhase, "Tile", Bypass<TileIsIdle>},
-    {"merge_reshapes", kPhase, "Reshape Squeeze ExpandDims", MergeReshapes},
+    {"simplify_reshape", kPhase, "Reshape Squeeze ExpandDims", SimplifyReshape},
     {"simplify_transpose", kPhase, "Transpose", SimplifyTranspose},
 };
 RN_REGISTER_REWRITES(kRewrites);

@@ -32,6 +32,7 @@ cc_test(
         "//core/runtime:session",
         "//kernels/array",
         "//kernels/control",
+        "//kernels/nn",
         "//third_party:gtest_main",
     ],
 )

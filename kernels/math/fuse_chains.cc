@@ -16,7 +16,7 @@ struct Step {
 };
 
 // Whether a bias needs no check at run time, and broadcasts as it would in a plain sum.
-bool IsPlainSum(const Application& bias_add) {
+bool IsPlainSum(const MatchedOp& bias_add) {
   const PartialShape x = bias_add.inputs[0].shape();
   return bias_add.attr("data_format").AsString() != "NCHW" && x.rank() >= 2 && x.dim(-1) >= 0 &&
          bias_add.inputs[1].shape() == PartialShape({x.dim(-1)});
@@ -45,20 +45,20 @@ std::optional<bool> BroadcastsAsGpuStep(std::string_view op, const AttrMap& attr
 
 using StepTest = std::optional<bool> (*)(std::string_view op, const AttrMap& attrs);
 
-std::optional<Step> AsStep(const Application& application, StepTest test) {
-  if (!application || application.outputs.size() != 1) return std::nullopt;
-  const bool is_sum = application.op == "BiasAdd" && IsPlainSum(application);
-  const std::string_view op = is_sum ? "AddV2" : application.op;
-  const std::optional<bool> broadcasts = test(op, *application.attrs);
+std::optional<Step> AsStep(const MatchedOp& matched, StepTest test) {
+  if (!matched || matched.outputs.size() != 1) return std::nullopt;
+  const bool is_sum = matched.op == "BiasAdd" && IsPlainSum(matched);
+  const std::string_view op = is_sum ? "AddV2" : matched.op;
+  const std::optional<bool> broadcasts = test(op, *matched.attrs);
   if (!broadcasts) return std::nullopt;
 
   // Steps broadcast, so an op that refuses to do so joins only if it surely has no need.
-  const PartialShape shape = application.outputs[0].shape();
+  const PartialShape shape = matched.outputs[0].shape();
   const auto fits = [&](Value input) { return shape.IsFullyKnown() && input.shape() == shape; };
-  if (!*broadcasts && !std::ranges::all_of(application.inputs, fits)) {
+  if (!*broadcasts && !std::ranges::all_of(matched.inputs, fits)) {
     return std::nullopt;
   }
-  return Step{{std::string(op), *application.attrs}, application.inputs, application.outputs[0]};
+  return Step{{std::string(op), *matched.attrs}, matched.inputs, matched.outputs[0]};
 }
 
 // Grows backward from its last step. A producer joins once all of its uses are inside the group,
@@ -156,7 +156,7 @@ class Group {
 };
 
 template <StepTest kTest>
-void FuseChain(Rewriter& rewriter, const Application& root) {
+void FuseChain(Rewriter& rewriter, const MatchedOp& root) {
   std::optional<Step> last = AsStep(root, kTest);
   if (!last || !last->result.shape().has_rank()) return;
   Group group(rewriter, kTest, *std::move(last));

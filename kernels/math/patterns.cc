@@ -1,4 +1,4 @@
-// Matches scalars, sums and operands in either order.
+// Matches scalars, and operands in either order.
 #include "kernels/math/patterns.h"
 
 namespace runnel::math {
@@ -11,14 +11,9 @@ std::optional<double> ScalarOf(Value value) {
   return Converted(*constant, DType::kDouble).scalar<double>();
 }
 
-bool EitherOrder(const Application& binary, FunctionRef<bool(Value a, Value b)> test) {
+bool EitherOrder(const MatchedOp& binary, FunctionRef<bool(Value a, Value b)> test) {
   return binary &&
          (test(binary.inputs[0], binary.inputs[1]) || test(binary.inputs[1], binary.inputs[0]));
-}
-
-Application MatchSum(Rewriter& rewriter, Value value) {
-  Application producer = rewriter.Producer(value);
-  return producer.op == "AddV2" || producer.op == "Add" ? producer : Application();
 }
 
 }  // namespace runnel::math

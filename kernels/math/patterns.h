@@ -12,9 +12,6 @@ namespace runnel::math {
 std::optional<double> ScalarOf(Value value);
 
 // Whether test(a, b) holds for the two inputs of `binary`, in either order. False if it is absent.
-bool EitherOrder(const Application& binary, FunctionRef<bool(Value a, Value b)> test);
-
-// The Add or AddV2 that makes `value`.
-Application MatchSum(Rewriter& rewriter, Value value);
+bool EitherOrder(const MatchedOp& binary, FunctionRef<bool(Value a, Value b)> test);
 
 }  // namespace runnel::math

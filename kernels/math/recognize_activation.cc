@@ -35,7 +35,7 @@ class Product {
   Value other() const { return others_[0]; }
 
  private:
-  bool TimesParts(const Application& producer, int depth) {
+  bool TimesParts(const MatchedOp& producer, int depth) {
     if (producer.op == "Mul" || producer.op == "Square") {
       Times(producer.inputs.back(), depth);
     } else if (producer.op == "Neg") {
@@ -59,27 +59,27 @@ class Product {
 // Whether `value` is function(coefficient * x).
 bool IsFunctionOfMultiple(Rewriter& rewriter, Value value, std::string_view function,
                           double coefficient, Value x) {
-  const Application call = rewriter.Match(value, function);
+  const MatchedOp call = rewriter.Match(value, function);
   return call && Product(rewriter, x).Times(call.inputs[0]).Is(coefficient, 1);
 }
 
 // tanh(sqrt(2 / pi) * (x + 0.044715 x^3)).
 bool IsApproximateErf(Rewriter& rewriter, Value value, Value x) {
-  const Application tanh = rewriter.Match(value, "Tanh");
+  const MatchedOp tanh = rewriter.Match(value, "Tanh");
   if (!tanh) return false;
   const Product scaled = Product(rewriter, x).Times(tanh.inputs[0]);
   return scaled.Is(std::numbers::sqrt2 * std::numbers::inv_sqrtpi, 0, 1) &&
-         EitherOrder(MatchSum(rewriter, scaled.other()), [&](Value a, Value b) {
+         EitherOrder(rewriter.Match(scaled.other(), "AddV2"), [&](Value a, Value b) {
            return a == x && Product(rewriter, x).Times(b).Is(0.044715, 3);
          });
 }
 
 // Replaces the root if it is x / 2 * (1 + erf(x / sqrt(2))), in any of the usual spellings.
-bool ReplaceGelu(Rewriter& rewriter, const Application& root, Value x) {
+bool ReplaceGelu(Rewriter& rewriter, const MatchedOp& root, Value x) {
   const Product product = Product(rewriter, x).Times(root.inputs[0]).Times(root.inputs[1]);
   if (!product.Is(0.5, 1, 1)) return false;
   constexpr double kScale = 1 / std::numbers::sqrt2;
-  const Application sum = MatchSum(rewriter, product.other());
+  const MatchedOp sum = rewriter.Match(product.other(), "AddV2");
   const bool approximate = EitherOrder(
       sum, [&](Value a, Value b) { return ScalarOf(a) == 1 && IsApproximateErf(rewriter, b, x); });
   const bool exact =
@@ -93,7 +93,7 @@ bool ReplaceGelu(Rewriter& rewriter, const Application& root, Value x) {
 }
 
 // Of the three factors, x is an input of the root or of a product just before it.
-void RecognizeGelu(Rewriter& rewriter, const Application& root) {
+void RecognizeGelu(Rewriter& rewriter, const MatchedOp& root) {
   if (root.outputs[0].type() != DType::kFloat) return;
   for (const Value& input : root.inputs) {
     if (ReplaceGelu(rewriter, root, input)) return;
@@ -103,7 +103,7 @@ void RecognizeGelu(Rewriter& rewriter, const Application& root) {
   }
 }
 
-void RecognizeSwish(Rewriter& rewriter, const Application& root) {
+void RecognizeSwish(Rewriter& rewriter, const MatchedOp& root) {
   if (root.outputs[0].type() != DType::kFloat) return;
   EitherOrder(root, [&](Value x, Value gate) {
     if (rewriter.UseCount(gate) != 1 || !IsFunctionOfMultiple(rewriter, gate, "Sigmoid", 1, x)) {
@@ -115,7 +115,7 @@ void RecognizeSwish(Rewriter& rewriter, const Application& root) {
 }
 
 constexpr RewriteEntry kRewrites[] = {
-    {"recognize_gelu", RewritePhase::kRecognize, "Mul", RecognizeGelu},
+    {"recognize_gelu", RewritePhase::kRecognize, "Mul", RecognizeGelu, kOnAllDevices, 1},
     {"recognize_swish", RewritePhase::kRecognize, "Mul", RecognizeSwish},
 };
 RN_REGISTER_REWRITES(kRewrites);

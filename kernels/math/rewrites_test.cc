@@ -151,6 +151,64 @@ TEST(RecognizeTest, LayerNorm) {
   }
 }
 
+TEST(RecognizeTest, LayerNormInOtherSpellings) {
+  Formulas f;
+  const Value x = f.Feed({2, 5, 19}, {kUnknownDim, kUnknownDim, 19});
+  const Value scale = f.Constant({19});
+  const Value offset = f.Constant({19});
+  const Value last = x.builder->Int(-1);
+  const Value mean = Apply("Sum", {x, last}, {{"keep_dims", true}}) / 19;
+  const Value centred = x - mean;
+  const Value moments = MeanAlong(x * x, 2) - Call("Square", mean);
+  const Value squares = Call("ExpandDims", Call("Mean", centred * centred, last), last);
+  for (const Value variance : {moments, Call("Maximum", ScalarLike(x, 0), moments), squares}) {
+    const Value shifted = Call("Add", variance, ScalarLike(x, 1e-3));
+    const Value deviation = Call("Sqrt", shifted);
+    for (const Value normal :
+         {centred * Call("Rsqrt", shifted) * scale + offset, scale * centred / deviation + offset,
+          Call("BiasAdd", centred * (1 / deviation), offset), centred * (scale / deviation),
+          offset + centred * scale * Power(shifted, -0.5)}) {
+      EXPECT_THAT(f.OpsFor({normal}), ElementsAre("_LayerNorm"));
+    }
+  }
+
+  const Value normal = centred * Call("Rsqrt", moments + 1e-3);
+  EXPECT_THAT(f.OpsFor({(normal + offset) * scale}), ElementsAre("_LayerNorm", "Mul"));
+  EXPECT_THAT(f.OpsFor({normal * scale * offset}), ElementsAre("_LayerNorm", "Mul"));
+  EXPECT_THAT(f.OpsFor({centred * Call("Rsqrt", MeanAlong(x * x, 2) + 1e-3)}),
+              Not(Contains("_LayerNorm")));
+}
+
+// As Keras 2 writes it, unless epsilon is tiny.
+Value LayerNormAsBatchNorm(Value x, double scale) {
+  Builder& builder = *x.builder;
+  const Value shape = Call("Shape", x);
+  const std::vector<Value> sizes = builder.ApplyAll("Unpack", 3, {shape}, {{"num", 3}});
+  const Value rows = sizes[0] * sizes[1];
+  const Value one = builder.Int(1);
+  const Value image = Call("Reshape", x, Apply("Pack", {one, rows, sizes[2], one}));
+  const auto filled = [&](double number) {
+    return Call("Fill", Apply("Pack", {rows}), ScalarLike(x, number));
+  };
+  const Value none = builder.Constant(Tensor(DType::kFloat, {0}));
+  return Call("Reshape",
+              Apply("FusedBatchNormV3", {image, filled(scale), filled(0), none, none},
+                    {{"data_format", "NCHW"}, {"epsilon", 1e-3F}}),
+              shape);
+}
+
+TEST(RecognizeTest, LayerNormAsBatchNorm) {
+  for (const PartialShape& declared :
+       {PartialShape{kUnknownDim, kUnknownDim, 9}, PartialShape{kUnknownDim, 150, 9},
+        PartialShape{2, 150, 9}}) {
+    Formulas f;
+    const Value x = f.Feed({2, 150, 9}, declared);
+    EXPECT_THAT(f.OpsFor({LayerNormAsBatchNorm(x, 1) * f.Constant({9}) + f.Constant({9})}),
+                ElementsAre("_LayerNorm"));
+    EXPECT_THAT(f.OpsFor({LayerNormAsBatchNorm(x, 2)}), Not(Contains("_LayerNorm")));
+  }
+}
+
 TEST(FuseChainsTest, TakesMixedTypesAndBiases) {
   Formulas f;
   const Value x = Call("BiasAdd", f.Feed({70, 33}), f.Feed({33}));

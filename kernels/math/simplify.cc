@@ -9,7 +9,7 @@ namespace runnel::math {
 namespace {
 
 // x * 1, 1 * x, x / 1 and x - 0. A sum with zero is kept, since it changes the sign of -0.
-void DropNeutralOperand(Rewriter& rewriter, const Application& root) {
+void DropNeutralOperand(Rewriter& rewriter, const MatchedOp& root) {
   const std::optional<double> right = ScalarOf(root.inputs[1]);
   if (right == (root.op == "Sub" ? 0 : 1) && !std::signbit(*right)) {
     rewriter.Replace(root.outputs[0], root.inputs[0]);
@@ -18,14 +18,14 @@ void DropNeutralOperand(Rewriter& rewriter, const Application& root) {
   }
 }
 
-void DropCastToSameType(Rewriter& rewriter, const Application& root) {
+void DropCastToSameType(Rewriter& rewriter, const MatchedOp& root) {
   if (root.inputs[0].type() == root.outputs[0].type()) {
     rewriter.Replace(root.outputs[0], root.inputs[0]);
   }
 }
 
 // The narrow floating types are left alone, as each product would round.
-void ExpandSmallPower(Rewriter& rewriter, const Application& root) {
+void ExpandSmallPower(Rewriter& rewriter, const MatchedOp& root) {
   const Value x = root.inputs[0];
   if (!kFloatAndDouble.contains(x.type())) return;
   const std::optional<double> exponent = ScalarOf(root.inputs[1]);

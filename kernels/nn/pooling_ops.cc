@@ -150,8 +150,8 @@ void AvgPoolGradGradient(GradientContext& context) {
 }
 
 // Pad, then pooling without padding: the pooling supplies the zeros, and the copy is spared.
-void FoldPadIntoPooling(Rewriter& rewriter, const Application& pool) {
-  const Application pad = rewriter.MatchSoleUse(pool.inputs[0], "Pad");
+void FoldPadIntoPooling(Rewriter& rewriter, const MatchedOp& pool) {
+  const MatchedOp pad = rewriter.MatchSoleUse(pool.inputs[0], "Pad");
   if (!pad || pool.attr("padding").AsString() != "VALID" ||
       pool.attr("data_format").AsString() != "NHWC" || pool.inputs[0].type() != DType::kFloat) {
     return;

@@ -76,10 +76,9 @@ struct Term {
 };
 
 // The work of one run, on inputs that are not empty.
-class Contraction {
+class EinsumRun {
  public:
-  Contraction(const LabeledEquation& equation, DType type, BatchMultiplier multiply,
-              ThreadPool& pool)
+  EinsumRun(const LabeledEquation& equation, DType type, BatchMultiplier multiply, ThreadPool& pool)
       : equation_(equation),
         type_(type),
         multiply_(multiply),
@@ -219,9 +218,8 @@ class Einsum : public Kernel {
       const Tensor& input = context.input(i);
       return Term{input, LabelStrides(equation.inputs[i], input.shape(), equation.sizes.rank())};
     };
-    const Contraction contraction(equation, first.dtype(), multiply_, context.threads());
-    RN_ASSIGN_OR_RETURN(context.output(0),
-                        count == 1 ? contraction.Of(term(0)) : contraction.Of(term(0), term(1)));
+    const EinsumRun run(equation, first.dtype(), multiply_, context.threads());
+    RN_ASSIGN_OR_RETURN(context.output(0), count == 1 ? run.Of(term(0)) : run.Of(term(0), term(1)));
     return OkStatus();
   }
 

@@ -24,7 +24,7 @@ class Absorber {
   Absorber(Rewriter& rewriter, Value value, int uses = 1) : rewriter_(rewriter) {
     if (!kFloatTypes.contains(value.type()) || rewriter.UseCount(value) != uses) return;
     shape_ = value.shape();
-    if (Application view = rewriter.Producer(value);
+    if (MatchedOp view = rewriter.Producer(value);
         view.op == "Reshape" || view.op == "Squeeze" || view.op == "ExpandDims") {
       value = view.inputs[0];
       view_ = std::move(view);
@@ -126,7 +126,7 @@ class Absorber {
     return true;
   }
 
-  void Commit(const Application& root) {
+  void Commit(const MatchedOp& root) {
     if (has_new_steps_) fusion_.FoldSteps(rewriter_, /*may_decline=*/false);
     Value result = fusion_.Apply(rewriter_);
     if (view_) {
@@ -164,11 +164,16 @@ class Absorber {
           i > column_shape_.rank() && own != 1 && other != 1 && (own < 0 || other < 0);
       if (own != other && !may_differ) return false;
     }
-    return !view_ || (shape.IsFullyKnown() && shape_.IsFullyKnown() && fused_shape_.IsFullyKnown());
+    if (!view_ || (shape.IsFullyKnown() && shape_.IsFullyKnown() && fused_shape_.IsFullyKnown()))
+      return true;
+    // The term is reshaped with a -1 for the open dimension.
+    const Shape& fused = fused_shape_.dims();
+    return std::ranges::count(fused, kUnknownDim) == 1 && std::ranges::count(fused, 0) == 0 &&
+           rewriter_.IsSafeReshape(view_) && rewriter_.SameShape(term, view_.outputs[0]);
   }
 
   Rewriter& rewriter_;
-  Application view_;
+  MatchedOp view_;
   Fusion fusion_;
   bool has_new_steps_ = false;  // The fusion's scales and bias are out of date.
   PartialShape fused_shape_;
@@ -176,7 +181,7 @@ class Absorber {
   Shape column_shape_;  // The last axes of that, if some are exactly the columns.
 };
 
-void AbsorbAddition(Rewriter& rewriter, const Application& root) {
+void AbsorbAddition(Rewriter& rewriter, const MatchedOp& root) {
   // The later operand is the more likely to be just computed, and its input to be in the cache.
   for (const int i : {1, 0}) {
     Absorber absorber(rewriter, root.inputs[i]);
@@ -184,7 +189,7 @@ void AbsorbAddition(Rewriter& rewriter, const Application& root) {
   }
 }
 
-void AbsorbBias(Rewriter& rewriter, const Application& root) {
+void AbsorbBias(Rewriter& rewriter, const MatchedOp& root) {
   Absorber absorber(rewriter, root.inputs[0]);
   if (!absorber || absorber.rank() < 2 || absorber.last_dim() < 0) return;
   const bool is_last = root.attr("data_format").AsString() != "NCHW" || absorber.rank() == 2;
@@ -192,14 +197,14 @@ void AbsorbBias(Rewriter& rewriter, const Application& root) {
   if (is_last && fits && absorber.Add(root.inputs[1])) absorber.Commit(root);
 }
 
-void AbsorbSubtraction(Rewriter& rewriter, const Application& root) {
+void AbsorbSubtraction(Rewriter& rewriter, const MatchedOp& root) {
   Absorber absorber(rewriter, root.inputs[0]);
   if (absorber && absorber.IsInvariantPerColumn(root.inputs[1]) && absorber.Add(-root.inputs[1])) {
     absorber.Commit(root);
   }
 }
 
-void AbsorbScale(Rewriter& rewriter, const Application& root) {
+void AbsorbScale(Rewriter& rewriter, const MatchedOp& root) {
   const bool divides = root.op != "Mul";
   for (int i = 0; i < (divides ? 1 : 2); ++i) {
     Absorber absorber(rewriter, root.inputs[i]);
@@ -210,7 +215,7 @@ void AbsorbScale(Rewriter& rewriter, const Application& root) {
   }
 }
 
-void AbsorbBatchNorm(Rewriter& rewriter, const Application& root) {
+void AbsorbBatchNorm(Rewriter& rewriter, const MatchedOp& root) {
   if (root.attr("is_training").AsBool() || root.attr("data_format").AsString() != "NHWC") return;
   Absorber absorber(rewriter, root.inputs[0]);
   if (!absorber || absorber.rank() != 4 || !absorber.CanTakeStep()) return;
@@ -240,7 +245,7 @@ std::optional<float> ConstantScalar(Value value) {
   return Converted(*tensor, DType::kFloat).scalar<float>();
 }
 
-std::optional<simd::Epilogue> ActivationOf(const Application& root) {
+std::optional<simd::Epilogue> ActivationOf(const MatchedOp& root) {
   const auto clamp = [](float low, float high) {
     return simd::Epilogue{.activation = Activation::kClamp, .low = low, .high = high};
   };
@@ -263,7 +268,7 @@ std::optional<simd::Epilogue> ActivationOf(const Application& root) {
   return root.op == "Maximum" ? clamp(*bound, kInfinity) : clamp(-kInfinity, *bound);
 }
 
-void AbsorbActivation(Rewriter& rewriter, const Application& root) {
+void AbsorbActivation(Rewriter& rewriter, const MatchedOp& root) {
   Absorber absorber(rewriter, root.inputs[0]);
   if (!absorber) return;
   const std::optional<simd::Epilogue> activation = ActivationOf(root);
@@ -281,12 +286,12 @@ struct NegativePart {
 std::optional<NegativePart> MatchNegativePart(Rewriter& rewriter, Value value, Value x) {
   constexpr int kMaxSteps = 6;
   const auto is_applied_to_x = [&](Value operand, std::string_view op) {
-    const Application unary = rewriter.MatchSoleUse(operand, op);
+    const MatchedOp unary = rewriter.MatchSoleUse(operand, op);
     return unary && unary.inputs[0] == x;
   };
   NegativePart part;
   for (int step = 0; step < kMaxSteps && rewriter.UseCount(value) == 1; ++step) {
-    const Application producer = rewriter.Producer(value);
+    const MatchedOp producer = rewriter.Producer(value);
     const std::vector<Value>& inputs = producer.inputs;
     if (producer.op == "Neg") {
       part.scale = -part.scale;
@@ -309,8 +314,8 @@ std::optional<NegativePart> MatchNegativePart(Rewriter& rewriter, Value value, V
 }
 
 // Relu(x) plus or minus a multiple of its negative part.
-void AbsorbPrelu(Rewriter& rewriter, const Application& root) {
-  const Application relu = rewriter.MatchSoleUse(root.inputs[0], "Relu");
+void AbsorbPrelu(Rewriter& rewriter, const MatchedOp& root) {
+  const MatchedOp relu = rewriter.MatchSoleUse(root.inputs[0], "Relu");
   if (!relu) return;
   const std::optional<NegativePart> part =
       MatchNegativePart(rewriter, root.inputs[1], relu.inputs[0]);
@@ -322,15 +327,15 @@ void AbsorbPrelu(Rewriter& rewriter, const Application& root) {
 
 // The other factor of `product`, if that is a Mul of `x` with no other users.
 Value FactorOf(Rewriter& rewriter, Value product, Value x) {
-  const Application multiply = rewriter.MatchSoleUse(product, "Mul");
+  const MatchedOp multiply = rewriter.MatchSoleUse(product, "Mul");
   if (!multiply || (multiply.inputs[0] != x && multiply.inputs[1] != x)) return {};
   return multiply.inputs[multiply.inputs[0] == x ? 1 : 0];
 }
 
 // Select(x > 0, x, slopes * x).
-void AbsorbSelectedPrelu(Rewriter& rewriter, const Application& root) {
+void AbsorbSelectedPrelu(Rewriter& rewriter, const MatchedOp& root) {
   const Value x = root.inputs[1];
-  const Application test = rewriter.MatchSoleUse(root.inputs[0], "Greater");
+  const MatchedOp test = rewriter.MatchSoleUse(root.inputs[0], "Greater");
   if (!test || test.inputs[0] != x || ConstantScalar(test.inputs[1]) != 0.0F) return;
   const Value slopes = FactorOf(rewriter, root.inputs[2], x);
   Absorber absorber(rewriter, x, 3);
@@ -338,7 +343,7 @@ void AbsorbSelectedPrelu(Rewriter& rewriter, const Application& root) {
 }
 
 // Maximum(x, slope * x), for a slope between 0 and 1.
-void AbsorbLeakyMaximum(Rewriter& rewriter, const Application& root) {
+void AbsorbLeakyMaximum(Rewriter& rewriter, const MatchedOp& root) {
   for (const int i : {0, 1}) {
     const Value x = root.inputs[i];
     const float slope = ConstantScalar(FactorOf(rewriter, root.inputs[1 - i], x)).value_or(0);
@@ -353,13 +358,13 @@ void AbsorbLeakyMaximum(Rewriter& rewriter, const Application& root) {
 constexpr RewriteEntry kRewrites[] = {
     {"absorb_activation", RewritePhase::kFuse,
      "Relu Relu6 LeakyRelu Sigmoid Tanh _Swish _Gelu Maximum Minimum", AbsorbActivation},
-    {"absorb_addition", RewritePhase::kFuse, "Add AddV2", AbsorbAddition},
+    {"absorb_addition", RewritePhase::kFuse, "AddV2", AbsorbAddition, kOnAllDevices, 1},
     {"absorb_batch_norm", RewritePhase::kFuse, "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3",
      AbsorbBatchNorm},
     {"absorb_bias", RewritePhase::kFuse, "BiasAdd BiasAddV1", AbsorbBias},
-    {"absorb_leaky_maximum", RewritePhase::kFuse, "Maximum", AbsorbLeakyMaximum},
+    {"absorb_leaky_maximum", RewritePhase::kFuse, "Maximum", AbsorbLeakyMaximum, kOnAllDevices, -1},
     {"absorb_selected_prelu", RewritePhase::kFuse, "Select SelectV2", AbsorbSelectedPrelu},
-    {"absorb_prelu", RewritePhase::kFuse, "Add AddV2 Sub", AbsorbPrelu},
+    {"absorb_prelu", RewritePhase::kFuse, "AddV2 Sub", AbsorbPrelu, kOnAllDevices, -1},
     {"absorb_scale", RewritePhase::kFuse, "Mul RealDiv", AbsorbScale},
     {"absorb_subtraction", RewritePhase::kFuse, "Sub", AbsorbSubtraction},
 };

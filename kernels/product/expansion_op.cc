@@ -106,13 +106,13 @@ constexpr OpEntry kOps[] = {
 RN_REGISTER_OPS(kOps);
 
 // Whether a _FusedConvolution has prepared weights, a bias and no other extras.
-bool HasJustWeightsAndBias(const Application& convolution) {
+bool HasJustWeightsAndBias(const MatchedOp& convolution) {
   return convolution && convolution.inputs.size() == 3 && convolution.attr("has_bias").AsBool() &&
          convolution.inputs[1].type() == DType::kVariant;
 }
 
-void MergeExpansion(Rewriter& rewriter, const Application& root) {
-  const Application pointwise = rewriter.MatchSoleUse(root.inputs[0], "_FusedConvolution");
+void MergeExpansion(Rewriter& rewriter, const MatchedOp& root) {
+  const MatchedOp pointwise = rewriter.MatchSoleUse(root.inputs[0], "_FusedConvolution");
   if (!HasJustWeightsAndBias(root) || !HasJustWeightsAndBias(pointwise)) return;
   const PartialShape x = pointwise.inputs[0].shape();
   const PartialShape& filter = root.attr("filter_shape").AsShape();
@@ -135,7 +135,8 @@ void MergeExpansion(Rewriter& rewriter, const Application& root) {
 }
 
 constexpr RewriteEntry kRewrites[] = {
-    {"merge_expansion", RewritePhase::kLower, "_FusedConvolution", MergeExpansion},
+    {"merge_expansion", RewritePhase::kLower, "_FusedConvolution", MergeExpansion, kOnAllDevices,
+     -1},
 };
 RN_REGISTER_REWRITES(kRewrites);
 

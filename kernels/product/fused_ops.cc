@@ -318,7 +318,7 @@ constexpr OpEntry kOps[] = {
 };
 RN_REGISTER_OPS(kOps);
 
-void HoistWeights(Rewriter& rewriter, const Application& root) {
+void HoistWeights(Rewriter& rewriter, const MatchedOp& root) {
   Fusion fusion = Fusion::Of(root);
   if (!fusion || !rewriter.IsInvariant(fusion.weights)) return;
   const Value declined =
@@ -393,24 +393,24 @@ simd::Epilogue ReadActivation(const AttrMap& attrs, std::string_view prefix) {
           .slope = attr("slope").AsFloat()};
 }
 
-Fusion Fusion::Of(const Application& application) {
-  if (application.op != "_FusedProduct" && application.op != "_FusedConvolution") return {};
-  const std::vector<Value>& inputs = application.inputs;
-  const Extras extras(*application.attrs);
+Fusion Fusion::Of(const MatchedOp& matched) {
+  if (matched.op != "_FusedProduct" && matched.op != "_FusedConvolution") return {};
+  const std::vector<Value>& inputs = matched.inputs;
+  const Extras extras(*matched.attrs);
   if (extras.num_inputs != std::ssize(inputs) || inputs[1].type() != inputs[0].type()) return {};
   const auto extra = [&](int index) { return index == 0 ? Value() : inputs[index]; };
-  return {.op = application.op,
-          .attrs = *application.attrs,
+  return {.op = matched.op,
+          .attrs = *matched.attrs,
           .x = inputs[0],
           .weights = inputs[1],
           .scales = extra(extras.scales),
           .bias = extra(extras.bias),
           .residual = extra(extras.residual),
           .slopes = extra(extras.slopes),
-          .steps = application.attr("steps").AsString(),
+          .steps = matched.attr("steps").AsString(),
           .operands = {extras.operands == 0 ? inputs.end() : inputs.begin() + extras.operands,
                        inputs.end()},
-          .epilogue = ReadActivation(*application.attrs)};
+          .epilogue = ReadActivation(*matched.attrs)};
 }
 
 Fusion Fusion::Product(Value x, Value weights, int depth_rank, bool transposed) {

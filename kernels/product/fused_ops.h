@@ -65,8 +65,8 @@ Status ReadRow(KernelContext& context, int index, int64_t columns, const float*&
 
 // One use of these ops, taken apart. An optional value is absent if false.
 struct Fusion {
-  // False if `application` is of another op.
-  static Fusion Of(const Application& application);
+  // False if `matched` is of another op.
+  static Fusion Of(const MatchedOp& matched);
 
   // Multiplies the last `depth_rank` axes of `x` by the first of `weights`, or by the last if they
   // are a `transposed` matrix. The shape of `weights` must be known.

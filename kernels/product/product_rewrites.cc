@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/op/rewrite.h"
+#include "kernels/product/contraction.h"
 #include "kernels/product/convolution_spec.h"
-#include "kernels/product/einsum_equation.h"
 #include "kernels/product/fused_ops.h"
 
 namespace runnel {
@@ -26,13 +26,13 @@ bool ArePaddings(const std::optional<std::vector<int64_t>>& amounts) {
          std::ranges::all_of(*amounts, [](int64_t n) { return n >= 0 && n <= INT32_MAX; });
 }
 
-bool HasChannelsLast(const Application& convolution) {
+bool HasChannelsLast(const MatchedOp& convolution) {
   return convolution.attr("data_format").AsString() == "NHWC";
 }
 
 // Conv(Pad(x)) pads as it goes.
-void FoldPadding(Rewriter& rewriter, const Application& root) {
-  const Application pad = rewriter.Match(root.inputs[0], "Pad");
+void FoldPadding(Rewriter& rewriter, const MatchedOp& root) {
+  const MatchedOp pad = rewriter.Match(root.inputs[0], "Pad");
   if (!pad || !HasChannelsLast(root) || root.attr("padding").AsString() != "VALID" ||
       root.attr("explicit_paddings").list_size() != 0) {
     return;
@@ -49,8 +49,8 @@ void FoldPadding(Rewriter& rewriter, const Application& root) {
 }
 
 // BatchToSpaceND(Conv(SpaceToBatchND(x))) is how older graphs spell a dilated convolution.
-void FoldDilation(Rewriter& rewriter, const Application& root) {
-  Application convolution = rewriter.MatchSoleUse(root.inputs[0], "Conv2D");
+void FoldDilation(Rewriter& rewriter, const MatchedOp& root) {
+  MatchedOp convolution = rewriter.MatchSoleUse(root.inputs[0], "Conv2D");
   if (!convolution) convolution = rewriter.MatchSoleUse(root.inputs[0], "DepthwiseConv2dNative");
   const AttrValue ones = std::vector<int64_t>(4, 1);
   if (!convolution || !HasChannelsLast(convolution) ||
@@ -58,7 +58,7 @@ void FoldDilation(Rewriter& rewriter, const Application& root) {
       convolution.attr("dilations") != ones) {
     return;
   }
-  const Application split = rewriter.Match(convolution.inputs[0], "SpaceToBatchND");
+  const MatchedOp split = rewriter.Match(convolution.inputs[0], "SpaceToBatchND");
   // With known sizes, whatever the three ops would refuse can be seen now.
   if (!split || root.outputs[0].shape().dim(1) <= 0 || root.outputs[0].shape().dim(2) <= 0) return;
   const PartialShape batched = split.outputs[0].shape();
@@ -81,15 +81,15 @@ void FoldDilation(Rewriter& rewriter, const Application& root) {
                    rewriter.Apply(convolution.op, {split.inputs[0], convolution.inputs[1]}, attrs));
 }
 
-std::string_view TransposeAttr(const Application& product, int operand) {
+std::string_view TransposeAttr(const MatchedOp& product, int operand) {
   if (product.op == "MatMul") return operand == 0 ? "transpose_a" : "transpose_b";
   return operand == 0 ? "adj_x" : "adj_y";
 }
 
 // A product reads a transposed operand in place.
-void FoldTranspose(Rewriter& rewriter, const Application& root) {
+void FoldTranspose(Rewriter& rewriter, const MatchedOp& root) {
   for (int i = 0; i < 2; ++i) {
-    const Application transpose = rewriter.Match(root.inputs[i], "Transpose");
+    const MatchedOp transpose = rewriter.Match(root.inputs[i], "Transpose");
     const int rank = root.inputs[i].shape().rank();
     if (!transpose || rank < 2 || kComplexTypes.contains(root.inputs[i].type())) continue;
     std::vector<int64_t> swap(rank);
@@ -106,8 +106,8 @@ void FoldTranspose(Rewriter& rewriter, const Application& root) {
 
 // A recurrent layer multiplies one item of a list in each step of its loop. With so few rows the
 // time goes on reading the weights, so all the items are multiplied at once, before the loop.
-void MultiplyWholeList(Rewriter& rewriter, const Application& root) {
-  const Application item = rewriter.Match(root.inputs[0], "TensorListGetItem");
+void MultiplyWholeList(Rewriter& rewriter, const MatchedOp& root) {
+  const MatchedOp item = rewriter.Match(root.inputs[0], "TensorListGetItem");
   const PartialShape shape = root.inputs[0].shape();
   const Value weights = root.inputs[1];
   if (!item || !rewriter.IsInvariant(item.inputs[0]) || !rewriter.IsInvariant(weights) ||
@@ -129,53 +129,44 @@ void MultiplyWholeList(Rewriter& rewriter, const Application& root) {
 
 // Whether the root's second input can serve as weights. If the first input is invariant, the
 // whole op may be hoisted, which taking in its neighbours would prevent.
-bool HasWeights(Rewriter& rewriter, const Application& root) {
+bool HasWeights(Rewriter& rewriter, const MatchedOp& root) {
   const DType type = root.outputs[0].type();
   return root.inputs.size() == 2 && root.inputs[0].type() == type &&
          root.inputs[1].type() == type && root.inputs[1].shape().num_elements() > 0 &&
          !rewriter.IsInvariant(root.inputs[0]);
 }
 
-void FuseProduct(Rewriter& rewriter, const Application& root) {
-  if (!HasWeights(rewriter, root) || root.attr(TransposeAttr(root, 0)).AsBool()) return;
-  const Value x = root.inputs[0];
-  const Value weights = root.inputs[1];
-  const bool broadcasts = root.op == "BatchMatMulV2" || root.op == "BatchMatMulV3";
-  const int rank = x.shape().rank();
-  if (weights.shape().rank() != 2 || rank < 2 || (rank > 2 && !broadcasts)) return;
-  const bool transposed = root.attr(TransposeAttr(root, 1)).AsBool();
-  rewriter.Replace(root.outputs[0], Fusion::Product(x, weights, 1, transposed).Apply(rewriter));
-}
-
 // Takes equations such as "abc,cde->abde", in which the last axes of the first input meet the first
-// axes of the second.
-void FuseEinsum(Rewriter& rewriter, const Application& root) {
-  if (!HasWeights(rewriter, root)) return;
-  const auto equation = EinsumEquation::Parse(root.attr("equation").AsString(), 2);
-  if (!equation.ok()) return;
-  const std::string_view left = equation->inputs[0];
-  const std::string_view right = equation->inputs[1];
-  if (right.empty() || right.find(EinsumEquation::kEllipsis) != std::string_view::npos) return;
+// axes of the second, and those in which the second is a transposed matrix.
+void FuseProduct(Rewriter& rewriter, const MatchedOp& root) {
+  const std::optional<Contraction> product = Contraction::Of(root);
+  if (!product || !HasWeights(rewriter, root)) return;
+  const PartialShape x = product->left.shape();
+  const PartialShape shapes[] = {x, product->right.shape()};
+  if (!x.has_rank() || !LabeledEquation::Bind(product->equation, shapes).ok()) return;
+  const std::string& left = product->equation.inputs[0];
+  std::string right = product->equation.inputs[1];
+  std::erase(right, EinsumEquation::kEllipsis);
+  if (left.empty() || right.empty() || std::ssize(right) != shapes[1].rank()) return;
+  const bool transposed = right.size() == 2 && right[1] == left.back() && !left.ends_with(right);
+  if (transposed) std::ranges::reverse(right);
+
   const size_t row_rank = left.find(right[0]);
-  if (row_rank == std::string_view::npos || !right.starts_with(left.substr(row_rank))) return;
+  if (row_rank == std::string::npos || !right.starts_with(left.substr(row_rank))) return;
   const auto depth_rank = static_cast<int>(left.size() - row_rank);
   std::string letters = StrCat(left, right.substr(depth_rank));
   std::ranges::sort(letters);
-  if (std::ranges::adjacent_find(letters) != letters.end() ||
-      equation->output != StrCat(left.substr(0, row_rank), right.substr(depth_rank))) {
+  if (std::ranges::adjacent_find(letters) != letters.end() || (transposed && depth_rank != 1) ||
+      product->equation.output != StrCat(left.substr(0, row_rank), right.substr(depth_rank))) {
     return;
   }
-  const PartialShape x = root.inputs[0].shape();
-  const PartialShape shapes[] = {x, root.inputs[1].shape()};
-  if (!x.has_rank() || !LabeledEquation::Bind(*equation, shapes).ok()) return;
   // The fused op checks only the product of the dimensions that it sums over.
   if (depth_rank > 1 && !PartialShape(x.dims().Slice(x.rank() - depth_rank)).IsFullyKnown()) return;
-  rewriter.Replace(
-      root.outputs[0],
-      Fusion::Product(root.inputs[0], root.inputs[1], depth_rank, false).Apply(rewriter));
+  const Fusion fusion = Fusion::Product(product->left, product->right, depth_rank, transposed);
+  rewriter.Replace(root.outputs[0], fusion.Apply(rewriter));
 }
 
-void FuseConvolution(Rewriter& rewriter, const Application& root) {
+void FuseConvolution(Rewriter& rewriter, const MatchedOp& root) {
   if (!HasWeights(rewriter, root) || !HasChannelsLast(root)) return;
   const bool depthwise = root.op != "Conv2D";
   const auto spec = ConvolutionSpec::Read(
@@ -190,15 +181,15 @@ void FuseConvolution(Rewriter& rewriter, const Application& root) {
       Fusion::Convolution(root.inputs[0], root.inputs[1], *root.attrs, depthwise).Apply(rewriter));
 }
 
-using Rule = void (*)(Rewriter& rewriter, const Application& root);
+using Rule = void (*)(Rewriter& rewriter, const MatchedOp& root);
 
 template <Rule kRule>
-void OfFloat(Rewriter& rewriter, const Application& root) {
+void OfFloat(Rewriter& rewriter, const MatchedOp& root) {
   if (root.outputs[0].type() == DType::kFloat) kRule(rewriter, root);
 }
 
 template <Rule kRule>
-void OfNarrowFloat(Rewriter& rewriter, const Application& root) {
+void OfNarrowFloat(Rewriter& rewriter, const MatchedOp& root) {
   if (kHalfTypes.contains(root.outputs[0].type())) kRule(rewriter, root);
 }
 
@@ -208,15 +199,16 @@ constexpr std::string_view kConvolutions = "Conv2D DepthwiseConv2dNative";
 constexpr RewriteEntry kRewrites[] = {
     {"fold_padding_into_convolution", RewritePhase::kRecognize, kConvolutions, FoldPadding},
     {"fold_dilation_into_convolution", RewritePhase::kRecognize, "BatchToSpaceND", FoldDilation},
-    {"fold_transpose_into_product", RewritePhase::kRecognize, kProducts, FoldTranspose},
-    {"multiply_whole_list", RewritePhase::kRecognize, "MatMul", MultiplyWholeList},
-    {"fuse_product", RewritePhase::kFuse, kProducts, OfFloat<FuseProduct>},
-    {"fuse_einsum", RewritePhase::kFuse, "Einsum", OfFloat<FuseEinsum>},
+    {"fold_transpose_into_product", RewritePhase::kRecognize, kProducts, FoldTranspose,
+     kOnAllDevices, 2},
+    {"multiply_whole_list", RewritePhase::kRecognize, "MatMul", MultiplyWholeList, kOnAllDevices,
+     1},
+    {"fuse_product", RewritePhase::kFuse, kContractionOps, OfFloat<FuseProduct>},
     {"fuse_convolution", RewritePhase::kFuse, kConvolutions, OfFloat<FuseConvolution>},
-    {"fuse_narrow_product", RewritePhase::kFuse, kProducts, OfNarrowFloat<FuseProduct>, "GPU"},
-    {"fuse_narrow_einsum", RewritePhase::kFuse, "Einsum", OfNarrowFloat<FuseEinsum>, "GPU"},
+    {"fuse_narrow_product", RewritePhase::kFuse, kContractionOps, OfNarrowFloat<FuseProduct>, "GPU",
+     1},
     {"fuse_narrow_convolution", RewritePhase::kFuse, kConvolutions, OfNarrowFloat<FuseConvolution>,
-     "GPU"},
+     "GPU", 1},
 };
 RN_REGISTER_REWRITES(kRewrites);
 

@@ -6,39 +6,17 @@
 #include "core/op/rewrite.h"
 #include "kernels/gpu/library/attention.h"
 #include "kernels/math/patterns.h"
+#include "kernels/product/contraction.h"
 
 namespace runnel::gpu {
 namespace {
 
 using enum AttentionForm::Operand;
 
-// An Einsum of two operands, or a product that is the same as one.
-struct Contraction {
-  static std::optional<Contraction> Of(const Application& product) {
-    const bool is_batched = product.op == "BatchMatMulV2" || product.op == "BatchMatMulV3";
-    if ((!is_batched && product.op != "Einsum") || product.inputs.size() != 2) return std::nullopt;
-    const std::string text =
-        is_batched ? StrCat(product.attr("adj_x").AsBool() ? "...ki," : "...ik,",
-                            product.attr("adj_y").AsBool() ? "...jk" : "...kj", "->...ij")
-                   : product.attr("equation").AsString();
-    const auto equation = EinsumEquation::Parse(text, 2);
-    if (!equation.ok()) return std::nullopt;
-    return Contraction{*equation, product.inputs[0], product.inputs[1]};
-  }
-
-  Contraction Swapped() const {
-    return {{{equation.inputs[1], equation.inputs[0]}, equation.output}, right, left};
-  }
-
-  EinsumEquation equation;
-  Value left;
-  Value right;
-};
-
 // Mixed precision takes the softmax in float, as the kernel does anyway. This looks through a Cast
 // of that kind: one from a 16-bit float to float if `widens`, and otherwise the reverse.
 Value BeforeCast(Rewriter& rewriter, Value value, bool widens) {
-  const Application cast = rewriter.MatchSoleUse(value, "Cast");
+  const MatchedOp cast = rewriter.MatchSoleUse(value, "Cast");
   if (!cast) return value;
   const Value wide = widens ? value : cast.inputs[0];
   const Value narrow = widens ? cast.inputs[0] : value;
@@ -56,9 +34,9 @@ struct Scores {
 std::optional<Scores> MatchScores(Rewriter& rewriter, Value value, int steps_left = 4) {
   value = BeforeCast(rewriter, value, /*widens=*/true);
   if (steps_left < 0 || rewriter.UseCount(value) != 1) return std::nullopt;
-  const Application step = rewriter.Producer(value);
+  const MatchedOp step = rewriter.Producer(value);
   if (const std::optional<Contraction> product = Contraction::Of(step)) return Scores{*product};
-  const bool adds = step.op == "Add" || step.op == "AddV2";
+  const bool adds = step.op == "AddV2";
   if (!adds && step.op != "Mul" && step.op != "RealDiv") return std::nullopt;
   for (int i = 0; i < (step.op == "RealDiv" ? 1 : 2); ++i) {
     std::optional<Scores> scores = MatchScores(rewriter, step.inputs[i], steps_left - 1);
@@ -79,7 +57,7 @@ std::optional<Scores> MatchScores(Rewriter& rewriter, Value value, int steps_lef
 }
 
 // Empty unless `transpose` is a Transpose by a constant.
-std::vector<int64_t> OrderOf(const Application& transpose) {
+std::vector<int64_t> OrderOf(const MatchedOp& transpose) {
   if (transpose.op != "Transpose") return {};
   const std::optional<Tensor> order = transpose.inputs[1].constant();
   return order && order->rank() == 1 ? IntsAsVector(*order) : std::vector<int64_t>();
@@ -98,7 +76,7 @@ struct Attention {
   Attention Absorbing(Rewriter& rewriter, unsigned operands) const {
     Attention absorbing = *this;
     for (const int i : {kQuery, kKey, kValue}) {
-      const Application transpose = rewriter.Producer(inputs[i]);
+      const MatchedOp transpose = rewriter.Producer(inputs[i]);
       if ((operands >> i & 1) == 0 || OrderOf(transpose).empty()) continue;
       absorbing.form.orders[i] = OrderOf(transpose);
       absorbing.inputs[i] = transpose.inputs[0];
@@ -106,7 +84,7 @@ struct Attention {
     return absorbing;
   }
 
-  void Replace(Rewriter& rewriter, const Application& root) const {
+  void Replace(Rewriter& rewriter, const MatchedOp& root) const {
     AttrMap attrs = form.ToAttrs();
     attrs.Set("N", static_cast<int>(inputs.size()) - 3);
     rewriter.Replace(root.outputs[0], rewriter.Apply("_Attention", inputs, attrs));
@@ -116,11 +94,11 @@ struct Attention {
   std::vector<Value> inputs;
 };
 
-void RecognizeAttention(Rewriter& rewriter, const Application& root) {
+void RecognizeAttention(Rewriter& rewriter, const MatchedOp& root) {
   const std::optional<Contraction> last = Contraction::Of(root);
   if (!last) return;
   for (const Contraction& mix : {*last, last->Swapped()}) {
-    const Application softmax =
+    const MatchedOp softmax =
         rewriter.MatchSoleUse(BeforeCast(rewriter, mix.left, /*widens=*/false), "Softmax");
     const auto scores = softmax ? MatchScores(rewriter, softmax.inputs[0]) : std::nullopt;
     if (!scores) continue;
@@ -139,8 +117,8 @@ void RecognizeAttention(Rewriter& rewriter, const Application& root) {
   }
 }
 
-void AbsorbOutputTranspose(Rewriter& rewriter, const Application& root) {
-  const Application producer = rewriter.MatchSoleUse(root.inputs[0], "_Attention");
+void AbsorbOutputTranspose(Rewriter& rewriter, const MatchedOp& root) {
+  const MatchedOp producer = rewriter.MatchSoleUse(root.inputs[0], "_Attention");
   if (!producer) return;
   const StatusOr<AttentionForm> form = AttentionForm::Read(*producer.attrs);
   if (!form.ok() || !form->orders[kOutput].empty()) return;

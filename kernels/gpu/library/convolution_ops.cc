@@ -132,7 +132,7 @@ class WithReorderedFilter final : public Kernel {
 };
 
 // Makes the reordering of an invariant filter a step of its own, which is hoisted.
-void ReorderFilterOnce(Rewriter& rewriter, const Application& root) {
+void ReorderFilterOnce(Rewriter& rewriter, const MatchedOp& root) {
   const FilterReader& reader = *FindFilterReader(root.op);
   std::vector<Value> inputs = root.inputs;
   Value& filter = inputs[kFilter];

@@ -1,0 +1,62 @@
+#include "kernels/product/contraction.h"
+
+#include <string>
+
+namespace runnel {
+namespace {
+
+// Empty if the op is no contraction.
+std::string EquationOf(const MatchedOp& product) {
+  if (product.op == "Einsum") return product.attr("equation").AsString();
+  const bool broadcasts = product.op == "BatchMatMulV2" || product.op == "BatchMatMulV3";
+  const bool is_plain = product.op == "MatMul" ||
+                        (product.op == "BatchMatMul" && product.outputs[0].shape().rank() == 2);
+  // An adjoint also conjugates.
+  if ((!broadcasts && !is_plain) || kComplexTypes.contains(product.outputs[0].type())) return "";
+  const bool turns_left = product.attr("transpose_a").AsBool() || product.attr("adj_x").AsBool();
+  const bool turns_right = product.attr("transpose_b").AsBool() || product.attr("adj_y").AsBool();
+  const std::string_view batch = broadcasts ? "..." : "";
+  return StrCat(batch, turns_left ? "ki," : "ik,", batch, turns_right ? "jk->" : "kj->", batch,
+                "ij");
+}
+
+}  // namespace
+
+std::optional<Contraction> Contraction::Of(const MatchedOp& product) {
+  const std::string text = product.inputs.size() == 2 ? EquationOf(product) : "";
+  if (text.empty()) return std::nullopt;
+  const StatusOr<EinsumEquation> equation = EinsumEquation::Parse(text, 2);
+  if (!equation.ok()) return std::nullopt;
+  return Contraction{*equation, product.inputs[0], product.inputs[1]};
+}
+
+std::optional<Contraction> Contraction::Spelled(Rewriter& rewriter) const {
+  constexpr int kNumLetters = 26;
+  const PartialShape shapes[] = {left.shape(), right.shape()};
+  if (!shapes[0].has_rank() || !shapes[1].has_rank()) return std::nullopt;
+  const StatusOr<LabeledEquation> labeled = LabeledEquation::Bind(equation, shapes);
+  if (!labeled.ok() || labeled->sizes.rank() > kNumLetters) return std::nullopt;
+  const auto spell = [](const Shape& labels) {
+    std::string term;
+    for (const int64_t label : labels) term += static_cast<char>('a' + label);
+    return term;
+  };
+  const Contraction spelled = {
+      {{spell(labeled->inputs[0]), spell(labeled->inputs[1])}, spell(labeled->output)},
+      left,
+      right};
+
+  const size_t ellipsis = equation.inputs[0].find(EinsumEquation::kEllipsis);
+  if (ellipsis == std::string::npos) return spelled;
+  const auto num_letters = static_cast<int>(equation.inputs[0].size()) - 1;
+  for (int i = 0; i < shapes[0].rank() - num_letters; ++i) {
+    const int axis = static_cast<int>(ellipsis) + i;
+    const size_t other = spelled.equation.inputs[1].find(spelled.equation.inputs[0][axis]);
+    if (other != std::string::npos &&
+        !rewriter.SameSize(left, axis, right, static_cast<int>(other)))
+      return std::nullopt;
+  }
+  return spelled;
+}
+
+}  // namespace runnel
