@@ -131,9 +131,9 @@ void MultiplyWholeList(Rewriter& rewriter, const MatchedOp& root) {
 // whole op may be hoisted, which taking in its neighbours would prevent.
 bool HasWeights(Rewriter& rewriter, const MatchedOp& root) {
   const DType type = root.outputs[0].type();
-  return root.inputs.size() == 2 && root.inputs[0].type() == type &&
-         root.inputs[1].type() == type && root.inputs[1].shape().num_elements() > 0 &&
-         !rewriter.IsInvariant(root.inputs[0]);
+  return (type == DType::kFloat || kHalfTypes.contains(type)) && root.inputs.size() == 2 &&
+         root.inputs[0].type() == type && root.inputs[1].type() == type &&
+         root.inputs[1].shape().num_elements() > 0 && !rewriter.IsInvariant(root.inputs[0]);
 }
 
 // Takes equations such as "abc,cde->abde", in which the last axes of the first input meet the first
@@ -162,7 +162,9 @@ void FuseProduct(Rewriter& rewriter, const MatchedOp& root) {
   }
   // The fused op checks only the product of the dimensions that it sums over.
   if (depth_rank > 1 && !PartialShape(x.dims().Slice(x.rank() - depth_rank)).IsFullyKnown()) return;
-  const Fusion fusion = Fusion::Product(product->left, product->right, depth_rank, transposed);
+  Fusion fusion = Fusion::Product(product->left, product->right, depth_rank, transposed);
+  if (product->left.type() == DType::kBFloat16 && root.op != "Einsum")
+    fusion.attrs.Set("truncates", true);
   rewriter.Replace(root.outputs[0], fusion.Apply(rewriter));
 }
 
@@ -181,18 +183,6 @@ void FuseConvolution(Rewriter& rewriter, const MatchedOp& root) {
       Fusion::Convolution(root.inputs[0], root.inputs[1], *root.attrs, depthwise).Apply(rewriter));
 }
 
-using Rule = void (*)(Rewriter& rewriter, const MatchedOp& root);
-
-template <Rule kRule>
-void OfFloat(Rewriter& rewriter, const MatchedOp& root) {
-  if (root.outputs[0].type() == DType::kFloat) kRule(rewriter, root);
-}
-
-template <Rule kRule>
-void OfNarrowFloat(Rewriter& rewriter, const MatchedOp& root) {
-  if (kHalfTypes.contains(root.outputs[0].type())) kRule(rewriter, root);
-}
-
 constexpr std::string_view kProducts = "MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3";
 constexpr std::string_view kConvolutions = "Conv2D DepthwiseConv2dNative";
 
@@ -203,12 +193,8 @@ constexpr RewriteEntry kRewrites[] = {
      kOnAllDevices, 2},
     {"multiply_whole_list", RewritePhase::kRecognize, "MatMul", MultiplyWholeList, kOnAllDevices,
      1},
-    {"fuse_product", RewritePhase::kFuse, kContractionOps, OfFloat<FuseProduct>},
-    {"fuse_convolution", RewritePhase::kFuse, kConvolutions, OfFloat<FuseConvolution>},
-    {"fuse_narrow_product", RewritePhase::kFuse, kContractionOps, OfNarrowFloat<FuseProduct>, "GPU",
-     1},
-    {"fuse_narrow_convolution", RewritePhase::kFuse, kConvolutions, OfNarrowFloat<FuseConvolution>,
-     "GPU", 1},
+    {"fuse_product", RewritePhase::kFuse, kContractionOps, FuseProduct},
+    {"fuse_convolution", RewritePhase::kFuse, kConvolutions, FuseConvolution},
 };
 RN_REGISTER_REWRITES(kRewrites);
 
