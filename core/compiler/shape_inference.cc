@@ -80,7 +80,8 @@ void InferOpShapes(Module& module, Node& node, StableVariables& variables) {
   const ShapeRule rule = node.op->entry->shape;
   if (rule == nullptr || InvolvesReferences(node.op->signature)) return;
   NodeShapes context(module.symbols(), node, variables);
-  node.has_shape_error = !CatchExceptions([&] { return rule(context); }).ok();
+  node.error = CatchExceptions([&] { return rule(context); });
+  node.has_shape_error = !node.error.ok();
   if (node.has_shape_error) return ForgetShapes(node);
   InferDims(module, node);
   InferElements(module.symbols(), node);
