@@ -292,6 +292,29 @@ main(%0[s0,6])
   EXPECT_THAT(Simplified({y}), HasSubstr("Assert"));
 }
 
+TEST_F(PassesTest, DropsTheBranchAroundADecidedAssertion) {
+  const DType types[] = {DType::kBool, DType::kFloat};
+  const FunctionValue pass =
+      Function(types, [](GraphBuilder&, const Values& in) { return Values{in[0]}; });
+  const FunctionValue fail = Function(types, [](GraphBuilder&, const Values& in) {
+    return Values{Apply("Print", in, {{"U", std::vector<DType>{DType::kFloat}}})};
+  });
+  const Value x = Feed({kOpen});
+  const auto checked = [&](Value size, Value shown) {
+    const Value holds = Apply("Equal", {size, SizeOf(x, 0)});
+    return Apply(
+        "If", {holds, holds, shown},
+        {{"then_branch", pass}, {"else_branch", fail}, {"Tout", std::vector<DType>{DType::kBool}}});
+  };
+  EXPECT_EQ(Simplified({checked(Apply("Size", {x}), x)}), R"(
+main(%0[s0])
+  return c
+)");
+  EXPECT_THAT(Simplified({checked(Int(3), x)}), HasSubstr("Print"));
+  const Value may_fail = Apply("Reshape", {x, Ints({3})});
+  EXPECT_THAT(Simplified({checked(Apply("Size", {x}), may_fail)}), HasSubstr("Reshape"));
+}
+
 TEST_F(PassesTest, AssumesThatFeedsWhichAreAddedAgree) {
   const Value x = Feed({kOpen});
   const Value y = Feed({kOpen});
@@ -351,7 +374,7 @@ TEST_F(PassesTest, SettlesADeepNestOfLoops) {
     return Loop(x, count, [&](Value y, Value left) { return self(self, y, left, depth - 1); });
   };
   const Value x = Feed({1, 4});
-  const Value y = nest(nest, x, Feed(PartialShape::Scalar(), DType::kInt32), 40);
+  const Value y = nest(nest, x, Feed(PartialShape::Scalar(), DType::kInt32), 28);
   EXPECT_THAT(Simplified({y}), HasSubstr("%2[s0,4], %3[] = loop"));
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/op/truth.h"
+
 namespace runnel::ir {
 namespace {
 
@@ -26,6 +28,16 @@ void InferMeasurements(Symbols& symbols, Node& node) {
     Value& output = *node.outputs[i];
     SetElements(output, Measure(node.op->name(), dims, output.type).elements, true);
   }
+}
+
+// Whether no error is lost if the value is not computed.
+bool CannotFail(const Value* value) { return IsDecided(*value) || value->producer == nullptr; }
+
+bool IsMadeWithin(const Value& value, const Node& owner) {
+  for (const Node* node = value.producer; node != nullptr; node = node->parent->owner) {
+    if (node == &owner) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -78,9 +90,21 @@ bool IsDecidedAssertion(Node& node) {
   ResolveInputs(node);
   const Tensor* condition = node.inputs[0]->constant;
   return condition != nullptr && condition->rank() == 0 && condition->scalar<bool>() &&
-         std::ranges::all_of(node.inputs, [](const Value* input) {
-           return IsDecided(*input) || input->producer == nullptr;
-         });
+         std::ranges::all_of(node.inputs, CannotFail);
+}
+
+std::optional<std::vector<Value*>> ResultsOfIdleBranch(Node& node) {
+  if (node.kind != Kind::kIf || node.inputs[0]->constant == nullptr) return std::nullopt;
+  const Block& taken = *node.blocks[IsTrue(*node.inputs[0]->constant) ? 0 : 1];
+  if (!taken.nodes.empty()) return std::nullopt;
+  bool hides_errors = false;
+  const auto check = [&](Value*& operand) {
+    hides_errors |= !CannotFail(Resolve(operand)) && !IsMadeWithin(*operand, node);
+  };
+  ForEachOperand(node, check);
+  for (const Block* block : node.blocks)
+    ForEachNode(*block, [&](Node& inner) { ForEachOperand(inner, check); });
+  return hides_errors ? std::nullopt : std::optional(taken.results);
 }
 
 Value* ShapeValueTable::FindOrAdd(Value& value) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <unordered_map>
+#include <vector>
 
 #include "core/compiler/ir.h"
 #include "core/graph/shape_values.h"
@@ -23,6 +24,10 @@ void InferElements(Symbols& symbols, Node& node);
 
 // Whether the node is an Assert that holds, and on which no other error depends.
 bool IsDecidedAssertion(Node& node);
+
+// The results of an If whose condition is a constant that chooses an empty block, and on which no
+// other error depends. TensorFlow wraps most assertions in such a node.
+std::optional<std::vector<Value*>> ResultsOfIdleBranch(Node& node);
 
 // The decided values that a block has computed so far.
 class ShapeValueTable {

@@ -91,6 +91,11 @@ class Sweep {
   // Whether the rewriter changed the node.
   bool Visit(Node& node, Computed& computed, bool may_rewrite) {
     ResolveInputs(node);
+    if (const auto results = options_.folds ? ResultsOfIdleBranch(node) : std::nullopt) {
+      rewriter_.ReplaceOutputs(node, *results);
+      rewriter_.Remove(node);
+      return false;
+    }
     if (options_.is_first && node.kind == Kind::kLoop) {
       InferCarriedShapes(module_, node, variables_);
       Placer::EnterLoop(node);

@@ -41,7 +41,7 @@ std::optional<Contraction> Contraction::Spelled(Rewriter& rewriter) const {
     for (const int64_t label : labels) term += static_cast<char>('a' + label);
     return term;
   };
-  const Contraction spelled = {
+  Contraction spelled = {
       {{spell(labeled->inputs[0]), spell(labeled->inputs[1])}, spell(labeled->output)},
       left,
       right};
