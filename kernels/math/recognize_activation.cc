@@ -38,7 +38,7 @@ class Product {
   Value other() const { return others_[0]; }
 
  private:
-  bool TimesParts(const Application& producer, int depth) {
+  bool TimesParts(const MatchedOp& producer, int depth) {
     if (producer.op == "Mul" || producer.op == "Square") {
       Times(producer.inputs.back(), depth);
     } else if (producer.op == "Neg") {
@@ -62,27 +62,27 @@ class Product {
 // Whether `value` is function(coefficient * x).
 bool IsFunctionOfMultiple(Rewriter& rewriter, Value value, std::string_view function,
                           double coefficient, Value x) {
-  const Application call = rewriter.Match(value, function);
+  const MatchedOp call = rewriter.Match(value, function);
   return call && Product(rewriter, x).Times(call.inputs[0]).Is(coefficient, 1);
 }
 
 // tanh(sqrt(2 / pi) * (x + 0.044715 x^3)).
 bool IsApproximateErf(Rewriter& rewriter, Value value, Value x) {
-  const Application tanh = rewriter.Match(value, "Tanh");
+  const MatchedOp tanh = rewriter.Match(value, "Tanh");
   if (!tanh) return false;
   const Product scaled = Product(rewriter, x).Times(tanh.inputs[0]);
   return scaled.Is(std::numbers::sqrt2 * std::numbers::inv_sqrtpi, 0, 1) &&
-         EitherOrder(MatchSum(rewriter, scaled.other()), [&](Value a, Value b) {
+         EitherOrder(rewriter.Match(scaled.other(), "AddV2"), [&](Value a, Value b) {
            return a == x && Product(rewriter, x).Times(b).Is(0.044715, 3);
          });
 }
 
 // Replaces the root if it is x / 2 * (1 + erf(x / sqrt(2))), in any of the usual spellings.
-bool ReplaceGelu(Rewriter& rewriter, const Application& root, Value x) {
+bool ReplaceGelu(Rewriter& rewriter, const MatchedOp& root, Value x) {
   const Product product = Product(rewriter, x).Times(root.inputs[0]).Times(root.inputs[1]);
   if (!product.Is(0.5, 1, 1)) return false;
   constexpr double kScale = 1 / std::numbers::sqrt2;
-  const Application sum = MatchSum(rewriter, product.other());
+  const MatchedOp sum = rewriter.Match(product.other(), "AddV2");
   const bool approximate = EitherOrder(
       sum, [&](Value a, Value b) { return ScalarOf(a) == 1 && IsApproximateErf(rewriter, b, x); });
   const bool exact =
@@ -96,7 +96,7 @@ bool ReplaceGelu(Rewriter& rewriter, const Application& root, Value x) {
 }
 
 // Of the three factors, x is an input of the root or of a product just before it.
-void RecognizeGelu(Rewriter& rewriter, const Application& root) {
+void RecognizeGelu(Rewriter& rewriter, const MatchedOp& root) {
   for (const Value& input : root.inputs) {
     if (ReplaceGelu(rewriter, root, input)) return;
     for (const Value& inner : rewriter.Match(input, "Mul").inputs) {
@@ -105,7 +105,7 @@ void RecognizeGelu(Rewriter& rewriter, const Application& root) {
   }
 }
 
-void RecognizeSwish(Rewriter& rewriter, const Application& root) {
+void RecognizeSwish(Rewriter& rewriter, const MatchedOp& root) {
   EitherOrder(root, [&](Value x, Value gate) {
     if (rewriter.UseCount(gate) != 1 || !IsFunctionOfMultiple(rewriter, gate, "Sigmoid", 1, x)) {
       return false;
@@ -115,20 +115,21 @@ void RecognizeSwish(Rewriter& rewriter, const Application& root) {
   });
 }
 
-template <DTypeSet kTypes, void (*kRule)(Rewriter&, const Application&)>
-void Of(Rewriter& rewriter, const Application& root) {
+template <DTypeSet kTypes, void (*kRule)(Rewriter&, const MatchedOp&)>
+void Of(Rewriter& rewriter, const MatchedOp& root) {
   if (kTypes.contains(root.outputs[0].type())) kRule(rewriter, root);
 }
 
 constexpr DTypeSet kFloat = {DType::kFloat};
 
 constexpr RewriteEntry kRewrites[] = {
-    {"recognize_gelu", RewritePhase::kRecognize, "Mul", Of<kFloat, RecognizeGelu>},
+    {"recognize_gelu", RewritePhase::kRecognize, "Mul", Of<kFloat, RecognizeGelu>, kOnAllDevices,
+     1},
     {"recognize_swish", RewritePhase::kRecognize, "Mul", Of<kFloat, RecognizeSwish>},
-    {"recognize_narrow_gelu", RewritePhase::kRecognize, "Mul", Of<kHalfTypes, RecognizeGelu>,
-     "CPU"},
+    {"recognize_narrow_gelu", RewritePhase::kRecognize, "Mul", Of<kHalfTypes, RecognizeGelu>, "CPU",
+     -1},
     {"recognize_narrow_swish", RewritePhase::kRecognize, "Mul", Of<kHalfTypes, RecognizeSwish>,
-     "CPU"},
+     "CPU", -2},
 };
 RN_REGISTER_REWRITES(kRewrites);
 

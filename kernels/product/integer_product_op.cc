@@ -45,7 +45,7 @@ constexpr OpEntry kOps[] = {
 };
 RN_REGISTER_OPS(kOps);
 
-void HoistIntegerWeights(Rewriter& rewriter, const Application& root) {
+void HoistIntegerWeights(Rewriter& rewriter, const MatchedOp& root) {
   const Value x = root.inputs[0];
   const Value values = root.inputs[1];
   const PartialShape shape = values.shape();
@@ -64,7 +64,7 @@ void HoistIntegerWeights(Rewriter& rewriter, const Application& root) {
 }
 
 constexpr RewriteEntry kRewrites[] = {
-    {"hoist_integer_weights", RewritePhase::kLower, "BatchMatMulV3", HoistIntegerWeights, "CPU"},
+    {"hoist_integer_weights", RewritePhase::kLower, "BatchMatMulV3", HoistIntegerWeights, "CPU", 1},
 };
 RN_REGISTER_REWRITES(kRewrites);
 
