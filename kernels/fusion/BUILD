@@ -23,6 +23,7 @@ cc_test(
         "//kernels/array:for_tests",
         "//kernels/control:for_tests",
         "//kernels/math:for_tests",
+        "//kernels/nn:for_tests",
         "//kernels/reduction:for_tests",
         "//third_party:gtest_main",
     ],

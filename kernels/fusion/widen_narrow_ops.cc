@@ -10,7 +10,7 @@
 namespace runnel::math {
 namespace {
 
-void WidenNarrowOp(Rewriter& rewriter, const Application& root) {
+void WidenNarrowOp(Rewriter& rewriter, const MatchedOp& root) {
   // The steps of a chain convert for themselves, and a bias usually becomes one.
   if (!ComputesInFloat(root.op, *root.attrs) || root.op == "BiasAdd" ||
       FusableKernel(root.op, *root.attrs) != nullptr) {
