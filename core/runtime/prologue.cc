@@ -100,19 +100,24 @@ class Prologue::Evaluation {
   };
 
   // Fetches the stored values that are of use, and returns the steps that have to give the others.
+  // A step whose outputs nothing reads is there because it may fail, so it always runs.
   std::vector<const Computation*> Plan() {
     for (const int result : prologue_.results_) ++states_[result].pending_uses;
+    std::vector<bool> is_input(states_.size());
     std::vector<const Computation*> plan;
     for (const Computation& computation : std::views::reverse(prologue_.computations_)) {
       bool is_needed = false;
+      bool is_read = false;
       for (int i = computation.first_output; i < computation.end_output(); ++i) {
         State& state = states_[i];
+        is_read |= is_input[i] || state.pending_uses > 0;
         if (state.pending_uses == 0) continue;
         state.tensor = prologue_.lease_.Find(prologue_.values_[i].key);
         state.bytes = state.tensor.has_value() ? state.tensor.byte_size() : 0;
         is_needed |= !state.tensor.has_value();
       }
-      if (!is_needed) continue;
+      for (const int input : computation.inputs) is_input[input] = true;
+      if (is_read && !is_needed) continue;
       plan.push_back(&computation);
       for (const int input : computation.inputs) ++states_[input].pending_uses;
     }
