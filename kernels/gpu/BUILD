@@ -110,6 +110,7 @@ cc_library(
     hdrs = ["comparison.h"],
     deps = [
         ":ops",
+        "//kernels/random",
         "//third_party:gtest_main",
     ],
 )
