@@ -316,14 +316,14 @@ struct Rule {
 
 constexpr Rule kRules[] = {
     {"AddN BiasAdd BiasAddV1 Cumprod Cumsum EnsureShape FusedBatchNorm FusedBatchNormV2 "
-     "FusedBatchNormV3 LogSoftmax ReverseV2 Softmax",
+     "FusedBatchNormV3 LogSoftmax ReverseV2 Softmax XlaDynamicUpdateSlice",
      LikeInput<0>},
     {"Select", LikeInput<1>},
     {"SelectV2", Broadcast},
     {"Equal NotEqual", Equality},
     {"Fill", SpelledBy<0>},
     {"BroadcastTo", SpelledBy<1>},
-    {"Slice", SpelledBy<2>},
+    {"Slice XlaDynamicSlice", SpelledBy<2>},
     {"Reshape", Reshape},
     {"ExpandDims", ExpandDims},
     {"Squeeze", Squeeze},

@@ -42,6 +42,8 @@ constexpr DeviceKernelEntry Scatters(std::string_view ops, DTypeSet types) {
 
 constexpr DeviceKernelEntry kKernels[] = {
     Movement("Slice", "begin size"),
+    Movement("XlaDynamicSlice", "start_indices size_indices"),
+    Movement("XlaDynamicUpdateSlice", "indices"),
     Movement("StridedSlice StridedSliceGrad TensorStridedSliceUpdate StridedSliceAssign "
              "ResourceStridedSliceAssign",
              "shape begin end strides"),
