@@ -1,5 +1,7 @@
 // Ops that make complex numbers and take them apart.
+#include <cmath>
 #include <complex>
+#include <limits>
 
 #include "kernels/common/iteration/elementwise.h"
 
@@ -44,7 +46,14 @@ struct Imag {
 struct ComplexAbs {
   static constexpr DTypeSet kTypes = kComplexTypes;
   static constexpr float kCost = 15;
-  auto operator()(auto x) const { return std::abs(x); }
+  // The careful way is slow, and only needed where a square overflows or vanishes.
+  template <typename T>
+  T operator()(std::complex<T> x) const {
+    using Limits = std::numeric_limits<T>;
+    const T square = x.real() * x.real() + x.imag() * x.imag();
+    const bool is_accurate = square >= Limits::min() / Limits::epsilon() && square <= Limits::max();
+    return is_accurate ? std::sqrt(square) : std::abs(x);
+  }
   static Value GradientOfX(const Backward& b) { return Real::GradientOfX(b) * Call("Sign", b.x); }
 };
 

@@ -150,6 +150,7 @@ struct Erf : scalar::Erf, Transcendental {
 
 struct Erfc : scalar::Erfc, Transcendental {
   static constexpr DTypeSet kTypes = kFloatAndDouble;
+  static constexpr auto kFloatLoop = &ElementLoops::erfc;
   static Value GradientOfX(const Backward& b) { return -Erf::GradientOfX(b); }
 };
 

@@ -1,4 +1,5 @@
 // The loops of ElementLoops.
+#include <bit>
 #include <type_traits>
 
 #include "kernels/simd/element/extrema.h"
@@ -44,6 +45,20 @@ Vec Expm1(Vec x) {
   const Vec series = x * Polynomial(x, 1.0F, 1.0F / 2, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720,
                                     1.0F / 5040, 1.0F / 40320);
   return Abs(x) < 0.5F ? series : Exp(x) - 1.0F;
+}
+
+// To a relative error of 1e-6, also in the far tail. For z >= 0 it is exp(-z^2) times a slowly
+// falling factor, to which the polynomial is fitted.
+Vec Erfc(Vec x) {
+  const Vec z = Min(Abs(x), Splat(10));
+  const Vec t = 1.0F / MulAdd(z, Splat(0.4F), Splat(1));
+  const Vec factor =
+      t * Polynomial(t - 1.0F, 1.0F, 1.82095551F, 1.60838294F, 0.470383465F, -0.24574022F,
+                     -0.0484132543F, 0.251957476F, 0.186333016F, 0.0402894728F);
+  // The exponential would magnify the rounding of z^2. The square of z's first 12 bits is exact.
+  const Vec head = std::bit_cast<Vec>(std::bit_cast<BitsVec>(z) & 0xfffff000U);
+  const Vec tail = Exp(-head * head) * (Exp((head - z) * (head + z)) * factor);
+  return x < 0.0F ? 2.0F - tail : tail;
 }
 
 Vec Add(Vec x, Vec y) { return x + y; }
@@ -112,6 +127,7 @@ constinit const ElementLoops kLoops<ElementLoops, kThisInstructionSet> = {
     .tanh = Loop<Tanh>,
     .sigmoid = Loop<Sigmoid>,
     .erf = Loop<Erf>,
+    .erfc = Loop<Erfc>,
     .relu = Loop<Relu>,
     .relu6 = Loop<Relu6>,
     .elu = Loop<Elu>,

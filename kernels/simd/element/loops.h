@@ -18,7 +18,7 @@ inline constexpr double kSeluAlpha = 1.6732632423543772848;
 struct ElementLoops {
   ElementLoop add, subtract, multiply, divide, maximum, minimum, squared_difference;
   ElementLoop negate, abs, square, reciprocal, sqrt, rsqrt, floor, ceil, round;
-  ElementLoop exp, expm1, log, log1p, sin, cos, tanh, sigmoid, erf;
+  ElementLoop exp, expm1, log, log1p, sin, cos, tanh, sigmoid, erf, erfc;
   ElementLoop relu, relu6, elu, selu, softplus, softsign, swish, gelu, approximate_gelu;
   ElementLoop leaky_relu;  // y is the slope.
   ElementLoop relu_grad, sigmoid_grad, tanh_grad;

@@ -77,6 +77,7 @@ constexpr Function kFunctions[] = {
     FUNCTION(tanh, std::tanh(x)),
     FUNCTION(sigmoid, 1 / (1 + std::exp(-x))),
     FUNCTION(erf, std::erf(x)),
+    FUNCTION(erfc, std::erfc(x)),
     FUNCTION(relu, Largest(x, 0)),
     FUNCTION(relu6, Smallest(Largest(x, 0), 6)),
     FUNCTION(elu, Elu(x, 1)),
@@ -111,6 +112,17 @@ void CheckFunctions(const std::vector<float>& x, const std::vector<float>& y) {
 
 TEST(ElementLoopsTest, MatchPlainLoops) {
   for (const int64_t size : kSizes) CheckFunctions(RandomFloats(size, 1), RandomFloats(size, 2));
+}
+
+TEST(ElementLoopsTest, ErfcKeepsItsDigitsInTheTail) {
+  std::vector<float> x(4000);
+  for (size_t i = 0; i < x.size(); ++i) x[i] = -3 + 0.003F * static_cast<float>(i);
+  for (const InstructionSet set : SupportedInstructionSets()) {
+    std::vector<float> out(x.size());
+    LoopsFor<ElementLoops>(set).erfc(x.data(), nullptr, nullptr, out.data(), std::ssize(x));
+    for (size_t i = 0; i < x.size(); ++i)
+      EXPECT_NEAR(out[i] / std::erfc(double{x[i]}), 1, 1e-6) << x[i];
+  }
 }
 
 TEST(ElementLoopsTest, HandleSpecialValues) {

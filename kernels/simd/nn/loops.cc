@@ -1,6 +1,7 @@
 // The vector code behind NnLoops.
 #include "kernels/simd/nn/loops.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
@@ -45,7 +46,36 @@ RUNNEL_INLINE Vec SplatMaxOfRow(const float* row, int64_t count) {
   return Splat(MaxOfLanes(greatest));
 }
 
+// Rows up to this length would leave most lanes idle.
+constexpr int64_t kShortRow = kLanes / 2;
+
+// Gives each lane a row of its own. There are at most kLanes rows.
+RUNNEL_INLINE void SoftmaxAcrossLanes(const float* in, float* out, int64_t rows, int64_t count) {
+  float columns[kShortRow][kLanes] = {};
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t i = 0; i < count; ++i) columns[i][row] = in[row * count + i];
+  }
+  Vec greatest = Load(columns[0]);
+  for (int64_t i = 1; i < count; ++i) greatest = Max(greatest, Load(columns[i]));
+  Vec sum = {};
+  for (int64_t i = 0; i < count; ++i) {
+    const Vec power = Exp(Load(columns[i]) - greatest);
+    Store(columns[i], power);
+    sum += power;
+  }
+  const Vec scale = 1.0F / sum;
+  for (int64_t i = 0; i < count; ++i) Store(columns[i], Load(columns[i]) * scale);
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t i = 0; i < count; ++i) out[row * count + i] = columns[i][row];
+  }
+}
+
 [[gnu::flatten]] void Softmax(const float* in, float* out, int64_t rows, int64_t count) {
+  if (count <= kShortRow) {
+    for (int64_t row = 0; row < rows; row += kLanes)
+      SoftmaxAcrossLanes(in + row * count, out + row * count, std::min(kLanes, rows - row), count);
+    return;
+  }
   for (; rows > 0; --rows, in += count, out += count) {
     const Vec greatest = SplatMaxOfRow(in, count);
     Vec sum = {};

@@ -52,6 +52,18 @@ TEST_P(NnLoopsTest, Softmax) {
   }
 }
 
+TEST_P(NnLoopsTest, SoftmaxOfARowDoesNotDependOnTheOthers) {
+  constexpr int64_t kManyRows = 37;
+  for (const int64_t count : kSizes) {
+    Floats together = Random(kManyRows * count);
+    Floats alone = together;
+    loops_.softmax(together.data(), together.data(), kManyRows, count);
+    for (int64_t row = 0; row < kManyRows; ++row)
+      loops_.softmax(&alone[row * count], &alone[row * count], 1, count);
+    EXPECT_EQ(together, alone) << count;
+  }
+}
+
 TEST_P(NnLoopsTest, SoftmaxOfMaskedAndNanLogits) {
   Floats values = {-std::numeric_limits<float>::infinity(), 3, std::nanf(""), 1};
   loops_.softmax(values.data(), values.data(), 2, 2);
