@@ -2,6 +2,7 @@
 #include "kernels/cuda/trials.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -31,6 +32,57 @@ StatusOr<Tensor> DownloadAsFloats(CudaDevice& device, DType type, const void* da
   return Converted(stored, DType::kFloat);
 }
 
+// A filter or one image, which is made of equal runs for the groups in turn.
+struct GroupedValues {
+  int64_t size;
+  int64_t run;
+
+  int64_t ParityAt(int64_t index, int64_t groups) const { return index / run % groups % 2; }
+};
+
+// Runs the problem on zeros, with NaN in every other group of the first image that it reads.
+StatusOr<bool> NanStaysInGroups(CudaDevice& device, gpu::ConvolutionProblem problem, int parity,
+                                FunctionRef<Status(const gpu::ConvolutionProblem&)> run) {
+  using enum gpu::ConvolutionProblem::Result;
+  const auto image = [&](int64_t pixels, int64_t channels) {
+    return GroupedValues{pixels * channels,
+                         (problem.channels_first ? pixels : 1) * channels / problem.groups};
+  };
+  const GroupedValues input = image(Pixels(problem, &gpu::Slide::input), problem.inputs);
+  const GroupedValues output = image(Pixels(problem, &gpu::Slide::output), problem.outputs);
+  const int64_t filter_size =
+      Pixels(problem, &gpu::Slide::filter) * problem.inputs / problem.groups * problem.outputs;
+  const GroupedValues filter = {filter_size, filter_size / problem.groups};
+
+  const GroupedValues& read = problem.result == kInput ? output : input;
+  Tensor pattern(DType::kFloat, {read.size});
+  for (int64_t i = 0; i < read.size; ++i)
+    pattern.data<float>()[i] = read.ParityAt(i, problem.groups) == parity ? NAN : 0;
+  const int64_t largest = std::max(problem.batch * std::max(input.size, output.size), filter.size);
+  Tensor zeros = Tensor::ZerosIn(&device, problem.type, {largest});
+  Tensor tainted = zeros.Clone();
+  TransferElements(Converted(pattern, problem.type), 0, tainted, 0, read.size);
+  if (problem.result != kInput) problem.input = tainted.bytes();
+  if (problem.result != kFilter) problem.filter = zeros.bytes();
+  if (problem.result != kOutput)
+    problem.output = (problem.result == kInput ? tainted : zeros).bytes();
+  for (const void** term : {&problem.epilogue.bias, &problem.epilogue.residual}) {
+    if (*term != nullptr) *term = zeros.bytes();
+  }
+  RN_RETURN_IF_ERROR(run(problem));
+
+  const auto which = static_cast<int>(problem.result);
+  const void* results[] = {problem.input, problem.filter, problem.output};
+  const GroupedValues written = std::array{input, filter, output}[which];
+  RN_ASSIGN_OR_RETURN(const Tensor result,
+                      DownloadAsFloats(device, problem.type, results[which], written.size));
+  for (int64_t i = 0; i < written.size; ++i) {
+    if (std::isnan(result.data<float>()[i]) && written.ParityAt(i, problem.groups) != parity)
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 StatusOr<float> TimeOf(CudaDevice& device, FunctionRef<Status()> enqueue) {
@@ -56,37 +108,9 @@ StatusOr<bool> KeepsNan(CudaDevice& device, DType type, int64_t columns, const v
 
 StatusOr<bool> KeepsGroupsApart(CudaDevice& device, gpu::ConvolutionProblem problem,
                                 FunctionRef<Status(const gpu::ConvolutionProblem&)> run) {
-  using enum gpu::ConvolutionProblem::Result;
-  const int64_t input_size = Pixels(problem, &gpu::Slide::input) * problem.inputs;
-  const int64_t output_size = Pixels(problem, &gpu::Slide::output) * problem.outputs;
-  const int64_t filter_size =
-      Pixels(problem, &gpu::Slide::filter) * problem.inputs / problem.groups * problem.outputs;
-  // The operands are zeros, but for the first element of the images that are read first.
-  const int64_t largest = std::max(problem.batch * std::max(input_size, output_size), filter_size);
-  Tensor zeros = Tensor::ZerosIn(&device, problem.type, {largest});
-  Tensor tainted = zeros.Clone();
-  TransferElements(Nans(problem.type, 1), 0, tainted, 0, 1);
-  if (problem.result != kInput) problem.input = tainted.bytes();
-  if (problem.result != kFilter) problem.filter = zeros.bytes();
-  if (problem.result != kOutput)
-    problem.output = (problem.result == kInput ? tainted : zeros).bytes();
-  for (const void** term : {&problem.epilogue.bias, &problem.epilogue.residual}) {
-    if (*term != nullptr) *term = zeros.bytes();
-  }
-  RN_RETURN_IF_ERROR(run(problem));
-
-  // Each of these is made of equal runs for the groups in turn.
-  const void* results[] = {problem.input, problem.filter, problem.output};
-  const int64_t sizes[] = {input_size, filter_size, output_size};
-  const int64_t pixel_sizes[] = {problem.inputs, filter_size, problem.outputs};
-  const auto which = static_cast<int>(problem.result);
-  const int64_t period = (problem.channels_first ? sizes : pixel_sizes)[which];
-  RN_ASSIGN_OR_RETURN(const Tensor result,
-                      DownloadAsFloats(device, problem.type, results[which], sizes[which]));
-  for (int64_t i = 0; i < result.num_elements(); ++i) {
-    if (std::isnan(result.data<float>()[i]) && i % period >= period / problem.groups) return false;
-  }
-  return true;
+  // An engine may read on into the next group, or back into the one before.
+  RN_ASSIGN_OR_RETURN(const bool spares_odd, NanStaysInGroups(device, problem, 0, run));
+  return spares_odd ? NanStaysInGroups(device, problem, 1, run) : false;
 }
 
 }  // namespace runnel::cuda

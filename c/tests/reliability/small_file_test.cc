@@ -17,9 +17,16 @@ int64_t PeakKibibytes() {
   return usage.ru_maxrss;
 }
 
+// A sanitizer keeps several bytes of its own for each of the program's.
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+constexpr int64_t kMostMebibytes = 6000;
+#else
+constexpr int64_t kMostMebibytes = 600;
+#endif
+
 class SmallFile : public ::testing::Test {
  protected:
-  ~SmallFile() override { EXPECT_LT(PeakKibibytes() - peak_before_, 600 << 10); }
+  ~SmallFile() override { EXPECT_LT(PeakKibibytes() - peak_before_, kMostMebibytes << 10); }
 
   // What is inferred of a tensor that is reshaped to the length that `scalar` gives.
   std::string ShapeFrom(TF_Output scalar) {
