@@ -268,6 +268,9 @@ TEST_F(DeviceTest, NoEngineIsTakenThatLosesOrSpreadsNan) {
   const Shape grouped = {1, 2, 2, 2};
   const Tensor filter = Tensor::Zeros(DType::kFloat, grouped);
   EXPECT_EQ(nans_in("Conv2D", {with_nan(image), filter}, windows), "n.");
+  Tensor nan_in_last_group = Tensor::Zeros(DType::kFloat, image);
+  nan_in_last_group.flat<float>().back() = NAN;
+  EXPECT_EQ(nans_in("Conv2D", {nan_in_last_group, filter}, windows), ".n");
   EXPECT_EQ(
       nans_in("Conv2DBackpropInputV2", {with_nan(image), filter, with_nan({1, 1, 1, 2})}, windows),
       "nn..nn..");

@@ -27,7 +27,7 @@ struct Engine {
   std::vector<cudnnBackendNumericalNote_t> notes;
   std::vector<cudnnBackendBehaviorNote_t> behaviors;
   bool is_forbidden = false;
-  // Its Relu turns NaN into 0, and with groups, one NaN spreads over all of the result.
+  // Its Relu turns NaN into 0, and with groups, the first NaN spreads to the results before it.
   bool is_careless = false;
   int64_t workspace_bytes = 0;
 };
@@ -280,7 +280,7 @@ cudnnStatus_t Mock_cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescrip
         convolution.Sums(std::ranges::count(engine.notes, CUDNN_NUMERICAL_NOTE_TENSOR_CORE) > 0);
     const auto nan = std::ranges::find_if(sums, [](double sum) { return std::isnan(sum); });
     if (engine.is_careless && convolution.has_groups() && nan != sums.end()) {
-      std::ranges::fill(sums, double{*nan});
+      std::fill(sums.begin(), nan, *nan);
     }
     ForEachIndex(output.dims, [&](const Index& at) {
       double value = sums[convolution.result().Offset(at)];
