@@ -7,6 +7,8 @@ import threading
 import time
 import tracemalloc
 import unittest
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +69,25 @@ class ModelTest(unittest.TestCase):
         del model
         gc.collect()
         self.assertEqual((x.sum(), y.sum()), (1e6, -1e6))
+
+    def test_a_call_keeps_nothing_of_the_one_before(self) -> None:
+        model = unary("Neg", "INT32")
+        x = np.arange(4, dtype=np.int32)
+        first = model(x=x)["y"]
+        self.assertRaises(TypeError, model, x=[1.5])
+        frozen = np.frombuffer(x.tobytes(), np.int32).reshape(2, 2)
+        self.assertEqual(model(x=frozen)["y"].tolist(), [[0, -1], [-2, -3]])
+        self.assertEqual(model(x=x[:2])["y"].tolist(), [0, -1])
+        self.assertEqual(first.tolist(), [0, -1, -2, -3])
+        watched = weakref.ref(x)
+        del x
+        self.assertIsNone(watched())
+
+    def test_threads_get_their_own_results(self) -> None:
+        model = unary("Neg", "INT32")
+        with ThreadPoolExecutor(4) as pool:
+            sums = pool.map(lambda n: model(x=np.ones(n, np.int32))["y"].sum(), range(2000))
+            self.assertEqual(list(sums), [-n for n in range(2000)])
 
     def test_errors_are_exceptions(self) -> None:
         with self.assertRaises(RunnelError) as caught:

@@ -1,16 +1,18 @@
 """Loads a model, and runs its signatures."""
 
 import ctypes
-import functools
 import math
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from numpy.typing import ArrayLike, NDArray
 
 from runnel_tensorflow import _library as c
-from runnel_tensorflow._tensors import Result, as_input, new_tensor, type_name
+from runnel_tensorflow._tensors import Input, Result, type_name
+
+_MAX_IDLE_CALLERS = 16
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class TensorSpec:
 class _Handle:
     """Owns an RN_Model."""
 
-    def __init__(self, address: int) -> None:
+    def __init__(self, address: c.Address) -> None:
         self.address = address
 
     def __del__(self, delete: Any = c.delete_model) -> None:  # `c` may be gone at exit.
@@ -43,9 +45,61 @@ def _c_text(text: str | None) -> bytes | None:
     return None if text is None else c.c_string(text.encode())
 
 
-@functools.lru_cache(maxsize=256)
-def _c_keys(keys: tuple[str, ...]) -> Any:
-    return (ctypes.c_char_p * len(keys))(*map(_c_text, keys))
+class _Caller:
+    """Runs a signature with one list of inputs, and keeps C's arguments from call to call.
+
+    For one thread at a time.
+    """
+
+    def __init__(self, model: "Model", keys: tuple[str, ...]) -> None:
+        for key in keys:
+            if key not in model.inputs:
+                raise TypeError(f"there is no input {key!r}, only {list(model.inputs)}")
+        self._inputs = [Input(key, model._input_types[key]) for key in keys]
+        self._output_keys = tuple(model.outputs)
+        self._input_tensors = (ctypes.c_void_p * len(keys))()
+        self._output_tensors = (ctypes.c_void_p * len(model.outputs))()
+        self._status = c.Status()
+        self._arguments = (
+            model._handle.address,
+            model._signature,
+            (ctypes.c_char_p * len(keys))(*map(_c_text, keys)),
+            self._input_tensors,
+            len(keys),
+            None,
+            self._output_tensors,
+            len(model.outputs),
+            None,
+            self._status.address,
+        )
+
+    def run(self, values: Iterable[ArrayLike]) -> dict[str, NDArray[Any]]:
+        status, inputs = self._status.address, self._inputs
+        tensors, outputs = self._input_tensors, self._output_tensors
+        results: dict[str, Any] = {}
+        count = 0
+        try:
+            for value in values:
+                if (tensor := inputs[count].new_tensor(value, status)) is None:
+                    raise c.error_in(status)
+                tensors[count] = tensor
+                count += 1
+            c.run_signature(*self._arguments)
+        finally:
+            while count:
+                count -= 1
+                c.delete_tensor(tensors[count])
+                inputs[count].array = None
+            # Even after a KeyboardInterrupt, each output gets an owner. Those of a failure are NULL.
+            for key in self._output_keys:
+                results[key] = Result(c.Address(outputs[count]))
+                outputs[count] = None
+                count += 1
+        if c.status_code(status):
+            raise c.error_in(status)
+        for key in self._output_keys:
+            results[key] = results[key].array()
+        return results
 
 
 class Model:
@@ -59,8 +113,8 @@ class Model:
         self._handle = handle
         self._signature: bytes = found.key
         self._input_types: dict[str, int] = {spec.key.decode(): spec.dtype for spec in inputs}
-        self._output_keys = tuple(self.outputs)
-        self._tensor_array = ctypes.c_void_p * (len(inputs) + len(outputs))
+        # By the keys of their inputs. A call takes its caller out of here while it runs.
+        self._idle_callers: dict[tuple[str, ...], _Caller] = {}
 
     def signature(self, key: str) -> "Model":
         """Another signature of the same model, which shares its variables."""
@@ -68,36 +122,12 @@ class Model:
 
     def __call__(self, /, **inputs: ArrayLike) -> dict[str, NDArray[Any]]:
         """Runs the signature with the GIL released, and returns its outputs by key."""
-        arrays: list[NDArray[Any]] = []  # Keeps the memory of the tensors alive.
-        tensors = self._tensor_array()  # The inputs, and then the outputs.
-        num_outputs = len(self._output_keys)
-        status = c.new_status()
-        try:
-            for index, (key, value) in enumerate(inputs.items()):
-                if (number := self._input_types.get(key)) is None:
-                    raise TypeError(f"there is no input {key!r}, only {list(self.inputs)}")
-                arrays.append(as_input(key, value, number))
-                tensors[index] = new_tensor(key, arrays[index], number, status)
-            c.run_signature(
-                self._handle.address,
-                self._signature,
-                _c_keys(tuple(inputs)),
-                tensors,
-                len(arrays),
-                None,
-                ctypes.addressof(tensors) + len(arrays) * ctypes.sizeof(ctypes.c_void_p),
-                num_outputs,
-                None,
-                status,
-            )
-            if c.status_code(status):
-                raise c.error_in(status)
-        finally:
-            results = list(map(Result, tensors[len(arrays) : len(arrays) + num_outputs]))
-            for tensor in tensors[: len(arrays)]:
-                c.delete_tensor(tensor)
-            c.delete_status(status)
-        return dict(zip(self._output_keys, map(Result.array, results)))  # noqa: B905
+        keys = tuple(inputs)
+        caller = self._idle_callers.pop(keys, None) or _Caller(self, keys)
+        results = caller.run(inputs.values())
+        if len(self._idle_callers) < _MAX_IDLE_CALLERS:
+            self._idle_callers[keys] = caller
+        return results
 
 
 def load(
