@@ -11,6 +11,7 @@ common_library(
         "//core/op:packed_value",
         "//core/op:precision",
         "//core/tensor",
+        "//kernels/common/movement",
         "//kernels/simd/attention",
         "//kernels/simd/convert",
         "//kernels/simd/nn",

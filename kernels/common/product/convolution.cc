@@ -9,6 +9,7 @@
 #include "kernels/common/product/narrow_convolution.h"
 #include "kernels/common/product/plain_convolution.h"
 #include "kernels/common/product/reduced_product.h"
+#include "kernels/common/product/regrouped_convolution.h"
 #include "kernels/common/product/windows.h"
 #include "kernels/common/product/winograd.h"
 #include "kernels/common/product/winograd_rows.h"
@@ -60,17 +61,29 @@ void ConvolveDepthwise(const Convolution& convolution, const float* input, const
 void MultiplyGroups(const Convolution& convolution, const simd::LeftOperand& windows,
                     const Weights& filter, const simd::Epilogue& epilogue, float* output,
                     ThreadPool& pool) {
-  for (int64_t group = 0; group < convolution.groups; ++group) {
-    const int64_t column = group * convolution.group_outputs();
-    FloatProduct product = {.rows = convolution.batch * convolution.output_pixels(),
-                            .left = windows,
-                            .output = output + column,
-                            .output_stride = convolution.outputs,
-                            .epilogue = epilogue.At(column, column)};
-    product.left.data += group * convolution.group_inputs();
-    filter.Supply(product, group, convolution.groups);
-    Multiply(product, pool);
-  }
+  const auto multiply_pixels = [&](int64_t first, int64_t count) {
+    for (int64_t group = 0; group < convolution.groups; ++group) {
+      const int64_t column = group * convolution.group_outputs();
+      const int64_t offset = first * convolution.outputs + column;
+      FloatProduct product = {.rows = count,
+                              .left = windows.From(first),
+                              .output = output + offset,
+                              .output_stride = convolution.outputs,
+                              .epilogue = epilogue.At(offset, column)};
+      product.left.data += group * convolution.group_inputs();
+      filter.Supply(product, group, convolution.groups);
+      Multiply(product, pool);
+    }
+  };
+  const int64_t pixels = convolution.batch * convolution.output_pixels();
+  if (convolution.groups == 1 || convolution.group_inputs() > 32) return multiply_pixels(0, pixels);
+
+  // Narrow groups share cache lines, so all of them take a band of pixels before the next.
+  constexpr int64_t kBandPixels = 16 * simd::kTileRows;
+  pool.ParallelFor(pixels, TermsPerPixel(convolution) / 12, [&](int64_t begin, int64_t end) {
+    for (; begin < end; begin += kBandPixels)
+      multiply_pixels(begin, std::min(kBandPixels, end - begin));
+  });
 }
 
 void ConvolveWindows(const Convolution& convolution, const float* input, const Weights& filter,
@@ -86,6 +99,8 @@ bool TryWinograd(const Convolution& convolution, const float* input, const Weigh
   if (const auto* transforms = ChooseWinograd(convolution, filter.reused())) {
     return ConvolveByWinograd(convolution, *transforms, input, filter, epilogue, output, pool);
   }
+  if (RegroupingPays(convolution, filter.reused()))
+    return ConvolveRegrouped(convolution, input, filter, epilogue, output, pool);
   return filter.reused() && WinogradRowsPay(convolution) &&
          ConvolveByWinogradRows(convolution, input, filter, epilogue, output, pool);
 }
@@ -93,7 +108,7 @@ bool TryWinograd(const Convolution& convolution, const float* input, const Weigh
 void ConvolveWhole(const Convolution& convolution, const float* input, const Weights& filter,
                    const simd::Epilogue& epilogue, float* output, ThreadPool& pool) {
   const auto& [batch, depth, height, width, inputs, outputs, groups] = convolution;
-  if (groups > 1 && groups == inputs && convolution.is_flat()) {
+  if (groups == inputs && (groups > 1 || outputs == 1) && convolution.is_flat()) {
     ConvolveDepthwise(convolution, input, filter, epilogue, output, pool);
   } else if (convolution.is_pointwise()) {
     MultiplyGroups(convolution,
@@ -118,7 +133,8 @@ std::vector<Band> BandsThatPay(const Convolution& convolution, const Weights& fi
   const int64_t input_size = convolution.batch * convolution.input_pixels() * convolution.inputs;
   std::vector<Band> bands;
   if (convolution.groups > 1 || convolution.is_pointwise() || !filter.reused() ||
-      input_size < 4 * kBandSize || filter.shape().num_elements() > kBandSize / 2) {
+      input_size < 4 * kBandSize || filter.shape().num_elements() > kBandSize / 2 ||
+      RegroupingPays(convolution, filter.reused())) {
     return bands;
   }
   ForEachBand(convolution, kBandSize, [&](const Band& band) { bands.push_back(band); });

@@ -3,9 +3,11 @@
 #include <optional>
 #include <span>
 
+#include "kernels/common/movement/strided_copy.h"
 #include "kernels/common/product/convolution.h"
 #include "kernels/common/product/float_product.h"
 #include "kernels/common/product/plain_convolution.h"
+#include "kernels/common/product/regrouped_convolution.h"
 #include "kernels/common/product/sparse_gradient.h"
 #include "kernels/common/product/windows.h"
 #include "kernels/common/product/winograd.h"
@@ -33,7 +35,8 @@ std::optional<Convolution> Reversed(const Convolution& convolution) {
   }
   const bool has_few_inputs = convolution.groups == 1 && convolution.inputs <= 4;
   if (has_few_inputs || IsChannelwise(convolution) ||
-      ChooseWinograd(reversed, /*filter_is_reused=*/false) != nullptr) {
+      ChooseWinograd(reversed, /*filter_is_reused=*/false) != nullptr ||
+      RegroupingPays(reversed, /*filter_is_reused=*/false)) {
     return reversed;
   }
   return std::nullopt;
@@ -289,8 +292,11 @@ Status InputGradient(const Convolution& convolution, const Tensor& filter,
                        input_gradient.data<float>(), pool);
     return OkStatus();
   }
+  const Tensor transposed = Transposed(
+      filter.Reshaped({convolution.taps(), convolution.group_inputs(), convolution.outputs}),
+      {0, 2, 1}, pool);
   return Dispatch<kPlainTypes>(filter.dtype(), [&]<typename T>() {
-    InputGradientPlainly(convolution, filter.data<T>(), output_gradient.data<T>(),
+    InputGradientPlainly(convolution, transposed.data<T>(), output_gradient.data<T>(),
                          input_gradient.data<T>(), pool);
   });
 }

@@ -9,6 +9,7 @@
 #include <random>
 
 #include "kernels/common/product/convolution.h"
+#include "kernels/common/product/regrouped_convolution.h"
 #include "kernels/common/product/sparse_gradient.h"
 #include "kernels/common/product/winograd.h"
 #include "kernels/common/product/winograd_rows.h"
@@ -215,6 +216,54 @@ TEST_P(LocalityTest, HoldsAlongRows) {
        }) {
     ASSERT_TRUE(WinogradRowsPay(convolution));
     CheckForward(convolution);
+  }
+}
+
+simd::Slide Dilated(int64_t length, int64_t dilation) {
+  return {
+      .input = length, .output = length, .filter = 3, .dilation = dilation, .padding = dilation};
+}
+
+TEST_P(LocalityTest, HoldsForVolumesAndDilatedFilters) {
+  const simd::Slide strided = {.input = 7, .output = 3, .filter = 2, .stride = 2, .dilation = 2};
+  const simd::Slide side = Padded(12, 3, 1);
+  for (const Convolution& convolution : {
+           Convolution{2, Padded(8, 3, 1), side, side, 16, 32},
+           Convolution{1, strided, Dilated(23, 2), side, 17, 32},
+           Convolution{2, {}, Dilated(23, 3), Dilated(31, 2), 27, 32},
+       }) {
+    ASSERT_TRUE(RegroupingPays(convolution, true));
+    CheckForward(convolution);
+    EXPECT_TRUE(Check(InputGradient, convolution, Filter(Taps::kDense, convolution),
+                      Images(Pixels::kOutliers, OutputShape(convolution)),
+                      InputShape(convolution)));
+  }
+}
+
+TEST_P(LocalityTest, ARegroupedConvolutionAppliesItsScalesAndEpilogue) {
+  for (const Convolution& convolution : {
+           Convolution{1, Padded(20, 3, 1), Padded(12, 3, 1), Padded(12, 3, 1), 16, 32},
+           Convolution{3, {}, Dilated(23, 3), Dilated(31, 2), 27, 32},
+       }) {
+    ASSERT_TRUE(RegroupingPays(convolution, true));
+    const Tensor input = Images(Pixels::kDense, InputShape(convolution));
+    const Tensor filter = Filter(Taps::kDense, convolution);
+    const Tensor residual = Images(Pixels::kDense, OutputShape(convolution));
+    const Tensor scales = Images(Pixels::kDense, {1, 1, convolution.outputs});
+    const Tensor bias = Images(Pixels::kDense, scales.shape());
+    Tensor sums(DType::kDouble, residual.shape());
+    ASSERT_TRUE(Convolve(convolution, Wide(input), Wide(filter), sums, pool()).ok());
+    Tensor result(DType::kFloat, residual.shape());
+    Convolve(convolution, input.data<float>(),
+             Weights(filter, {.columns = convolution.outputs, .scales = scales, .reused = true}),
+             {bias.data<float>(), residual.data<float>(), simd::Activation::kClamp},
+             result.data<float>(), pool());
+    for (int64_t i = 0; i < result.num_elements(); ++i) {
+      const int64_t column = i % convolution.outputs;
+      const double sum = sums.data<double>()[i] * scales.data<float>()[column] +
+                         bias.data<float>()[column] + residual.data<float>()[i];
+      ASSERT_NEAR(result.data<float>()[i], std::max(sum, 0.0), 1e-3) << "element " << i;
+    }
   }
 }
 

@@ -19,6 +19,7 @@ struct TapProduct {
   int64_t input;
   int64_t input_stride;
   int64_t filter;
+  int64_t transposed_filter;  // In [taps, outputs, inputs], whose rows have no gaps.
   int64_t output;
   int64_t stride;  // Of both the filter and the output.
 };
@@ -31,14 +32,16 @@ void ForEachTapProduct(const Convolution& convolution, int64_t begin, int64_t en
   const int64_t outputs = convolution.group_outputs();
   ForEachTapRun(convolution, begin, end, [&](const TapRun& run) {
     for (int64_t group = 0; group < convolution.groups; ++group) {
-      visit(TapProduct{.count = run.count,
-                       .inputs = inputs,
-                       .outputs = outputs,
-                       .input = run.input_pixel * convolution.inputs + group * inputs,
-                       .input_stride = convolution.width.stride * convolution.inputs,
-                       .filter = run.tap * inputs * convolution.outputs + group * outputs,
-                       .output = run.output_pixel * convolution.outputs + group * outputs,
-                       .stride = convolution.outputs});
+      visit(TapProduct{
+          .count = run.count,
+          .inputs = inputs,
+          .outputs = outputs,
+          .input = run.input_pixel * convolution.inputs + group * inputs,
+          .input_stride = convolution.width.stride * convolution.inputs,
+          .filter = run.tap * inputs * convolution.outputs + group * outputs,
+          .transposed_filter = (run.tap * convolution.outputs + group * outputs) * inputs,
+          .output = run.output_pixel * convolution.outputs + group * outputs,
+          .stride = convolution.outputs});
     }
   });
 }
@@ -66,8 +69,8 @@ void ConvolvePlainly(const Convolution& convolution, const T* input, const T* fi
 }
 
 template <typename T>
-void InputGradientPlainly(const Convolution& convolution, const T* filter, const T* output,
-                          T* input, ThreadPool& pool) {
+void InputGradientPlainly(const Convolution& convolution, const T* transposed_filter,
+                          const T* output, T* input, ThreadPool& pool) {
   const int64_t pixels = convolution.output_pixels();
   const int64_t image_size = convolution.input_pixels() * convolution.inputs;
   const double cost = static_cast<double>(pixels) * TermsPerPixel(convolution);
@@ -78,7 +81,7 @@ void InputGradientPlainly(const Convolution& convolution, const T* filter, const
                      p.outputs,
                      p.inputs,
                      {output + p.output, p.stride},
-                     {filter + p.filter, 1, p.stride},
+                     {transposed_filter + p.transposed_filter, p.inputs},
                      {input + p.input, p.input_stride}});
     });
   });

@@ -194,6 +194,23 @@ const float* Weights::WinogradPoints(const simd::WinogradTransforms& transforms)
              });
 }
 
+const Weights* Weights::WithPlanesAsChannels(int64_t planes, int64_t taps) const {
+  if (planes == 1) return this;
+  Get(stacking_, [&] {
+    const int64_t size = rows() / (planes * taps) * columns();
+    Tensor stacked = Filled(rows() * columns(), [&](const simd::Matrix& values, float* to) {
+      for (int64_t i = 0; i < planes * taps; ++i)
+        std::copy_n(values.data + i * size, size, to + (i % taps * planes + i / taps) * size);
+    });
+    stacked_ = std::make_unique<Weights>(
+        std::move(stacked),
+        Options{.columns = columns(), .scales = options_.scales, .reused = reused()});
+    stacked_planes_ = planes;
+    return Tensor();
+  });
+  return planes == stacked_planes_ ? stacked_.get() : nullptr;
+}
+
 const float* Weights::RowPoints(int64_t height, int64_t width) const {
   const int64_t chunks = CeilDiv(width, simd::kRowTile);
   const int64_t inputs = rows() / (height * width);

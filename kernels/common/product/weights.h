@@ -79,6 +79,10 @@ class Weights final : public PackingObject {
   // The same for winograd_rows.h. The rows of a point are [height, chunks of the width, inputs].
   const float* RowPoints(int64_t height, int64_t width) const;
 
+  // A filter of [planes, taps, inputs, columns] as one of [taps, planes * inputs, columns]. Null if
+  // an earlier call took it to have other planes.
+  const Weights* WithPlanesAsChannels(int64_t planes, int64_t taps) const;
+
  private:
   struct Form {
     std::atomic<bool> ready = false;
@@ -119,6 +123,9 @@ class Weights final : public PackingObject {
   mutable Form two_by_two_;
   mutable Form four_by_four_;
   mutable Form row_points_;
+  mutable Form stacking_;  // Has no floats. The next two are set while it is made.
+  mutable int64_t stacked_planes_ = 0;
+  mutable std::unique_ptr<const Weights> stacked_;
   mutable Form reduction_;                                 // Has no floats.
   mutable std::shared_ptr<const ReducedWeights> reduced_;  // Set while reduction_ is made.
 };
