@@ -12,7 +12,6 @@ simd_library(
         "magnitudes.cc",
         "micro_kernels.cc",
         "multiply.cc",
-        "multiply_double.cc",
         "narrow_epilogue.cc",
         "paired.cc",
         "scattered_rows.cc",

@@ -151,21 +151,6 @@ struct Strided {
   int64_t column_stride = 1;
 };
 
-// sums += left * right, where the column stride of `sums` is 1.
-template <typename T>
-struct AddedProduct {
-  int64_t rows = 0;
-  int64_t depth = 0;
-  int64_t columns = 0;
-  Strided<const T> left;
-  Strided<const T> right;
-  Strided<T> sums;
-};
-
-struct DoubleLoops {
-  void (*add_product)(const AddedProduct<double>& product);
-};
-
 // How a filter slides along one axis of an image.
 struct Slide {
   int64_t input = 1;

@@ -160,36 +160,6 @@ TEST_P(LoopsTest, MultipliesPackedOperands) {
   }
 }
 
-TEST_P(LoopsTest, AddsProductsOfDoubles) {
-  const auto integers = [&](int64_t count) {
-    std::vector<double> values(count);
-    for (double& value : values) value = static_cast<double>(Between(-9, 9));
-    return values;
-  };
-  for (int trial = 0; trial < 40; ++trial) {
-    const int64_t rows = Between(1, trial < 30 ? 220 : 12);
-    const int64_t depth = Between(1, trial < 10 ? 12 : 150);
-    const int64_t columns = Between(1, 35);
-    const std::vector<double> a = integers(rows * depth);
-    const std::vector<double> b = integers(depth * columns);
-    std::vector<double> sums = integers(rows * columns);
-    Strided<const double> left = {a.data(), depth, 1};
-    Strided<const double> right = {b.data(), columns, 1};
-    if (trial % 2 == 0) left = {a.data(), 1, rows};
-    if (trial % 3 == 0) right = {b.data(), 1, depth};
-    std::vector<double> expected = sums;
-    for (int64_t i = 0; i < rows * columns; ++i) {
-      for (int64_t k = 0; k < depth; ++k) {
-        expected[i] += a[i / columns * left.row_stride + k * left.column_stride] *
-                       b[k * right.row_stride + i % columns * right.column_stride];
-      }
-    }
-    LoopsFor<DoubleLoops>(GetParam())
-        .add_product({rows, depth, columns, left, right, {sums.data(), columns}});
-    ASSERT_EQ(sums, expected) << "trial " << trial;
-  }
-}
-
 TEST_P(LoopsTest, TakesDotProductsOfRows) {
   for (int trial = 0; trial < 50; ++trial) {
     const int64_t rows = Between(1, 20);
