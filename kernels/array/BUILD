@@ -9,6 +9,7 @@ kernel_family(
         "//kernels/common/arguments",
         "//kernels/common/device",
         "//kernels/common/iteration",
+        "//kernels/common/keys",
         "//kernels/common/movement",
         "//kernels/common/resource",
         "//kernels/common/variant",

@@ -11,13 +11,19 @@ namespace {
 void JoinRows(KernelContext& context, int first_input, int count, int64_t rows) {
   Tensor& output = context.output(0);
   if (output.num_elements() == 0) return;
-  RowLayout target = {0, rows == 1 ? output.num_elements() : output.num_elements() / rows};
-  for (int i = first_input; i < first_input + count; ++i) {
-    const Tensor& part = context.input(i);
-    const int64_t width = rows == 1 ? part.num_elements() : part.num_elements() / rows;
-    CopyRows(rows, width, part, {0, width}, output, target, context.threads());
-    target.offset += width;
-  }
+  const auto width_of = [&](const Tensor& tensor) {
+    return rows == 1 ? tensor.num_elements() : tensor.num_elements() / rows;
+  };
+  const int64_t stride = width_of(output);
+  ForEachBandOfRows(output, rows, context.threads(), [&](int64_t first, int64_t height) {
+    RowLayout target = {first * stride, stride};
+    for (int i = first_input; i < first_input + count; ++i) {
+      const Tensor& part = context.input(i);
+      const int64_t width = width_of(part);
+      CopyRows(height, width, part, {first * width, width}, output, target, context.threads());
+      target.offset += width;
+    }
+  });
 }
 
 Status PackShape(ShapeContext& context) {

@@ -6,37 +6,38 @@
 namespace runnel {
 namespace {
 
-// Hands out consecutive parts of a tensor along one axis, as views where they are contiguous.
-class Cutter {
- public:
-  Cutter(KernelContext& context, const Tensor& whole, int axis)
-      : context_(context),
-        whole_(whole),
-        rows_(whole.shape().Product(0, axis)),
-        inner_(whole.shape().Product(axis + 1)),
-        source_{0, whole.dim(axis) * inner_} {}
-
-  // Output `index` gets the next `size` positions of the axis, under `shape`.
-  void Cut(int index, int64_t size, const Shape& shape) {
-    const int64_t width = size * inner_;
-    if (context_.wants_output(index)) {
-      if (rows_ == 1 || (rows_ > 0 && width == source_.stride)) {
-        context_.set_output(index, whole_.View(source_.offset, shape));
-      } else {
-        CopyRows(rows_, width, whole_, source_, context_.Allocate(index, shape), {0, width},
-                 context_.threads());
-      }
+// Cuts a tensor along one axis into the outputs, which are views where they are contiguous. Output
+// i gets the next size_of(i) positions, and the shape shape_of(i).
+void CutIntoOutputs(KernelContext& context, const Tensor& whole, int axis, const auto& size_of,
+                    const auto& shape_of) {
+  const int64_t rows = whole.shape().Product(0, axis);
+  const int64_t inner = whole.shape().Product(axis + 1);
+  const int64_t stride = whole.dim(axis) * inner;
+  const auto is_view = [&](int64_t width) { return rows == 1 || (rows > 0 && width == stride); };
+  const auto for_each_part = [&](const auto& visit) {
+    int64_t offset = 0;
+    for (int i = 0; i < context.num_outputs(); ++i) {
+      const int64_t width = size_of(i) * inner;
+      if (context.wants_output(i)) visit(i, offset, width);
+      offset += width;
     }
-    source_.offset += width;
-  }
-
- private:
-  KernelContext& context_;
-  const Tensor& whole_;
-  int64_t rows_;
-  int64_t inner_;
-  RowLayout source_;
-};
+  };
+  for_each_part([&](int i, int64_t offset, int64_t width) {
+    if (is_view(width)) {
+      context.set_output(i, whole.View(offset, shape_of(i)));
+    } else {
+      context.Allocate(i, shape_of(i));
+    }
+  });
+  if (rows == 1) return;
+  ForEachBandOfRows(whole, rows, context.threads(), [&](int64_t first, int64_t count) {
+    for_each_part([&](int i, int64_t offset, int64_t width) {
+      if (is_view(width)) return;
+      CopyRows(count, width, whole, {first * stride + offset, stride}, context.output(i),
+               {first * width, width}, context.threads());
+    });
+  });
+}
 
 std::vector<Value> OutputGradients(GradientContext& context) {
   std::vector<Value> gradients;
@@ -72,8 +73,9 @@ class Unpack final : public Kernel {
   Status Run(KernelContext& context) const override {
     Shape shape = context.input(0).shape();
     RN_ASSIGN_OR_RETURN(const int axis, UnpackDims(axis_, context.num_outputs(), shape));
-    Cutter cutter(context, context.input(0), axis);
-    for (int i = 0; i < context.num_outputs(); ++i) cutter.Cut(i, 1, shape);
+    CutIntoOutputs(
+        context, context.input(0), axis, [](int) { return 1; },
+        [&](int) -> const Shape& { return shape; });
     return OkStatus();
   }
 
@@ -111,8 +113,9 @@ Status Split(KernelContext& context) {
              split_dim.shape());
   Shape shape = context.input(1).shape();
   RN_ASSIGN_OR_RETURN(const int axis, SplitDims(IntAt(split_dim, 0), context.num_outputs(), shape));
-  Cutter cutter(context, context.input(1), axis);
-  for (int i = 0; i < context.num_outputs(); ++i) cutter.Cut(i, shape[axis], shape);
+  CutIntoOutputs(
+      context, context.input(1), axis, [&](int) { return shape[axis]; },
+      [&](int) -> const Shape& { return shape; });
   return OkStatus();
 }
 
@@ -171,11 +174,11 @@ Status SplitV(KernelContext& context) {
   RN_ASSIGN_OR_RETURN(const int axis, CanonicalAxis(given, shape.rank()));
   RN_ASSIGN_OR_RETURN(const Shape sizes,
                       PartSizes(context.input(1), context.num_outputs(), shape[axis]));
-  Cutter cutter(context, context.input(0), axis);
-  for (int i = 0; i < context.num_outputs(); ++i) {
+  const auto shape_of = [&](int i) -> const Shape& {
     shape[axis] = sizes[i];
-    cutter.Cut(i, sizes[i], shape);
-  }
+    return shape;
+  };
+  CutIntoOutputs(context, context.input(0), axis, [&](int i) { return sizes[i]; }, shape_of);
   return OkStatus();
 }
 

@@ -2,11 +2,11 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <unordered_map>
 
 #include "core/op/gradient_refusal.h"
 #include "core/op/op.h"
 #include "kernels/common/iteration/conversion.h"
+#include "kernels/common/keys/key_hash.h"
 #include "kernels/common/movement/gather.h"
 #include "kernels/common/movement/strided_copy.h"
 
@@ -14,29 +14,6 @@ namespace runnel {
 namespace {
 
 constexpr DTypeSet kComparableTypes = kRealTypes | DTypeSet{DType::kBool, DType::kString};
-
-// An int64 for each element, equal exactly where the elements are: both zeros are one value, and
-// every NaN is a value of its own.
-Tensor KeysOf(const Tensor& values) {
-  if (values.dtype() != DType::kString && !kFloatTypes.contains(values.dtype())) {
-    return Converted(values, DType::kInt64);
-  }
-  Tensor keys(DType::kInt64, values.shape());
-  int64_t* key = keys.data<int64_t>();
-  if (values.dtype() == DType::kString) {
-    std::unordered_map<std::string_view, int64_t> numbers;
-    for (const TString& text : values.flat<TString>()) {
-      *key++ = numbers.try_emplace(text.view(), numbers.size()).first->second;
-    }
-    return keys;
-  }
-  const Tensor reals = Converted(values, DType::kDouble);
-  auto next_nan = std::bit_cast<int64_t>(std::numeric_limits<double>::quiet_NaN());
-  for (const double real : reals.flat<double>()) {
-    *key++ = std::isnan(real) ? next_nan++ : std::bit_cast<int64_t>(real == 0 ? 0.0 : real);
-  }
-  return keys;
-}
 
 // Equal rows form a group. Groups are numbered in order of first appearance.
 struct Groups {
@@ -69,28 +46,16 @@ Groups GroupNearbyKeys(std::span<const int64_t> keys, int64_t least, uint64_t sp
   return groups;
 }
 
-Groups GroupByHashing(const Tensor& keys) {
-  const int64_t count = keys.dim(0);
-  const int64_t width = keys.shape().Product(1);
-  const int64_t* all = keys.data<int64_t>();
-  const auto row = [&](int64_t i) { return std::span(all + i * width, width); };
-  const auto are_equal = [&](int64_t i, int64_t j) {
-    return width == 1 ? all[i] == all[j] : std::ranges::equal(row(i), row(j));
-  };
-
+// `hash_of(row, seed)` gets a seed that varies, so that no input collides every time.
+Groups GroupByHashing(int64_t count, const auto& hash_of, const auto& are_equal) {
   Groups groups(count);
   int64_t* group_of_row = groups.group_of_row.data<int64_t>();
-  // Open addressing, at most half full. The seed varies, so no input collides every time.
+  // Open addressing, at most half full.
   std::vector<Slot> table(std::bit_ceil(static_cast<uint64_t>(2 * count)));
   const uint64_t mask = table.size() - 1;
   const auto seed = reinterpret_cast<uintptr_t>(table.data());
   for (int64_t i = 0; i < count; ++i) {
-    uint64_t hash = seed;
-    for (const int64_t key : row(i)) {
-      const __uint128_t product = static_cast<__uint128_t>(hash ^ key) * 0x9e3779b97f4a7c15;
-      hash = static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
-    }
-    uint64_t slot = hash & mask;
+    uint64_t slot = hash_of(i, seed) & mask;
     while (table[slot] != 0 && !are_equal(groups.first_rows[table[slot] - 1], i)) {
       slot = (slot + 1) & mask;
     }
@@ -103,11 +68,49 @@ Groups GroupByHashing(const Tensor& keys) {
   return groups;
 }
 
+Groups GroupRowsOfKeys(const Tensor& keys) {
+  const int64_t width = keys.shape().Product(1);
+  const int64_t* all = keys.data<int64_t>();
+  const auto row = [&](int64_t i) { return std::span(all + i * width, width); };
+  const auto hash_of = [&](int64_t i, uint64_t hash) {
+    for (const int64_t key : row(i)) hash = HashOfNumber(hash ^ key);
+    return hash;
+  };
+  return GroupByHashing(keys.dim(0), hash_of, [&](int64_t i, int64_t j) {
+    return width == 1 ? all[i] == all[j] : std::ranges::equal(row(i), row(j));
+  });
+}
+
+Groups GroupTexts(std::span<const TString> texts) {
+  return GroupByHashing(
+      std::ssize(texts),
+      [&](int64_t i, uint64_t seed) { return HashOfNumber(seed ^ HashOfText(texts[i])); },
+      [&](int64_t i, int64_t j) { return SameText(texts[i], texts[j]); });
+}
+
+// An int64 for each element, equal exactly where the elements are: both zeros are one value, and
+// every NaN is a value of its own.
+Tensor KeysOf(const Tensor& values) {
+  if (values.dtype() == DType::kString)
+    return GroupTexts(values.flat<TString>()).group_of_row.Reshaped(values.shape());
+  if (!kFloatTypes.contains(values.dtype())) return Converted(values, DType::kInt64);
+  Tensor keys(DType::kInt64, values.shape());
+  int64_t* key = keys.data<int64_t>();
+  const Tensor reals = Converted(values, DType::kDouble);
+  auto next_nan = std::bit_cast<int64_t>(std::numeric_limits<double>::quiet_NaN());
+  for (const double real : reals.flat<double>()) {
+    *key++ = std::isnan(real) ? next_nan++ : std::bit_cast<int64_t>(real == 0 ? 0.0 : real);
+  }
+  return keys;
+}
+
 // There are fewer than 2^32 rows.
 Groups GroupRows(const Tensor& values) {
+  if (values.dtype() == DType::kString && values.num_elements() == values.dim(0))
+    return GroupTexts(values.flat<TString>());
   const Tensor keys = KeysOf(values);
   const std::span<const int64_t> all = keys.flat<int64_t>();
-  if (all.empty() || std::ssize(all) != keys.dim(0)) return GroupByHashing(keys);
+  if (all.empty() || std::ssize(all) != keys.dim(0)) return GroupRowsOfKeys(keys);
   int64_t least = all[0];
   int64_t greatest = all[0];
   for (const int64_t key : all) {
@@ -115,7 +118,7 @@ Groups GroupRows(const Tensor& values) {
     greatest = std::max(greatest, key);
   }
   const uint64_t span = static_cast<uint64_t>(greatest) - static_cast<uint64_t>(least);
-  return span < 8 * all.size() ? GroupNearbyKeys(all, least, span) : GroupByHashing(keys);
+  return span < 8 * all.size() ? GroupNearbyKeys(all, least, span) : GroupRowsOfKeys(keys);
 }
 
 Status CheckIndexable(int64_t count) {
@@ -162,6 +165,7 @@ Status Unique(KernelContext& context) {
       const int axis,
       UniqueAxis(context.num_inputs() > 1 ? &context.input(1) : nullptr, x.shape()));
   RN_RETURN_IF_ERROR(CheckIndexable(x.dim(axis)));
+  if (x.dtype() == DType::kString) RN_RETURN_IF_ERROR(CheckIndexable(x.num_elements()));
   const Tensor cube =
       x.Reshaped({x.shape().Product(0, axis), x.dim(axis), x.shape().Product(axis + 1)});
   const Groups groups = GroupRows(Transposed(cube, {1, 0, 2}, context.threads()));

@@ -8,6 +8,7 @@
 #include "core/base/arithmetic.h"
 #include "core/op/registry.h"
 #include "core/op/resource.h"
+#include "kernels/fusion/merge_steps.h"
 #include "kernels/simd/convert/loops.h"
 
 namespace runnel::math {
@@ -146,6 +147,7 @@ class FusedKernel final : public ElementMapKernel {
     program_ = assembler.program();
     widest_element_ = assembler.widest_element();
     cost_ = assembler.cost();
+    MergeSteps();
     AssignRegisters();
     return OkStatus();
   }
@@ -177,6 +179,23 @@ class FusedKernel final : public ElementMapKernel {
   }
 
  private:
+  // An instruction that another has taken in is left without a loop.
+  void MergeSteps() {
+    std::vector<int> readers(num_inputs_ + program_.size());
+    for (const auto& [loop, operands, result] : program_) {
+      ++readers[operands[0]];
+      if (operands[1] != operands[0]) ++readers[operands[1]];
+      if (operands[2] != operands[0] && operands[2] != operands[1]) ++readers[operands[2]];
+    }
+    for (Instruction& second : program_) {
+      for (const int value : {second.operands[0], second.operands[1]}) {
+        if (value < num_inputs_ || readers[value] != 1) continue;
+        Instruction& first = program_[value - num_inputs_];
+        if (MergeInto(second, first, value)) first.loop = nullptr;
+      }
+    }
+  }
+
   // Turns value numbers into places. Going backward, a value gets a register at its last use and
   // gives it up where it is made. No instruction works in place, since element sizes can differ.
   void AssignRegisters() {
@@ -193,12 +212,14 @@ class FusedKernel final : public ElementMapKernel {
     result_places.back() = num_inputs_;
     for (size_t i = program_.size(); i-- > 0;) {
       Instruction& instruction = program_[i];
+      if (instruction.loop == nullptr) continue;
       instruction.result = assign(result_places[i]);
       for (uint16_t& operand : instruction.operands) {
         if (operand >= num_inputs_) operand = assign(result_places[operand - num_inputs_]);
       }
       if (instruction.result != num_inputs_) vacant.push_back(instruction.result);
     }
+    std::erase_if(program_, [](const Instruction& merged) { return merged.loop == nullptr; });
   }
 
   int64_t RegisterSize(int64_t count) const {

@@ -5,6 +5,7 @@
 
 #include "core/op/variable.h"
 #include "kernels/fusion/fused_elementwise.h"
+#include "kernels/fusion/merge_steps.h"
 
 namespace runnel::math {
 namespace {
@@ -67,6 +68,8 @@ class Assembler {
                      program_.columns <= element_group::kMaxColumns,
                  "the rows of ", program_.shape, " are too short or too long");
     }
+    FindLastUses();
+    MergeNeighbours();
     FindLastUses();
     ReadVariablesInPlace();
     FindDonors();
@@ -215,6 +218,24 @@ class Assembler {
     for (int i = 0; i < std::ssize(program_.instructions); ++i) {
       for (const int operand : program_.instructions[i].operands) cells_[operand].last_use = i;
     }
+  }
+
+  // Only neighbours merge, since a variable may change between any others.
+  void MergeNeighbours() {
+    std::vector<Instruction> kept;
+    for (int i = 0; i < std::ssize(program_.instructions); ++i) {
+      Instruction second = program_.instructions[i];
+      if (i > 0) {
+        const Instruction& first = kept.back();
+        const Cell& between = cells_[first.result];
+        if (between.place == kNone && between.last_use == i &&
+            first.is_for_rows == second.is_for_rows && MergeInto(second, first, first.result)) {
+          kept.pop_back();
+        }
+      }
+      kept.push_back(second);
+    }
+    program_.instructions = std::move(kept);
   }
 
   // A read needs its copy only if the variable changes before the read's last use.

@@ -2,9 +2,9 @@
 #include "kernels/lookup/row_map.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <functional>
-#include <numeric>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -94,32 +94,33 @@ void RowMap::FindBlock(const Tensor& keys, int64_t first, int64_t count, int64_t
     for (int64_t i = 0; i < count; ++i) entries[i] = Find(keys, first + i);
     return;
   }
-  uint64_t hashes[kBlock];
-  if (type == DType::kString) {
-    std::transform(keys.data<TString>() + first, keys.data<TString>() + first + count, hashes,
-                   [](const TString& text) { return HashOfText(text); });
-  } else if (type == DType::kInt64) {
-    for (int64_t i = 0; i < count; ++i) hashes[i] = HashOfNumber(keys.data<int64_t>()[first + i]);
-  } else {
-    for (int64_t i = 0; i < count; ++i) hashes[i] = HashOfNumber(keys.data<int32_t>()[first + i]);
-  }
-
-  // Each round reads one slot for every key that is still open, and only then looks at what it has
-  // read. So the loads overlap, however large the table is.
-  int64_t open[kBlock];
-  bool stays_open[kBlock];
-  std::iota(open, open + count, 0);
   const Slot* slots = slots_.data();
   const size_t mask = slots_.size() - 1;
-  for (int64_t num_open = count, distance = 0; num_open > 0; ++distance) {
-    for (const int64_t i : std::span(open, num_open)) {
+  uint64_t hashes[kBlock];
+  const auto hash_all = [&](const auto* all, auto hash_of) {
+    for (int64_t i = 0; i < count; ++i) {
+      hashes[i] = hash_of(all[first + i]);
+      __builtin_prefetch(slots + (hashes[i] & mask));
+    }
+  };
+  if (type == DType::kString) {
+    hash_all(keys.data<TString>(), [](const TString& text) { return HashOfText(text); });
+  } else if (type == DType::kInt64) {
+    hash_all(keys.data<int64_t>(), [](int64_t key) { return HashOfNumber(key); });
+  } else {
+    hash_all(keys.data<int32_t>(), [](int64_t key) { return HashOfNumber(key); });
+  }
+
+  // Each round reads one slot for every key that is still open, and no branch depends on what it
+  // has read. So the loads overlap, however large the table is.
+  uint64_t open = ~uint64_t{0} >> (kBlock - count);
+  for (size_t distance = 0; open != 0; ++distance) {
+    for (uint64_t rest = std::exchange(open, 0); rest != 0; rest &= rest - 1) {
+      const int i = std::countr_zero(rest);
       const Slot slot = slots[(hashes[i] + distance) & mask];
       entries[i] = slot.entry;
-      stays_open[i] = (slot.entry != kAbsent) & (slot.hash != hashes[i]);
-    }
-    for (const int64_t i : std::span(open, std::exchange(num_open, 0))) {
-      open[num_open] = i;
-      num_open += stays_open[i] ? 1 : 0;
+      const uint64_t stays_open = (slot.entry != kAbsent) & (slot.hash != hashes[i]);
+      open |= stays_open << i;
     }
   }
   if (type != DType::kString) return;

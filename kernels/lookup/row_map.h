@@ -48,7 +48,7 @@ class RowMap {
   Tensor Values() const;
 
  private:
-  static constexpr int64_t kBlock = 256;
+  static constexpr int64_t kBlock = 64;  // One bit of a word for each key.
 
   struct Slot {
     int64_t entry = kAbsent;
@@ -58,7 +58,7 @@ class RowMap {
   uint64_t Hash(const Tensor& keys, int64_t row) const;
   // The slot that holds the key, or else the free one where it would go.
   size_t Probe(const Tensor& keys, int64_t row) const;
-  // Find for at most kBlock keys from row `first` on.
+  // Find for 1 to kBlock keys from row `first` on.
   void FindBlock(const Tensor& keys, int64_t first, int64_t count, int64_t* entries) const;
   void Grow();
 

@@ -4,6 +4,7 @@
 #include "kernels/common/iteration/combiners.h"
 #include "kernels/common/iteration/elementwise.h"
 #include "kernels/common/variant/variant_value.h"
+#include "kernels/simd/element/merged_loops.h"
 
 namespace runnel::math {
 namespace {
@@ -48,18 +49,28 @@ Status AddN(KernelContext& context) {
                           : context.AllocateOrReuse(0, first.shape(), {0});
   const ElementLoop add = PlusFor(sum.dtype()).loop;
   const size_t size = ElementSize(sum.dtype());
-  context.threads().ParallelFor(
-      sum.num_elements(), 0.25 * num_terms, [&](int64_t begin, int64_t end) {
-        constexpr int64_t kBlock = 2048;  // The partial sums stay in the L1 cache.
-        for (; begin < end; begin += kBlock) {
-          char* out = sum.bytes() + begin * size;
-          for (int i = 1; i < num_terms; ++i) {
-            add(i == 1 ? first.bytes() + begin * size : out,
-                context.input(i).bytes() + begin * size, nullptr, out,
-                std::min(kBlock, end - begin));
-          }
-        }
-      });
+  const ElementLoop add_three = simd::Loops<simd::MergedLoops>().of(add, add);
+  const auto add_block = [&](int64_t begin, int64_t count) {
+    const auto term = [&](int i) { return context.input(i).bytes() + begin * size; };
+    char* out = sum.bytes() + begin * size;
+    const char* partial = term(0);
+    for (int i = 1; i < num_terms; ++i, partial = out) {
+      if (add_three != nullptr && i + 1 < num_terms) {
+        add_three(partial, term(i), term(i + 1), out, count);
+        ++i;
+      } else {
+        add(partial, term(i), nullptr, out, count);
+      }
+    }
+  };
+  context.threads().ParallelFor(sum.num_elements(), 0.25 * num_terms,
+                                [&](int64_t begin, int64_t end) {
+                                  // The partial sums stay in the L1 cache, and the processor
+                                  // fetches ahead in all terms.
+                                  constexpr int64_t kBlock = 512;
+                                  for (; begin < end; begin += kBlock)
+                                    add_block(begin, std::min(kBlock, end - begin));
+                                });
   return OkStatus();
 }
 

@@ -158,16 +158,24 @@ Status HistogramFixedWidth(KernelContext& context) {
   RN_RETURN_IF_ERROR(Dispatch<kFloatAndDouble | kIndexTypes>(values.dtype(), [&]<typename T>() {
     // Bins are found a batch ahead, so that no count waits for the division before it.
     constexpr int64_t kBatch = 256;
-    double bins[kBatch];
+    using Pair [[gnu::vector_size(2 * sizeof(double))]] = double;
+    int32_t bins[kBatch];
     for (int64_t begin = 0; begin < values.num_elements(); begin += kBatch) {
       const T* batch = values.data<T>() + begin;
       const int64_t size = std::min(kBatch, values.num_elements() - begin);
-      for (int64_t i = 0; i < size; ++i) {
-        const double bin = static_cast<double>(batch[i]) / width - offset;
-        bins[i] = std::min(std::max(0.0, bin), last_bin);
+      for (int64_t i = 0; i < size; i += 2) {
+        Pair bin = {static_cast<double>(batch[i]),
+                    static_cast<double>(batch[std::min(i + 1, size - 1)])};
+        bin = bin / width - offset;
+        bin = bin > 0 ? bin : 0;
+        bin = bin < last_bin ? bin : last_bin;
+        bins[i] = static_cast<int32_t>(bin[0]);
+        bins[i + 1] = static_cast<int32_t>(bin[1]);
       }
-      for (int64_t i = 0; i < size; ++i) ++count_of[static_cast<int64_t>(bins[i])];
-      has_nan |= std::any_of(batch, batch + size, [](T value) { return value != value; });
+      for (int64_t i = 0; i < size; ++i) {
+        ++count_of[bins[i]];
+        has_nan |= batch[i] != batch[i];
+      }
     }
   }));
   RN_REQUIRE(!has_nan, "the values must not hold NaN");

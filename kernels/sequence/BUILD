@@ -9,5 +9,6 @@ kernel_family(
         "//kernels/common/product",
         "//kernels/common/sparse",
         "//kernels/simd/element",
+        "//kernels/simd/search",
     ],
 )

@@ -32,15 +32,20 @@ inline StatusOr<PartialShape> LogitsShape(const ShapeContext& context, int lengt
   return shape;
 }
 
+inline Status CheckLengths(const Tensor& scores, const Tensor& lengths) {
+  for (const int32_t length : lengths.flat<int32_t>()) {
+    RN_REQUIRE(length >= 0 && length <= scores.dim(0), "sequence_length must be from 0 to ",
+               scores.dim(0), ", but one is ", length);
+  }
+  return OkStatus();
+}
+
 // The scores of each class at each step of each example.
 class Logits {
  public:
   // LogitsShape must have passed.
   static StatusOr<Logits> Read(const Tensor& scores, const Tensor& lengths) {
-    for (const int32_t length : lengths.flat<int32_t>()) {
-      RN_REQUIRE(length >= 0 && length <= scores.dim(0), "sequence_length must be from 0 to ",
-                 scores.dim(0), ", but one is ", length);
-    }
+    RN_RETURN_IF_ERROR(CheckLengths(scores, lengths));
     return Logits(Converted(scores, DType::kDouble), lengths);
   }
 

@@ -3,6 +3,7 @@
 
 #include "core/op/gradient_refusal.h"
 #include "kernels/sequence/ctc.h"
+#include "kernels/simd/search/loops.h"
 
 namespace runnel {
 namespace {
@@ -38,7 +39,10 @@ void SetOutputs(KernelContext& context, const std::vector<std::vector<Path>>& de
     int64_t longest = 0;
     for (int64_t example = 0; example < batch; ++example) {
       const auto& [labels, score] = decoded[example][path];
-      for (int64_t i = 0; i < std::ssize(labels); ++i) indices.insert(indices.end(), {example, i});
+      for (int64_t i = 0; i < std::ssize(labels); ++i) {
+        indices.push_back(example);
+        indices.push_back(i);
+      }
       values.insert(values.end(), labels.begin(), labels.end());
       longest = std::max(longest, std::ssize(labels));
       scores.data<double>()[example * paths + path] = score;
@@ -53,23 +57,37 @@ void SetOutputs(KernelContext& context, const std::vector<std::vector<Path>>& de
 // The score is the negated sum of the chosen logits.
 Status DecodeGreedily(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.RunShapeRule().status());
-  RN_ASSIGN_OR_RETURN(const Logits logits, Logits::Read(context.input(0), context.input(1)));
+  const Tensor& logits = context.input(0);
+  RN_RETURN_IF_ERROR(CheckLengths(logits, context.input(1)));
+  const int64_t batch = logits.dim(1);
+  const int64_t classes = logits.dim(2);
+  RN_REQUIRE(classes <= std::numeric_limits<int32_t>::max(),
+             "there are too many classes: ", classes);
   const int64_t given = context.attrs()["blank_index"].AsInt();
-  const int64_t blank = given < 0 ? given + logits.classes() : given;
-  RN_REQUIRE(blank >= 0 && blank < logits.classes(), "blank_index is ", given, ", but there are ",
-             logits.classes(), " classes");
+  const int64_t blank = given < 0 ? given + classes : given;
+  RN_REQUIRE(blank >= 0 && blank < classes, "blank_index is ", given, ", but there are ", classes,
+             " classes");
   const bool merges_repeats = context.attrs()["merge_repeated"].AsBool();
-  std::vector decoded(logits.batch(), std::vector<Path>(1));
-  for (int64_t example = 0; example < logits.batch(); ++example) {
-    Path& path = decoded[example][0];
-    for (int64_t step = 0, last = -1; step < logits.Length(example); ++step) {
-      const std::span<const double> scores = logits.Scores(example, step);
-      const int64_t best = std::ranges::max_element(scores) - scores.begin();
-      path.score -= scores[best];
-      if (best != blank && !(merges_repeats && best == last)) path.labels.push_back(best);
-      last = best;
+
+  std::vector<int64_t> likeliest(logits.dim(0) * batch);
+  simd::LoopsOfType<simd::SearchLoops>(logits.dtype())
+      .largest.rows(logits.bytes(), likeliest.data(), std::ssize(likeliest), classes);
+  std::vector decoded(batch, std::vector<Path>(1));
+  RN_RETURN_IF_ERROR(Dispatch<kFloatAndDouble>(logits.dtype(), [&]<typename T>() {
+    for (int64_t example = 0; example < batch; ++example) {
+      Path& path = decoded[example][0];
+      const int64_t length = context.input(1).data<int32_t>()[example];
+      path.labels.reserve(length);
+      for (int64_t step = 0, last = -1; step < length; ++step) {
+        const int64_t row = step * batch + example;
+        const T* scores = logits.data<T>() + row * classes;
+        const int64_t best = std::isnan(scores[0]) ? 0 : likeliest[row];  // Nothing exceeds NaN.
+        path.score -= scores[best];
+        if (best != blank && !(merges_repeats && best == last)) path.labels.push_back(best);
+        last = best;
+      }
     }
-  }
+  }));
   SetOutputs(context, decoded);
   return OkStatus();
 }

@@ -62,7 +62,15 @@ cc_library(
         "typed_vector.h",
     ],
     visibility = [":__subpackages__"],
-    deps = [":narrow_vector"],
+    deps = [
+        ":narrow_vector",
+        ":vectorize",
+    ],
+)
+
+cc_library(
+    name = "vectorize",
+    hdrs = ["vectorize.h"],
 )
 
 cc_test(

@@ -69,10 +69,6 @@ RUNNEL_INLINE void ForEachLanes(int64_t size, const Body& body) {
   if (i < size) body(i, size - i);
 }
 
-// Sources for Shuffled that serve complex numbers, whose parts alternate.
-constexpr int PairsSwapped(int lane, int /*lanes*/) { return lane ^ 1; }
-constexpr int EvenOfFirstOddOfSecond(int lane, int lanes) { return lane + lane % 2 * lanes; }
-
 // `even` and `odd` by turns.
 template <typename T>
 RUNNEL_INLINE VectorOf<T> Alternating(T even, T odd) {
@@ -143,9 +139,19 @@ template <typename T>
 [[gnu::noinline, gnu::flatten]] void TransposeSquare(const T* from, int64_t from_stride, T* to,
                                                      int64_t to_stride) {
   VectorOf<T> rows[kLanesOf<T>];
+#ifdef RUNNEL_SHUFFLES_BY_HALVES
+  constexpr int kHalf = kLanesOf<T> / 2;
+  RUNNEL_UNROLL
+  for (int i = 0; i < kLanesOf<T>; ++i) {
+    const T* lower = from + i % kHalf * from_stride + i / kHalf * kHalf;
+    rows[i] = LoadHalves<VectorOf<T>>(lower, lower + kHalf * from_stride);
+  }
+  TransposeRegisters<T, kHalf / 2>(rows);
+#else
   RUNNEL_UNROLL
   for (int i = 0; i < kLanesOf<T>; ++i) rows[i] = LoadLanes(from + i * from_stride);
   TransposeRegisters<T>(rows);
+#endif
   RUNNEL_UNROLL
   for (int i = 0; i < kLanesOf<T>; ++i) StoreLanes(to + i * to_stride, rows[i]);
 }

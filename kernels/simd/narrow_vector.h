@@ -78,6 +78,30 @@ RUNNEL_INLINE IntVec Extended(Lanes<T> v) {
   return __builtin_convertvector(__builtin_convertvector(v, Lanes<Middle>), IntVec);
 }
 
+// Keeps the low bits of each lane.
+template <typename T>
+RUNNEL_INLINE Lanes<T> Shortened(IntVec v) {
+  if constexpr (sizeof(T) == sizeof(int32_t)) {
+    return std::bit_cast<Lanes<T>>(v);
+  } else {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    // GCC would move the lanes one by one, or across the register, which is slow on some
+    // processors.
+    const auto low_bits = std::bit_cast<__m256i>(v & ((1 << 8 * sizeof(T)) - 1));
+    __m128i packed =
+        _mm_packus_epi32(_mm256_castsi256_si128(low_bits), _mm256_extracti128_si256(low_bits, 1));
+    if constexpr (sizeof(T) == 1) packed = _mm_packus_epi16(packed, packed);
+    Lanes<T> lanes;
+    std::memcpy(&lanes, &packed, sizeof(lanes));
+    return lanes;
+#elif defined(__AVX512F__)
+    return __builtin_convertvector(v, Lanes<T>);
+#else
+    return __builtin_convertvector(__builtin_convertvector(v, Lanes<int16_t>), Lanes<T>);
+#endif
+  }
+}
+
 inline constexpr uint32_t kBFloat16Bits = 0xffff0000U;
 
 // The floats with these bits of half or BFloat16.
@@ -114,7 +138,7 @@ template <typename T>
 RUNNEL_INLINE Lanes<uint16_t> Narrow(Vec v) {
   using Bits = Lanes<uint16_t>;
   if constexpr (std::is_same_v<T, BFloat16>) {
-    return __builtin_convertvector(CarriedToBFloat16(v) >> 16, Bits);
+    return Shortened<uint16_t>(std::bit_cast<IntVec>(CarriedToBFloat16(v) >> 16));
   } else {
 #if defined(__AVX512F__)
     return std::bit_cast<Bits>(_mm512_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));

@@ -93,7 +93,12 @@ RUNNEL_INLINE DoubleVec Tanh(DoubleVec x) {
 
 RUNNEL_INLINE DoubleVec Sigmoid(DoubleVec x) { return 1 / (1 + Exp(-x)); }
 
-// cos(x) + i sin(x). Beyond a million, the result is NaN.
+// cos(x) + i sin(x).
+RUNNEL_INLINE ComplexVector<Vec> UnitCircle(Vec x) {
+  return {Eigen::internal::pcos(x), Eigen::internal::psin(x)};
+}
+
+// The same for doubles. Beyond a million, the result is NaN.
 RUNNEL_INLINE ComplexVector<DoubleVec> UnitCircle(DoubleVec x) {
   // Pi / 2 in pieces. The first two have 33 bits, so their products with `quarters` are exact.
   constexpr double kQuarterTurn[] = {0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.3198a2e037073p-69};

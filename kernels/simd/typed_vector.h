@@ -14,6 +14,7 @@
 #include "core/tensor/half.h"
 #include "kernels/simd/narrow_vector.h"
 #include "kernels/simd/vector.h"
+#include "kernels/simd/vectorize.h"
 
 namespace runnel::simd {
 
@@ -121,6 +122,38 @@ constexpr int HighHalvesZipped(int lane, int lanes) {
   return LowHalvesZipped(lane, lanes) + lanes / 2;
 }
 
+// Sources for Shuffled that serve complex numbers, whose parts alternate.
+constexpr int PairsSwapped(int lane, int /*lanes*/) { return lane ^ 1; }
+constexpr int EvenLanesTwice(int lane, int /*lanes*/) { return lane & ~1; }
+constexpr int OddLanesTwice(int lane, int /*lanes*/) { return lane | 1; }
+constexpr int EvenOfFirstOddOfSecond(int lane, int lanes) { return lane + lane % 2 * lanes; }
+
+// AVX2 shuffles within each half of a register in one step, but across the halves in up to eight.
+// So its loops put the halves in their places as they load and store them.
+#if defined(__AVX2__) && !defined(__AVX512F__)
+#define RUNNEL_SHUFFLES_BY_HALVES
+
+// A source for Shuffled that applies kSource to the lower halves, and to the upper ones.
+template <auto kSource>
+constexpr int InEachHalf(int lane, int lanes) {
+  const int half = lanes / 2;
+  const int source = kSource(lane % half, half);
+  return source / half * lanes + lane / half * half + source % half;
+}
+
+template <typename V>
+RUNNEL_INLINE V LoadHalves(const void* lower, const void* upper) {
+  return std::bit_cast<V>(
+      _mm256_loadu2_m128(static_cast<const float*>(upper), static_cast<const float*>(lower)));
+}
+
+template <typename V>
+RUNNEL_INLINE void StoreHalves(void* lower, void* upper, V v) {
+  _mm256_storeu2_m128(static_cast<float*>(upper), static_cast<float*>(lower),
+                      std::bit_cast<Vec>(v));
+}
+#endif
+
 // Keeps a product from being fused into a sum, where results must not depend on the processor.
 template <typename V>
 RUNNEL_INLINE V Rounded(V product) {
@@ -143,6 +176,14 @@ RUNNEL_INLINE V Read(const T* from, int64_t available) {
     using Part = decltype(V::real);
     constexpr int64_t kParts = kLanesIn<Part>;
     const auto* parts = reinterpret_cast<const T::value_type*>(from);
+#ifdef RUNNEL_SHUFFLES_BY_HALVES
+    if (std::is_same_v<typename T::value_type, LaneOf<Part>> && available >= kParts) {
+      const auto first = LoadHalves<Part>(parts, parts + kParts);
+      const auto second = LoadHalves<Part>(parts + kParts / 2, parts + 3 * kParts / 2);
+      return {Shuffled<InEachHalf<EvenLanes>>(first, second),
+              Shuffled<InEachHalf<OddLanes>>(first, second)};
+    }
+#endif
     const auto low = Read<Part>(parts, 2 * available);
     const auto high =
         2 * available > kParts ? Read<Part>(parts + kParts, 2 * available - kParts) : Part();
@@ -169,6 +210,14 @@ RUNNEL_INLINE void Write(T* to, V v, int64_t available) {
   if constexpr (HasParts<V>) {
     constexpr int64_t kParts = kLanesIn<V>;
     auto* parts = reinterpret_cast<T::value_type*>(to);
+#ifdef RUNNEL_SHUFFLES_BY_HALVES
+    if (std::is_same_v<typename T::value_type, LaneOf<decltype(v.real)>> && available >= kParts) {
+      StoreHalves(parts, parts + kParts, Shuffled<InEachHalf<LowHalvesZipped>>(v.real, v.imag));
+      StoreHalves(parts + kParts / 2, parts + 3 * kParts / 2,
+                  Shuffled<InEachHalf<HighHalvesZipped>>(v.real, v.imag));
+      return;
+    }
+#endif
     Write(parts, Shuffled<LowHalvesZipped>(v.real, v.imag), 2 * available);
     if (2 * available > kParts) {
       Write(parts + kParts, Shuffled<HighHalvesZipped>(v.real, v.imag), 2 * available - kParts);
@@ -207,12 +256,5 @@ RUNNEL_INLINE LaneOf<V> FoldLanes(V v, Combine combine) {
     }(std::make_index_sequence<kLanesIn<V> / 2>());
   }
 }
-
-// Tells the compiler that a loop may be vectorized although its output can be one of its inputs.
-#ifdef __clang__
-#define RUNNEL_VECTORIZE _Pragma("clang loop vectorize(assume_safety)")
-#else
-#define RUNNEL_VECTORIZE _Pragma("GCC ivdep")
-#endif
 
 }  // namespace runnel::simd

@@ -24,5 +24,8 @@ simd_library(
         "update_rules.h",
     ],
     copts = ["-fno-trapping-math"],  # Or only AVX-512 vectorizes a division under a condition.
-    deps = ["//kernels/common/device"],
+    deps = [
+        "//kernels/common/device",
+        "//kernels/simd:vectorize",
+    ],
 )

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <iterator>
-#include <type_traits>
 #include <utility>
 
+#include "kernels/simd/vectorize.h"
 #include "kernels/state/update_rules.h"
 
 namespace runnel {
@@ -29,18 +28,14 @@ void UpdateElements(const void* scalars, void* const* variables, const void* gra
   const T* grad = static_cast<const T*>(gradient);
   [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
     T* const data[] = {static_cast<T*>(variables[kIndex])...};
-    int64_t done = 0;
-    if constexpr (std::is_same_v<T, float>) {
-      // The compiler vectorizes a loop of a fixed length over copies, which cannot overlap.
-      constexpr int kBlock = 16;
-      for (; done + kBlock <= count; done += kBlock) {
-        T block[sizeof...(kIndex)][kBlock];
-        (std::memcpy(block[kIndex], data[kIndex] + done, sizeof(block[0])), ...);
-        for (int i = 0; i < kBlock; ++i) step(block[kIndex][i]..., grad[done + i]);
-        (std::memcpy(data[kIndex] + done, block[kIndex], sizeof(block[0])), ...);
-      }
+    // An update touches one place in each variable, so the places are independent even where two
+    // variables are the same.
+    RUNNEL_VECTORIZE
+    for (int64_t i = 0; i < count; ++i) {
+      T elements[] = {data[kIndex][i]...};
+      step(elements[kIndex]..., grad[i]);
+      ((data[kIndex][i] = elements[kIndex]), ...);
     }
-    for (; done < count; ++done) step(data[kIndex][done]..., grad[done]);
   }(std::make_index_sequence<std::size(Rule::kVariables)>());
 }
 

@@ -111,15 +111,16 @@ Status Substr(KernelContext& context) {
     return BoxOf(numbers, Layout::Broadcast(input.shape(), output.rank()), output.shape(),
                  context.threads());
   };
-  const auto number_at = [](const Tensor& numbers, int64_t i) {
-    return numbers.data<int64_t>()[numbers.num_elements() == 1 ? 0 : i];
+  const auto reader_of = [](const Tensor& numbers) {
+    return [all = numbers.data<int64_t>(), step = numbers.num_elements() == 1 ? 0 : 1](int64_t i) {
+      return all[i * step];
+    };
   };
   // Broadcasting the strings themselves would copy a long one for each of its pieces.
   const Tensor& texts = context.input(0);
   const bool repeats_texts = output.num_elements() > texts.num_elements();
-  Tensor sources;
+  Tensor sources(DType::kInt64, repeats_texts ? texts.shape() : Shape());
   if (repeats_texts) {
-    sources = Tensor(DType::kInt64, texts.shape());
     std::iota(sources.flat<int64_t>().begin(), sources.flat<int64_t>().end(), int64_t{0});
     sources = broadcast(sources);
   }
@@ -128,20 +129,25 @@ Status Substr(KernelContext& context) {
   const Unit unit(context.attrs());
   const bool searches_again = !unit.is_byte() && repeats_texts;
   std::unordered_map<int64_t, MarkedText> marked_texts;
-  for (int64_t i = 0; i < output.num_elements(); ++i) {
-    const int64_t source = repeats_texts ? number_at(sources, i) : i;
-    std::string_view text = texts.data<TString>()[source];
+  const auto source_at = reader_of(sources);
+  const auto position_at = reader_of(positions);
+  const auto length_at = reader_of(lengths);
+  const TString* wholes = texts.data<TString>();
+  const std::span<TString> parts = output.flat<TString>();
+  for (int64_t i = 0; i < std::ssize(parts); ++i) {
+    const int64_t source = repeats_texts ? source_at(i) : i;
+    std::string_view text = wholes[source];
     const MarkedText* marked = searches_again && std::ssize(text) > 2 * MarkedText::kSpacing
                                    ? &marked_texts.try_emplace(source, text, unit).first->second
                                    : nullptr;
-    const int64_t position = number_at(positions, i);
+    const int64_t position = position_at(i);
     const int64_t size = marked != nullptr ? marked->count() : unit.Count(text);
     RN_REQUIRE(position >= -size && position <= size, "pos ", position,
                " is out of range for string ", i, ", whose length is ", size);
     const int64_t start = position < 0 ? position + size : position;
     text = marked != nullptr ? marked->From(start) : text.substr(unit.PrefixSize(text, start));
     // A negative length turns into a huge one, and so takes the rest.
-    output.data<TString>()[i] = text.substr(0, unit.PrefixSize(text, number_at(lengths, i)));
+    parts[i] = text.substr(0, unit.PrefixSize(text, length_at(i)));
   }
   return OkStatus();
 }

@@ -341,6 +341,20 @@ void CopyRows(int64_t rows, int64_t columns, const Tensor& from, RowLayout sourc
   loops.Run(from, source.offset, to, target.offset, threads);
 }
 
+void ForEachBandOfRows(const Tensor& whole, int64_t rows, ThreadPool& threads,
+                       FunctionRef<void(int64_t first, int64_t count)> copy) {
+  constexpr int64_t kBandBytes = int64_t{16} * 1024;
+  constexpr int64_t kMaxRowBytes = 4 * kCacheLineBytes;
+  const auto bytes = static_cast<int64_t>(whole.num_elements() * ElementSize(whole.dtype()));
+  if (whole.memory() != nullptr || bytes <= 2 * kBandBytes || bytes / rows > kMaxRowBytes)
+    return copy(0, rows);
+  const int64_t height = kBandBytes / (bytes / rows);
+  const double cost = CopyCost(whole.dtype()) * static_cast<double>(whole.num_elements() / rows);
+  threads.ParallelFor(rows, cost, [&](int64_t begin, int64_t end) {
+    for (; begin < end; begin += height) copy(begin, std::min(height, end - begin));
+  });
+}
+
 void FillWith(const Tensor& value, Tensor& to, ThreadPool& threads) {
   if (to.num_elements() == 0) return;
   if (to.memory() != nullptr)

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "core/base/function_ref.h"
 #include "core/base/thread_pool.h"
 #include "core/tensor/tensor.h"
 
@@ -38,6 +39,12 @@ struct RowLayout {
 // CopyBox for a matrix, with less set-up.
 void CopyRows(int64_t rows, int64_t columns, const Tensor& from, RowLayout source, Tensor& to,
               RowLayout target, ThreadPool& threads);
+
+// Calls copy(first, count) for bands that cover the `rows` rows of `whole`. Where the rows are
+// short, a band stays in the cache while several narrow parts of it are copied, and threads share
+// the bands.
+void ForEachBandOfRows(const Tensor& whole, int64_t rows, ThreadPool& threads,
+                       FunctionRef<void(int64_t first, int64_t count)> copy);
 
 // Sets every element of `to` to the first element of `value`, which has the same type.
 void FillWith(const Tensor& value, Tensor& to, ThreadPool& threads);

@@ -136,15 +136,34 @@ Status FillIntegers(const Bounds& bounds, const Philox& stream, ThreadPool& thre
       low = bounds.minval->scalar<T>();
       high = bounds.maxval->scalar<T>();
     }
-    const IntegerSampler<Unsigned> sampler = {Unsigned(low), Unsigned(high) - Unsigned(low)};
+    const Unsigned range = Unsigned(high) - Unsigned(low);
     if (samples.memory() != nullptr) {
-      gpu::FillRandomIntegers(stream, sampler.low, sampler.range, samples);
+      gpu::FillRandomIntegers(stream, Unsigned(low), range, samples);
     } else {
       FillByBatches(stream, threads, 3 * kUniformCost, samples.flat<Unsigned>(),
-                    BlockByBlock(sampler));
+                    BlockByBlock(IntegerSampler<Unsigned>(low, range)));
     }
     return OkStatus();
   });
+}
+
+template <typename T>
+void ShuffleInPlace(std::span<T> items, Philox position) {
+  const int64_t size = std::ssize(items);
+  uint32_t distances[kBatchWords];
+  for (int64_t first = 0; first < size; first += kBatchWords) {
+    const int64_t count = std::min(kBatchWords, size - first);
+    position.Generate(distances, CeilDiv(count, Philox::kBlockWords));
+    // A division of 32 bits is much the quicker, and the items are fetched meanwhile.
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t choices = size - first - i;
+      if (choices <= std::numeric_limits<uint32_t>::max())
+        distances[i] %= static_cast<uint32_t>(choices);
+      __builtin_prefetch(&items[first + i + distances[i]]);
+    }
+    for (int64_t i = 0; i < count; ++i)
+      std::swap(items[first + i], items[first + i + distances[i]]);
+  }
 }
 
 }  // namespace
@@ -183,18 +202,14 @@ Tensor Shuffled(const Tensor& tensor, const Philox& stream, ThreadPool& threads)
   if (WordsToShuffle(tensor) == 0) return tensor;
   const int64_t num_rows = tensor.dim(0);
   const int64_t row_size = tensor.num_elements() / num_rows;
+  if (IsPlain(tensor.dtype()) && row_size * ElementSize(tensor.dtype()) == sizeof(uint32_t)) {
+    Tensor shuffled = tensor.Clone();
+    ShuffleInPlace(std::span(reinterpret_cast<uint32_t*>(shuffled.bytes()), num_rows), stream);
+    return shuffled;
+  }
   std::vector<int64_t> order(num_rows);
   std::iota(order.begin(), order.end(), 0);
-  Philox position = stream;
-  uint32_t words[kBatchWords];
-  for (int64_t first = 0; first < num_rows; first += kBatchWords) {
-    const int64_t count = std::min(kBatchWords, num_rows - first);
-    position.Generate(words, CeilDiv(count, Philox::kBlockWords));
-    for (int64_t row = first; row < first + count; ++row) {
-      std::swap(order[row],
-                order[row + words[row - first] % static_cast<uint64_t>(num_rows - row)]);
-    }
-  }
+  ShuffleInPlace(std::span(order), stream);
   Tensor shuffled(tensor.dtype(), tensor.shape());
   GatherRows(tensor, order, row_size, shuffled, threads);
   return shuffled;

@@ -43,17 +43,30 @@ struct NormalSampler {
 
 // Gives low + bits % range. A range of zero stands for all values.
 template <typename Unsigned>
-struct IntegerSampler {
-  Unsigned low;
-  Unsigned range;
+class IntegerSampler {
+ public:
+  IntegerSampler() = default;
+  IntegerSampler(Unsigned low, Unsigned range)
+      : low_(range == 0 ? 0 : low),
+        range_(range),
+        reciprocal_(range == 0 ? 0 : ~Unsigned{0} / range) {}
 
   RN_HOST_DEVICE void operator()(const uint32_t* words, Unsigned* out) const {
+    using Wide = std::conditional_t<sizeof(Unsigned) == sizeof(uint32_t), uint64_t, __uint128_t>;
     for (int64_t i = 0; i < kSamplesPerBlock<Unsigned>; ++i) {
       Unsigned bits = words[i * kWordsPerSample<Unsigned>];
       if constexpr (kWordsPerSample<Unsigned> == 2) bits |= Unsigned{words[2 * i + 1]} << 32;
-      out[i] = range == 0 ? bits : low + bits % range;
+      // A product is much quicker than a division, and gives the quotient or one less.
+      const auto quotient = static_cast<Unsigned>(Wide{bits} * reciprocal_ >> 8 * sizeof(Unsigned));
+      const Unsigned rest = bits - quotient * range_;
+      out[i] = low_ + (rest >= range_ ? rest - range_ : rest);
     }
   }
+
+ private:
+  Unsigned low_ = 0;
+  Unsigned range_ = 0;
+  Unsigned reciprocal_ = 0;
 };
 
 // Rejection uses a varying number of words, so each group of kSamplesPerBlock truncated samples has

@@ -55,7 +55,7 @@ template <typename From, typename To>
       // The floats beyond int32_t are multiples of 256.
       const V beyond = fits_int64 ? V() : lowest;
       const IntVec whole = __builtin_convertvector(Abs(real) < 0x1p31F ? real : beyond, IntVec);
-      Write(to, __builtin_convertvector(whole, Lanes<int16_t>), available);
+      StoreElements(to, Shortened<To>(whole), available);
     } else {
       const auto whole = __builtin_convertvector(fits_int64 ? real : lowest, Lanes<int64_t, kStep>);
       StoreElements(to, __builtin_convertvector(whole, Lanes<To, kStep>), available);

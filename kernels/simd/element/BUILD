@@ -9,7 +9,10 @@ simd_library(
         "elementwise.cc",
         "reduce.cc",
     ],
-    hdrs = ["loops.h"],
+    hdrs = [
+        "loops.h",
+        "merged_loops.h",
+    ],
     visibility = ["//kernels:__subpackages__"],
     deps = [
         ":extrema",

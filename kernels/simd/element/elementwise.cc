@@ -1,16 +1,31 @@
 // The loops of ElementLoops.
 #include <bit>
 #include <complex>
+#include <functional>
 #include <type_traits>
 
 #include "kernels/simd/element/extrema.h"
 #include "kernels/simd/element/loops.h"
+#include "kernels/simd/element/merged_loops.h"
 #include "kernels/simd/typed_math.h"
 
 namespace runnel::simd {
 namespace {
 
 namespace packet = Eigen::internal;
+
+// Reads only the operands that the function takes.
+template <typename Function, typename V>
+V ApplyTo(const void* x, [[maybe_unused]] const void* y, [[maybe_unused]] const void* z,
+          auto read) {
+  if constexpr (std::is_invocable_v<Function, V>) {
+    return Function()(read(x));
+  } else if constexpr (std::is_invocable_v<Function, V, V>) {
+    return Function()(read(x), read(y));
+  } else {
+    return Function()(read(x), read(y), read(z));
+  }
+}
 
 template <typename T, typename Function>
 [[gnu::flatten]] bool Loop(const void* x, const void* y, const void* z, void* out, int64_t count) {
@@ -24,14 +39,7 @@ template <typename T, typename Function>
       }
       return Read<V>(from, available);
     };
-    V result;
-    if constexpr (std::is_invocable_v<Function, V>) {
-      result = Function()(read(x));
-    } else if constexpr (std::is_invocable_v<Function, V, V>) {
-      result = Function()(read(x), read(y));
-    } else {
-      result = Function()(read(x), read(y), read(z));
-    }
+    const V result = ApplyTo<Function, V>(x, y, z, read);
     T* to = static_cast<T*>(out) + i;
     if constexpr (std::is_arithmetic_v<T>) {
       if (available == 1) {
@@ -44,10 +52,33 @@ template <typename T, typename Function>
   return true;
 }
 
+// A lane holds two neighbours here, which become floats and go back without moving between lanes.
+template <typename Function>
+[[gnu::flatten]] bool BFloat16Loop(const void* x, const void* y, const void* z, void* out,
+                                   int64_t count) {
+  ForEachVector<2 * kLanes>(count, [=](int64_t i, int64_t available) {
+    const auto compute = [&](auto widen) {
+      return CarriedToBFloat16(ApplyTo<Function, Vec>(x, y, z, [&](const void* operand) {
+        const auto* from = static_cast<const uint16_t*>(operand) + i;
+        return std::bit_cast<Vec>(widen(LoadElements<BitsVec>(from, available)));
+      }));
+    };
+    const BitsVec first = compute([](BitsVec pairs) { return pairs << 16; });
+    const BitsVec second = compute([](BitsVec pairs) { return pairs & kBFloat16Bits; });
+    StoreElements(static_cast<uint16_t*>(out) + i, first >> 16 | (second & kBFloat16Bits),
+                  available);
+  });
+  return true;
+}
+
 // Makes a loop over elements of type T of a function of one to three vectors.
 template <typename T, typename Function>
 constexpr ElementLoop LoopOf(Function /*function*/) {
-  return Loop<T, Function>;
+  if constexpr (std::is_same_v<T, BFloat16>) {
+    return BFloat16Loop<Function>;
+  } else {
+    return Loop<T, Function>;
+  }
 }
 
 // To a relative error of 1e-6, also in the far tail. For z >= 0 it is exp(-z^2) times a slowly
@@ -170,13 +201,22 @@ bool LoopOverParts(const void* x, const void* y, const void* z, void* out, int64
   return kLoop(x, y, z, out, 2 * count);
 }
 
+// The parts alternate in each vector. Products that are equal cancel exactly, so a number times its
+// conjugate is real.
+template <typename V>
+V ComplexProduct(V x, V y) {
+  const V by_real = Rounded(x * Shuffled<EvenLanesTwice>(y, y));
+  const V by_imag = Rounded(Shuffled<PairsSwapped>(x, x) * Shuffled<OddLanesTwice>(y, y));
+  return Shuffled<EvenOfFirstOddOfSecond>(by_real - by_imag, by_real + by_imag);
+}
+
 template <typename T>
 constexpr ElementLoops kComplexLoops = {
     .add = LoopOverParts<RingLoops<T>().add>,
     .subtract = LoopOverParts<RingLoops<T>().subtract>,
-    .multiply = LoopOf<std::complex<T>>([](auto x, auto y) { return x * y; }),
+    .multiply = LoopOverParts<LoopOf<T>([](auto x, auto y) { return ComplexProduct(x, y); })>,
     .negate = LoopOverParts<RingLoops<T>().negate>,
-    .square = LoopOf<std::complex<T>>([](auto x) { return x * x; })};
+    .square = LoopOverParts<LoopOf<T>([](auto x) { return ComplexProduct(x, x); })>};
 
 // Narrower integers fill the baseline's vectors well enough in plain loops.
 const ElementLoops& ElementLoopsOf(DType type) {
@@ -202,8 +242,27 @@ const ElementLoops& ElementLoopsOf(DType type) {
   }
 }
 
+template <typename T, typename Second>
+ElementLoop MergedWith(ElementLoop first) {
+  using V = VectorOf<T>;
+  constexpr ElementLoops kSteps = RingLoops<T>();
+  if (first == kSteps.add) return LoopOf<T>([](V x, V y, V z) { return Second()(x + y, z); });
+  if (first == kSteps.subtract) return LoopOf<T>([](V x, V y, V z) { return Second()(x - y, z); });
+  if (first != kSteps.multiply) return nullptr;
+  return LoopOf<T>([](V x, V y, V z) { return Second()(Rounded(x * y), z); });
+}
+
+ElementLoop Merged(ElementLoop first, ElementLoop second) {
+  if (second == kFloatLoops.add) return MergedWith<float, std::plus<>>(first);
+  if (second == kFloatLoops.multiply) return MergedWith<float, std::multiplies<>>(first);
+  if (second == kDoubleLoops.add) return MergedWith<double, std::plus<>>(first);
+  return second == kDoubleLoops.multiply ? MergedWith<double, std::multiplies<>>(first) : nullptr;
+}
+
 }  // namespace
 
+template <>
+constinit const MergedLoops kLoops<MergedLoops, kThisInstructionSet> = {Merged};
 template <>
 constinit const ElementLoops kLoops<ElementLoops, kThisInstructionSet> = kFloatLoops;
 template <>

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/tensor/tensor.h"
+#include "kernels/simd/element/merged_loops.h"
 
 namespace runnel::simd {
 namespace {
@@ -272,6 +273,29 @@ TEST(ReductionLoopsTest, LayerNormMatchesItsFormula) {
           const double normal = (in[start + i] - mean) / std::sqrt(variance + kEpsilon);
           EXPECT_NEAR(out[start + i], normal * scale[i] + offset[i], 1e-4) << length;
         }
+      }
+    }
+  }
+}
+
+TEST(MergedLoopsTest, GiveTheBitsOfTheirTwoSteps) {
+  constexpr int64_t kCount = 37;
+  const std::vector<float> x = RandomFloats(kCount, 1);
+  const std::vector<float> y = RandomFloats(kCount, 2);
+  const std::vector<float> z = RandomFloats(kCount, 3);
+  for (const InstructionSet set : SupportedInstructionSets()) {
+    const auto& loops = LoopsFor<ElementLoops>(set);
+    const auto merged = LoopsFor<MergedLoops>(set).of;
+    EXPECT_EQ(merged(loops.divide, loops.add), nullptr);
+    EXPECT_EQ(merged(loops.add, loops.subtract), nullptr);
+    for (const ElementLoop first : {loops.add, loops.subtract, loops.multiply}) {
+      for (const ElementLoop second : {loops.add, loops.multiply}) {
+        std::vector<float> expected(kCount);
+        first(x.data(), y.data(), nullptr, expected.data(), kCount);
+        second(expected.data(), z.data(), nullptr, expected.data(), kCount);
+        std::vector<float> actual(kCount);
+        merged(first, second)(x.data(), y.data(), z.data(), actual.data(), kCount);
+        EXPECT_EQ(actual, expected);
       }
     }
   }

@@ -25,13 +25,25 @@ void Repeat(const void* from, int64_t count, int64_t times, void* to) {
   }
 }
 
-// Takes into the first vector those of every kStride-th element that the second one holds, which is
-// vector number kVector of the source. Vector 0 comes as the first with vector 1.
+// Every kStride-th word of kStride vectors must be in a lane of its own. With an even stride, that
+// takes reading each vector one word earlier than the one before.
+template <int kStride>
+constexpr int kLag = 1 - kStride % 2;
+
+// The lane in which word `index` of the result is read.
+template <int kStride>
+constexpr int LaneOfPick(int index, int lanes) {
+  return index * kStride % lanes + index * kStride / lanes * kLag<kStride>;
+}
+
+// Takes into the first vector the picks of the second, which is number kVector of the source.
 template <int kStride, int kVector>
-constexpr int StridedLanes(int lane, int lanes) {
-  const int element = lane * kStride;
-  if (element / lanes == kVector) return lanes + element % lanes;
-  return kVector == 1 && element < lanes ? element : lane;
+constexpr int WithPicksOf(int lane, int lanes) {
+  for (int index = 0; index < lanes; ++index) {
+    if (index * kStride / lanes == kVector && LaneOfPick<kStride>(index, lanes) == lane)
+      return lanes + lane;
+  }
+  return lane;
 }
 
 template <int kStride>
@@ -41,11 +53,13 @@ void PickWords(const void* from, int64_t count, void* to) {
   int64_t i = 0;
   // The vectors reach past the last word that they are read for, so another must follow.
   for (; i + kLanes < count; i += kLanes) {
-    const auto read = [&](int v) { return Read<BitsVec>(in + i * kStride + v * kLanes, kLanes); };
-    BitsVec picked = Shuffled<StridedLanes<kStride, 1>>(read(0), read(1));
-    if constexpr (kStride > 2) picked = Shuffled<StridedLanes<kStride, 2>>(picked, read(2));
-    if constexpr (kStride > 3) picked = Shuffled<StridedLanes<kStride, 3>>(picked, read(3));
-    Write(out + i, picked, kLanes);
+    const auto read = [&](int v) {
+      return Read<BitsVec>(in + i * kStride + v * (kLanes - kLag<kStride>), kLanes);
+    };
+    BitsVec picks = Shuffled<WithPicksOf<kStride, 1>>(read(0), read(1));
+    if constexpr (kStride > 2) picks = Shuffled<WithPicksOf<kStride, 2>>(picks, read(2));
+    if constexpr (kStride > 3) picks = Shuffled<WithPicksOf<kStride, 3>>(picks, read(3));
+    Write(out + i, Shuffled<LaneOfPick<kStride>>(picks, picks), kLanes);
   }
   for (; i < count; ++i) std::memcpy(out + i, in + i * kStride, sizeof(uint32_t));
 }

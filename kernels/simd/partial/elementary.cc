@@ -46,7 +46,7 @@ V Atan2(V rise, V run) {
   constexpr auto kPi = std::numbers::pi_v<LaneOf<V>>;
   const auto is_steep = Abs(rise) > Abs(run);
   const V slope = Abs((is_steep ? run : rise) / (is_steep ? rise : run));
-  V angle = Eigen::internal::patan(slope);
+  V angle = Eigen::internal::patan_reduced<LaneOf<V>>::run(slope);
   angle = is_steep ? kPi / 2 - angle : angle;
   angle = run < 0 ? kPi - angle : angle;
   return NanUnless(slope == slope, WithSignOf(angle, rise));
@@ -128,9 +128,10 @@ ComplexVector<V> ComplexSqrt(ComplexVector<V> z) {
   return {z.real < 0 ? smaller : larger, WithSignOf(z.real < 0 ? larger : smaller, z.imag)};
 }
 
-ComplexDoubleVec ComplexExp(ComplexDoubleVec z) {
-  const DoubleVec radius = IfFinite(Exp(z.real));
-  const ComplexDoubleVec point = UnitCircle(z.imag);
+template <typename V>
+ComplexVector<V> ComplexExp(ComplexVector<V> z) {
+  const V radius = IfFinite(Exp(z.real));
+  const ComplexVector<V> point = UnitCircle(z.imag);
   return {radius * point.real, radius * point.imag};
 }
 
@@ -143,7 +144,7 @@ constexpr ElementaryLoops ComplexLoops() {
       .complex_abs = PartialLoopOf<T, V, Real>([](V z) { return Sqrt(ModerateNorm(z)); }),
       .angle = PartialLoopOf<T, V, Real>([](V z) { return Atan2(z.imag, z.real); }),
       .sqrt = PartialLoopOf<T>([](V z) { return ComplexSqrt(z); }),
-      .exp = PartialLoopOf<T, ComplexDoubleVec>([](auto z) { return ComplexExp(z); })};
+      .exp = PartialLoopOf<T>([](V z) { return ComplexExp(z); })};
   // Near the unit circle, the logarithm of the norm needs twice the bits of its operand.
   if constexpr (std::is_same_v<Real, float>) {
     loops.log = PartialLoopOf<T, ComplexDoubleVec>([](ComplexDoubleVec z) {

@@ -160,12 +160,18 @@ void MultiplyByTiles(const PlainProduct& product) {
   const bool is_streamed = reads_in_place && is_spread && product.columns > 8 * kPanelWidth;
   const int64_t block_depth = is_streamed ? 32 : kPanelDepth / kParts;
 
+  // A single row has registers for a wider panel, which it reads in the order of memory.
+  constexpr int kRowVectors = 8;
+  constexpr int64_t kRowWidth = kRowVectors * kLanesOf<T>;
+  const bool has_wide_panels = std::is_floating_point_v<T> && reads_in_place && product.rows == 1;
+
   alignas(Vec) T packed[kPanelDepth * kPanelWidth];
   for (int64_t row = 0; row < product.rows; row += kBandHeight) {
     for (int64_t k = 0; k < product.depth; k += block_depth) {
       const int64_t depth = std::min(block_depth, product.depth - k);
-      for (int64_t column = 0; column < product.columns; column += kPanelWidth / kParts) {
-        const int64_t columns = std::min(kPanelWidth / kParts, product.columns - column);
+      for (int64_t column = 0, columns = 0; column < product.columns; column += columns) {
+        const bool is_wide = has_wide_panels && product.columns - column >= kRowWidth;
+        columns = is_wide ? kRowWidth : std::min(kPanelWidth / kParts, product.columns - column);
         PanelProduct<T> block = {.depth = kParts * depth,
                                  .columns = kParts * columns,
                                  .left = ElementOf<T, kParts>(left, row, k),
@@ -178,6 +184,10 @@ void MultiplyByTiles(const PlainProduct& product) {
                                          kParts * (row * product.sums.row_stride + column),
                                  .sums_stride = kParts * product.sums.row_stride,
                                  .update = UpdateAt(product.update, k)};
+        if (is_wide) {
+          MultiplyTileRows<T, 1, kRowVectors>(block, 0, 1);
+          continue;
+        }
         if (!reads_in_place || (!kMasksLoads && columns % kLanesOf<T> != 0)) {
           PackPanel<T, kParts>(right, block.panel, depth, columns, packed, kParts * kPanelWidth);
           if constexpr (kParts == 2) {

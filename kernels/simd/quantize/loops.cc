@@ -10,25 +10,6 @@
 namespace runnel::simd {
 namespace {
 
-template <typename T, int64_t kCount>
-struct Several {
-  using Type [[gnu::vector_size(kCount * sizeof(T))]] = T;
-};
-
-// to[i] = convert(from[i]), kCount at a time.
-template <int64_t kCount, typename From, typename To, typename Convert>
-RUNNEL_INLINE void ConvertAll(const From* from, int64_t count, To* to, const Convert& convert) {
-  const auto convert_some = [&](int64_t i, int64_t size) __attribute__((always_inline)) {
-    typename Several<From, kCount>::Type in = {};
-    __builtin_memcpy(&in, from + i, size * sizeof(From));
-    const auto out = __builtin_convertvector(convert(in), typename Several<To, kCount>::Type);
-    __builtin_memcpy(to + i, &out, size * sizeof(To));
-  };
-  int64_t i = 0;
-  for (; i + kCount <= count; i += kCount) convert_some(i, kCount);
-  if (i < count) convert_some(i, count - i);
-}
-
 template <typename Level>
 [[gnu::flatten]] void QuantizeTo(Quantization rule, bool is_signed, const float* values,
                                  int64_t count, Level* levels) {
@@ -36,20 +17,41 @@ template <typename Level>
   constexpr auto kSpan = static_cast<float>(int64_t{1} << 8 * sizeof(Level));
   const Vec lowest = Splat(is_signed ? -kSpan / 2 : 0);
   const Vec highest = lowest + (kSpan - 1);
-  ConvertAll<kLanes>(values, count, levels, [&](Vec x) {
-    x = Rounded((Clamp(x, Splat(rule.low), Splat(rule.high)) - rule.origin) * rule.scale);
-    x += rule.shift;
-    x = rule.rounding == Rounding::kDown
-            ? pfloor(x)
-            : (rule.rounding == Rounding::kHalfAway ? pround(x) : print(x));
-    x -= rule.offset;
-    x = x > lowest ? x : lowest;
-    if constexpr (sizeof(Level) < sizeof(int32_t)) {
-      return __builtin_convertvector(x < highest ? x : highest, IntVec);
-    } else {  // The highest level is no float.
-      return x < highest ? __builtin_convertvector(x < highest ? x : lowest, IntVec)
-                         : std::numeric_limits<int32_t>::max();
+  // The steps depend on one another, so several vectors go through each of them together.
+  constexpr int kVectors = 4;
+  ForEachVector<kVectors * kLanes>(count, [&](int64_t first, int64_t available) {
+    Vec block[kVectors] = {};
+    const auto step = [&](auto function) {
+      RUNNEL_UNROLL
+      for (Vec& x : block) x = function(x);
+    };
+    const auto each_present = [&](auto visit) {
+      RUNNEL_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        if (v * kLanes < available) visit(block[v], first + v * kLanes, available - v * kLanes);
+      }
+    };
+    each_present([&](Vec& x, int64_t i, int64_t rest) { x = LoadUpTo(values + i, rest); });
+    step([&](Vec x) { return Clamp(x, Splat(rule.low), Splat(rule.high)) - rule.origin; });
+    step([&](Vec x) { return Rounded(x * rule.scale) + rule.shift; });
+    if (rule.rounding == Rounding::kDown) {
+      step([](Vec x) { return pfloor(x); });
+    } else if (rule.rounding == Rounding::kHalfAway) {
+      step([](Vec x) { return pround(x); });
+    } else {
+      step([](Vec x) { return print(x); });
     }
+    step([&](Vec x) { return x - rule.offset > lowest ? x - rule.offset : lowest; });
+    each_present([&](Vec x, int64_t i, int64_t rest) {
+      IntVec level;
+      if constexpr (sizeof(Level) < sizeof(int32_t)) {
+        level = __builtin_convertvector(x < highest ? x : highest, IntVec);
+      } else {  // The highest level is no float.
+        level = x < highest ? __builtin_convertvector(x < highest ? x : lowest, IntVec)
+                            : std::numeric_limits<int32_t>::max();
+      }
+      StoreElements(levels + i, Shortened<Level>(level), rest);
+    });
   });
 }
 
