@@ -295,7 +295,7 @@ TEST_P(ReducedTest, Int8DeclinesWeightsThatItWouldSpoil) {
   EXPECT_NE(is_taken_after([](float w, size_t i) { return i == 3 ? kInfinity : w; }), is_int8());
 }
 
-// Mixing turns a row of one number into levels that are all at the limit.
+// Mixing turns a row or a column of one number into levels that are all at the limit.
 TEST_P(ReducedTest, TheLargestLevelsDoNotSaturate) {
   if (!is_int8()) GTEST_SKIP() << "only sums of integers could";
   const ReducedKernel& kernel = *GetParam();
@@ -309,8 +309,14 @@ TEST_P(ReducedTest, TheLargestLevelsDoNotSaturate) {
     float step = 0;
     ASSERT_TRUE(kernel.pack_rows({row.data(), 0, 1, kChannels, words.data(), kernel.chunk_words,
                                   ones.data(), scratch.data(), &step}));
-    Floats panel((kChannels / 4 + 1) * kernel.panel_width, std::bit_cast<float>(0x7f7f7f7fU));
-    panel[0] = std::bit_cast<float>(static_cast<int32_t>(-kernel.level_offset * 127 * kChannels));
+    Floats column(kChannels);
+    column[0] = 1;
+    Floats levels(kChannels / 4);
+    const float scale = kernel.pack_column(column.data(), 1, kChannels, ones.data(), levels.data());
+    const auto level = static_cast<int32_t>(std::lround(1 / scale));
+    ASSERT_GE(level, 64);
+    Floats panel((kChannels / 4 + 1) * kernel.panel_width, levels[0]);
+    panel[0] = std::bit_cast<float>(static_cast<int32_t>(kChannels) * -kernel.level_offset * level);
     float result = 0;
     kernel.multiply({.rows = 1,
                      .columns = 1,
@@ -322,7 +328,7 @@ TEST_P(ReducedTest, TheLargestLevelsDoNotSaturate) {
                      .panels = panel.data(),
                      .column_scales = ones.data(),
                      .output = &result});
-    EXPECT_FLOAT_EQ(result, sign * 127 * kChannels);
+    EXPECT_FLOAT_EQ(result, sign * level * kChannels);
   }
 }
 

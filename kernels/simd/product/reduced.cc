@@ -125,9 +125,15 @@ template <typename Arithmetic, int kRows, int kVectors>
         }
         each_sum([&](int i, int v) {
           if (i < kSquaredRows) return;
-          Vec& sum = sums[line % kCopies][i][v];
-          sum = Arithmetic::MulAdd(left + i * kChunkWords + line * kChunkWords / kLines,
-                                   Load(panel + line * kWidth + v * kLanes), sum);
+          const float* words = left + i * kChunkWords + line * kChunkWords / kLines;
+          const float* weights = panel + line * kWidth + v * kLanes;
+          if constexpr (requires { Arithmetic::MulAddTwoLines; }) {
+            Vec& sum = sums[line / 2 % kCopies][i][v];
+            if (line % 2 == 0) sum = Arithmetic::MulAddTwoLines(words, weights, sum);
+          } else {
+            Vec& sum = sums[line % kCopies][i][v];
+            sum = Arithmetic::MulAdd(words, Load(weights), sum);
+          }
         });
       }
       left += plane_words;
@@ -228,7 +234,7 @@ constexpr ReducedKernel Describe(std::string_view name, Features needs, float wo
           .level_offset = level_offset,
           .word_cost = word_cost,
           .pack_rows = Arithmetic::kPackRows,
-          .pack_column = kIsInteger ? PackLevelsColumn : PackBFloat16Column,
+          .pack_column = kIsInteger ? PackLevelsColumn<Arithmetic> : PackBFloat16Column,
           .multiply = Multiply<Arithmetic>};
 }
 
@@ -238,7 +244,7 @@ constexpr ReducedKernel kKernels[] = {
     Describe<BFloat16Dots>("bfloat16", {Feature::kAvx512Bf16}, 1),
 #elif defined(__AVX2__)
     Describe<ByteDots>("int8", {Feature::kAvxVnni}, 1, ByteDots::kLevelOffset),
-    // Intel's processors have the fewest ports for these instructions, and set the cost.
+    // Zen 1 and 2 have one port for products of integers, and set the cost.
     Describe<SignedByteDots>("int8 without VNNI", {}, 3),
 #elif defined(__aarch64__)
     Describe<ByteSquares>("int8 in squares", {Feature::kDotProduct, Feature::kInt8Matrices}, 0.75F),

@@ -18,6 +18,8 @@ inline constexpr int kMostRows = kRegisters / 2 - 2;
 // In each Arithmetic below, MulAdd adds to `sum` the products of one vector of the weights' words
 // and as many channels of a row, which start at `left`.
 //
+// One has MulAddTwoLines instead, and a LeastStep for PackLevelsColumn.
+//
 // Some also have MulAddSquare, for the product of two rows and two columns. Each of its operands
 // holds two words of the first and then two of the second, and its sums are in the order of rows.
 
@@ -82,27 +84,43 @@ struct ByteDots {
 #endif
 
 #if defined(__AVX2__) && !defined(__AVX512F__)
-// Without VNNI, pairs of products are summed in 16 bits, which saturates for bytes with an offset.
-// So the left bytes give their signs to the right ones: two products of at most 127 * 127 fit.
+// Without VNNI, products are summed in 16 bits, which saturates for bytes with an offset. So the
+// weights give their signs to the left bytes. Four products, from two lines, are summed that way
+// before they are widened, which saves a quarter of the multiplications.
 struct SignedByteDots {
   static constexpr Reduction kReduction = Reduction::kInt8;
-  static constexpr int kRows = 5;
+  static constexpr int kRows = 4;
   static constexpr int kDepth = 4;
-  static constexpr int kChunkWords = 8;
+  static constexpr int kChunkWords = 4;
 
-  // Each word of levels is followed by one of their magnitudes.
-  RUNNEL_INLINE static Lanes<uint16_t> Convert(Lanes<uint8_t> levels) {
-    const __m128i words = _mm_cvtsi64_si128(std::bit_cast<int64_t>(levels));
-    return std::bit_cast<Lanes<uint16_t>>(_mm_unpacklo_epi32(words, _mm_abs_epi8(words)));
+  RUNNEL_INLINE static Lanes<uint8_t> Convert(Lanes<uint8_t> levels) { return levels; }
+  static constexpr auto kPackRows = PackLevels<0, uint8_t, Convert>;
+
+  // The step of a column's levels at which each four that meet in a sum have magnitudes of 258 or
+  // less together, after rounding. Then 127 times that fits. Mixed weights seldom exceed it anyway.
+  static float LeastStep(const float* values, int64_t count) {
+    Vec largest = {};
+    for (int64_t i = 0; i < count; i += kLanes) {
+      Vec sums = Abs(Load(values + i));
+      sums += __builtin_shufflevector(sums, sums, 1, 0, 3, 2, 5, 4, 7, 6);
+      largest = Max(largest, sums + __builtin_shufflevector(sums, sums, 4, 5, 6, 7, 0, 1, 2, 3));
+    }
+    return MaxOfLanes(largest) / 256;
   }
-  static constexpr auto kPackRows = PackLevels<0, uint16_t, Convert>;
 
-  RUNNEL_INLINE static Vec MulAdd(const float* left, Vec right, Vec sum) {
+  // As MulAdd, for the weights at `line` and those of the next line.
+  RUNNEL_INLINE static Vec MulAddTwoLines(const float* left, const float* line, Vec sum) {
+    static constexpr Lanes<int16_t, 2 * kLanes> kOnes = Lanes<int16_t, 2 * kLanes>{} + 1;
+    const auto& first = *reinterpret_cast<const __m256i_u*>(line);
+    const auto& second = *reinterpret_cast<const __m256i_u*>(line + kWidth);
     // One statement keeps the compiler from computing products ahead, and spilling them.
-    Vec products;
-    asm("vpsignb %2, %4, %1; vpmaddubsw %1, %3, %1; vpmaddwd %5, %1, %1; vpaddd %1, %0, %0"
-        : "+x"(sum), "=&x"(products)
-        : "x"(Splat(left[0])), "x"(Splat(left[1])), "x"(right), "x"(_mm256_set1_epi16(1)));
+    Vec low;
+    Vec high;
+    asm("vpsignb %5, %3, %1; vpsignb %6, %4, %2; vpmaddubsw %1, %7, %1; vpmaddubsw %2, %8, %2;"
+        "vpaddw %2, %1, %1; vpmaddwd %9, %1, %1; vpaddd %1, %0, %0"
+        : "+x"(sum), "=&x"(low), "=&x"(high)
+        : "x"(Splat(left[0])), "x"(Splat(left[1])), "m"(first), "m"(second),
+          "x"(_mm256_abs_epi8(first)), "x"(_mm256_abs_epi8(second)), "m"(kOnes));
     return sum;
   }
 };

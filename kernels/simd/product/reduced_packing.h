@@ -139,8 +139,7 @@ class Mixer {
 template <int32_t kOffset>
 RUNNEL_INLINE Lanes<uint8_t> Levels(Vec x, Vec per_step) {
   constexpr float kRounder = 0x1.8p23F + kOffset;  // Leaves the level in the lowest bits.
-  return __builtin_convertvector(std::bit_cast<BitsVec>(MulAdd(x, per_step, Splat(kRounder))),
-                                 Lanes<uint8_t>);
+  return Shortened<uint8_t>(std::bit_cast<IntVec>(MulAdd(x, per_step, Splat(kRounder))));
 }
 
 // Stores convert(levels) for each vector of the rows, as one element of type T for each channel.
@@ -173,13 +172,16 @@ bool PackLevels(const RowPacking& given) {
   return holds_all;
 }
 
-inline float PackLevelsColumn(float* values, int64_t taps, int64_t channels, const float* factors,
-                              float* words) {
+template <typename Arithmetic>
+float PackLevelsColumn(float* values, int64_t taps, int64_t channels, const float* factors,
+                       float* words) {
   Mixer mixer;
   for (int64_t i = 0; i < taps * channels; i += channels) {
     mixer.MixRow(values + i, channels, factors, values + i);
   }
-  const float step = mixer.Step();
+  float step = mixer.Step();
+  if constexpr (requires { Arithmetic::LeastStep; })
+    step = std::max(step, Arithmetic::LeastStep(values, taps * channels));
   const Vec per_step = Splat(1 / step);
   for (int64_t i = 0; i < taps * channels; i += kLanes) {
     StoreElements(reinterpret_cast<uint8_t*>(words) + i, Levels<0>(Load(values + i), per_step),
