@@ -192,9 +192,7 @@ bool ModuleRewriter::IsInvariant(runnel::Value value) {
          (invariance == Invariance::kLoop && root_->guard == nullptr);
 }
 
-Precision ModuleRewriter::permitted_precision() const {
-  return root_->assignment.accelerator == nullptr ? precision_ : Precision::kFloat32;
-}
+Precision ModuleRewriter::permitted_precision() const { return precision_; }
 
 bool ModuleRewriter::OutlastsRuns(const runnel::Value& value) const {
   return value && InvarianceIn(*root_->parent, *Unwrap(value)) == Invariance::kProgram;

@@ -12,6 +12,7 @@
 #include "core/compiler/module_rewriter.h"
 #include "core/compiler/shape_arithmetic.h"
 #include "core/compiler/shape_inference.h"
+#include "core/compiler/stable_gathers.h"
 
 namespace runnel::ir {
 namespace {
@@ -120,6 +121,8 @@ class Sweep {
     FindInvariance(node, variables_);
     if (options_.folds && FoldOrMerge(node, computed)) return false;
     if (options_.folds && may_rewrite && DecideBroadcastSum(rewriter_, node)) return true;
+    if (options_.folds && may_rewrite && SplitStableGather(rewriter_, node, variables_))
+      return true;
     return may_rewrite && ApplyRules(node);
   }
 

@@ -142,7 +142,7 @@ struct Cublas::Call {
 
 Status Cublas::MakePlan(const gpu::ProductProblem& problem, const Call& call, Plan& plan) const {
   const bool is_narrow = problem.type != DType::kFloat;
-  const bool rounds = !is_narrow && device_.allows_tf32();
+  const bool rounds = !is_narrow && (problem.allows_tf32 || device_.allows_tf32());
   cublasLtMatmulDesc_t operation = nullptr;
   RN_CUBLAS(cublasLtMatmulDescCreate, &operation,
             rounds ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F);
@@ -232,6 +232,7 @@ StatusOr<bool> Cublas::Try(const gpu::ProductProblem& problem) {
                      has_residual ? Alignment(reinterpret_cast<uintptr_t>(c)) : d->alignment,
                      *epilogue};
   const PlanKey key = {static_cast<int64_t>(type),
+                       problem.allows_tf32,
                        batch,
                        rows,
                        depth,

@@ -25,6 +25,7 @@ PlanKey KeyOf(const gpu::ConvolutionProblem& problem) {
                          ? 0
                          : 1 + (epilogue.residual != nullptr ? 2 : 0) + (IsRelu(epilogue) ? 4 : 0);
   PlanKey key = {static_cast<int64_t>(problem.type),
+                 problem.allows_tf32,
                  static_cast<int64_t>(problem.result),
                  problem.channels_first,
                  problem.batch,
@@ -84,7 +85,8 @@ Status Cudnn::RunAsProduct(const gpu::ConvolutionProblem& problem, void* workspa
                                  .left = {.data = workspace, .row_stride = depth},
                                  .right = {problem.filter, 0, 1, depth},
                                  .output = {.data = problem.output, .row_stride = problem.outputs},
-                                 .epilogue = problem.epilogue};
+                                 .epilogue = problem.epilogue,
+                                 .allows_tf32 = problem.allows_tf32};
   RN_ASSIGN_OR_RETURN(bool solved, device_.cublas().Try(product));
   if (solved) return OkStatus();
   product.epilogue = {};
@@ -149,7 +151,8 @@ StatusOr<std::shared_ptr<const Cudnn::Plan>> Cudnn::TryEngine(
 }
 
 Status Cudnn::AddPlans(const gpu::ConvolutionProblem& problem, size_t most, Plans& plans) const {
-  const bool allows_tensor_cores = problem.type != DType::kFloat || device_.allows_tf32();
+  const bool allows_tensor_cores =
+      problem.type != DType::kFloat || problem.allows_tf32 || device_.allows_tf32();
   const Descriptor graph = OperationGraph(handle_, problem);
   const size_t before = plans.size();
   size_t tried = 0;

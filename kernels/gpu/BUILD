@@ -29,6 +29,7 @@ FUNCTOR_FILES = [
     "movement_functors",
     "normalization_functors",
     "reduction_functors",
+    "spectrum_functors",
     "training_functors",
 ]
 
@@ -66,6 +67,7 @@ cc_library(
         "normalization_ops.cc",
         "reduce.cc",
         "reduction_ops.cc",
+        "spectrum_ops.cc",
         "strided_copy.cc",
         "training_ops.cc",
     ],
@@ -82,6 +84,8 @@ cc_library(
         "//kernels/math",
         "//kernels/nn",
         "//kernels/reduction",
+        "//kernels/signal",
+        "//kernels/signal:fourier",
     ],
     alwayslink = True,
 )
@@ -123,6 +127,7 @@ cc_library(
         "elementwise_test.cc",
         "movement_test.cc",
         "reduction_test.cc",
+        "spectrum_test.cc",
         "training_test.cc",
     ],
     copts = ["-O0"],  # Optimizing the tests would take longer than running them.

@@ -10,6 +10,7 @@ cc_library(
         "fourier.h",
         "fourier_plan.h",
     ],
+    visibility = ["//kernels:devices"],
     deps = [
         "//core/base",
         "//core/tensor",

@@ -228,14 +228,15 @@ TEST_F(PrecisionTest, RestoringWorksWithoutRoomForTemporaryFiles) {
   EXPECT_EQ(Fetch(session, graph_.ReadFloat(variable)), FloatsOf(matrix_));
 }
 
-TEST_F(PrecisionTest, AGpuComputesAsItDoesInFloat32) {
+TEST_F(PrecisionTest, AGpuRoundsToTf32) {
   Session exact = Open("float32", "");
   const Owned<TF_DeviceList, TF_DeleteDeviceList> devices(TF_SessionListDevices(exact, status_));
   if (TF_DeviceListCount(devices) < 2) GTEST_SKIP() << "there is no GPU";
   for (const char* precision : {"bfloat16", "int8"}) {
     Session session = Open(precision, "");
-    EXPECT_EQ(Fetch(session, y_), Fetch(exact, y_));
-    EXPECT_THAT(NarrowTypes(session, {y_}), IsEmpty());
+    const double distance = Distance(Fetch(session, y_), Fetch(exact, y_));
+    EXPECT_GT(distance, 1e-5);
+    EXPECT_LT(distance, 1e-3);
   }
 }
 

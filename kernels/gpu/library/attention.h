@@ -34,6 +34,7 @@ struct AttentionForm {
   float scale = 1;
   // By operand, the permutation of its Transpose. Empty if there is none.
   std::array<std::vector<int64_t>, 4> orders;
+  bool allows_tf32 = false;
 };
 
 }  // namespace runnel::gpu

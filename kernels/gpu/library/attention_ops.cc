@@ -83,7 +83,7 @@ class AttentionKernel final : public Kernel {
     std::vector<PartialShape> shapes(context.num_inputs());
     for (int i = 0; i < context.num_inputs(); ++i) shapes[i] = context.input(i).shape();
     AttentionProblem problem = {.type = context.output_type(0),
-                                .allows_tf32 = context.device().allows_tf32()};
+                                .allows_tf32 = form_.allows_tf32 || context.device().allows_tf32()};
     RN_ASSIGN_OR_RETURN(const Shape shape, form_.Plan(shapes, problem));
     if (shape.num_elements() == 0 || problem.keys == 0) {
       context.AllocateZeros(0, shape);
@@ -108,9 +108,10 @@ constexpr OpEntry kOps[] = {
     {.name = "_Attention",
      .inputs = "query: T; key: T; value: T; bias: N * T",
      .outputs = "output: T",
-     .attrs = "T: type; N: int >= 0; scores_equation: string; mix_equation: string; "
-              "scale: float = 1; query_order: list(int) = []; key_order: list(int) = []; "
-              "value_order: list(int) = []; output_order: list(int) = []"},
+     .attrs =
+         "T: type; N: int >= 0; scores_equation: string; mix_equation: string; "
+         "scale: float = 1; query_order: list(int) = []; key_order: list(int) = []; "
+         "value_order: list(int) = []; output_order: list(int) = []; allows_tf32: bool = false"},
 };
 RN_REGISTER_OPS(kOps);
 
@@ -122,7 +123,8 @@ RN_REGISTER_DEVICE_KERNELS(kKernels);
 }  // namespace
 
 StatusOr<AttentionForm> AttentionForm::Read(const AttrMap& attrs) {
-  AttentionForm form = {.scale = attrs["scale"].AsFloat()};
+  AttentionForm form = {.scale = attrs["scale"].AsFloat(),
+                        .allows_tf32 = attrs["allows_tf32"].AsBool()};
   RN_ASSIGN_OR_RETURN(form.scores_equation,
                       EinsumEquation::Parse(attrs["scores_equation"].AsString(), 2));
   RN_ASSIGN_OR_RETURN(form.mix_equation,
@@ -132,7 +134,8 @@ StatusOr<AttentionForm> AttentionForm::Read(const AttrMap& attrs) {
 }
 
 AttrMap AttentionForm::ToAttrs() const {
-  AttrMap attrs = {{"scores_equation", scores_equation.ToString()},
+  AttrMap attrs = {{"allows_tf32", allows_tf32},
+                   {"scores_equation", scores_equation.ToString()},
                    {"mix_equation", mix_equation.ToString()},
                    {"scale", scale}};
   for (size_t i = 0; i < orders.size(); ++i) attrs.Set(kOrderAttrs[i], orders[i]);

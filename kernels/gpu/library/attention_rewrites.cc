@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/op/precision.h"
 #include "core/op/rewrite.h"
 #include "kernels/fusion/patterns.h"
 #include "kernels/gpu/library/attention.h"
@@ -95,6 +96,7 @@ void RecognizeAttention(Rewriter& rewriter, const MatchedOp& root) {
   for (const Contraction& first : {pattern->scores, pattern->scores.Swapped()}) {
     Attention attention = {{first.equation, mix.equation, static_cast<float>(scores->scale)},
                            {first.left, first.right, mix.right}};
+    attention.form.allows_tf32 = PermittedPrecision(rewriter) != Precision::kFloat32;
     if (scores->bias) attention.inputs.push_back(scores->bias);
     const auto has_root_type = [&](Value x) { return x.type() == root.outputs[0].type(); };
     if (!std::ranges::all_of(attention.inputs, has_root_type)) return;

@@ -27,6 +27,7 @@ struct WeightMatrix {
     Tensor values;
   };
   std::shared_ptr<KeptRows> kept_rows;  // Only for prepared weights.
+  bool allows_tf32 = false;
 
   int64_t depth() const { return values.num_elements() / columns; }
 
@@ -85,6 +86,9 @@ Status PrepareWeights(KernelContext& context) {
     RN_ASSIGN_OR_RETURN(prepared->matrix.unfolded, ReadSteps(context.attrs(), context.input(2)));
   }
   prepared->matrix.kept_rows = std::make_shared<WeightMatrix::KeptRows>();
+  // TF32 is more exact than bfloat16, and takes the tensors as they are, which makes it the faster.
+  prepared->matrix.allows_tf32 =
+      context.attrs()["precision"].AsString() != NameOf(Precision::kFloat32);
   prepared->shape = context.input(0).shape();
   context.set_output(0, Tensor::OfHandle(DType::kVariant, std::move(prepared)));
   return OkStatus();
@@ -103,7 +107,8 @@ Status Multiply(Device& device, const Tensor& x, const WeightMatrix& weights,
                                                 .row_stride = weights.transposed ? 1 : columns,
                                                 .column_stride = weights.transposed ? depth : 1},
                                       .output = {.data = Address(output), .row_stride = columns},
-                                      .epilogue = epilogue});
+                                      .epilogue = epilogue,
+                                      .allows_tf32 = weights.allows_tf32});
 }
 
 Status ApplySteps(const ColumnSteps& steps, Tensor& sums) {
@@ -272,7 +277,7 @@ class FusedConvolution final : public Fused {
       ConvolutionTensors tensors = {
           x, IsDepthwise(convolution) ? filter.ByRows(threads) : filter.ByColumns(threads), output};
       return Solve(device, convolution, ConvolutionProblem::Result::kOutput, false, epilogue,
-                   tensors, threads);
+                   tensors, threads, filter.allows_tf32);
     };
     return Finish(context, sizes.output.dims(), filter, compute);
   }

@@ -52,8 +52,9 @@ struct ProductProblem {
   int64_t columns = 1;
   Matrices left;
   Matrices right;
-  Matrices output;    // Its column stride is 1.
-  Epilogue epilogue;  // Only for one dense matrix.
+  Matrices output;           // Its column stride is 1.
+  Epilogue epilogue;         // Only for one dense matrix.
+  bool allows_tf32 = false;  // Even on a device that does not by itself.
 };
 
 // Depth, height and width. Axes that are not used come first, and are left at their defaults.
@@ -77,7 +78,8 @@ struct ConvolutionProblem {
   void* input = nullptr;
   void* filter = nullptr;
   void* output = nullptr;
-  Epilogue epilogue;  // Only for an output whose channels are last.
+  Epilogue epilogue;         // Only for an output whose channels are last.
+  bool allows_tf32 = false;  // As in ProductProblem.
 };
 
 // Of one image, or of the filter.

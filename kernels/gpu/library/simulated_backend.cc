@@ -1,5 +1,8 @@
 // The simulated device's stand-in for cuBLASLt and cuDNN: the CPU's routines, on the stream's
 // thread. It declines small problems, so that tests run the direct functors.
+#include <bit>
+#include <cmath>
+
 #include "core/base/float_mode.h"
 #include "kernels/common/movement/strided_copy.h"
 #include "kernels/common/product/batch_product.h"
@@ -17,6 +20,17 @@ constexpr int64_t kLargestDeclined = 1000;
 Tensor View(void* data, DType type, const Shape& shape) {
   return {type, shape,
           Buffer::Adopt(data, shape.num_elements() * ElementSize(type), nullptr, nullptr)};
+}
+
+// Where the problem allows it, floats keep only TF32's 10 bits of fraction.
+Tensor AsOperand(const Tensor& tensor, bool allows_tf32) {
+  if (!allows_tf32 || tensor.dtype() != DType::kFloat) return tensor;
+  Tensor rounded = tensor.Clone();
+  for (float& x : rounded.flat<float>()) {
+    if (std::isfinite(x))
+      x = std::bit_cast<float>((std::bit_cast<uint32_t>(x) + 0x1000) & ~0x1fffU);
+  }
+  return rounded;
 }
 
 StatusOr<bool> Enqueue(Device& device, int64_t work, std::function<void(ThreadPool&)> compute) {
@@ -47,9 +61,10 @@ void Compute(const ProductProblem& problem, ThreadPool& threads) {
                                 .right = layout(problem.right),
                                 .output = {{problem.rows * problem.columns}, problem.columns, 1}};
   // It fails only for other types.
-  const Tensor sums =
-      *Multiply(product, view(problem.left, problem.rows, problem.depth),
-                view(problem.right, problem.depth, problem.columns), problem.type, shape, threads);
+  const Tensor sums = *Multiply(
+      product, AsOperand(view(problem.left, problem.rows, problem.depth), problem.allows_tf32),
+      AsOperand(view(problem.right, problem.depth, problem.columns), problem.allows_tf32),
+      problem.type, shape, threads);
   Tensor output = view(problem.output, problem.rows, problem.columns);
   CopyBox(shape, sums, Layout::Dense(shape), output,
           {0, {problem.output.batch_stride, problem.output.row_stride, 1}}, threads);
@@ -86,8 +101,11 @@ void Compute(const ConvolutionProblem& problem, ThreadPool& threads) {
   Tensor tensors[3];
   for (int i = 0; i < 3; ++i) {
     const auto& [stored, layout, shape] = operands[i];
-    tensors[i] = i == result ? Tensor(DType::kFloat, shape)
-                             : Converted(BoxOf(stored, layout, shape, threads), DType::kFloat);
+    tensors[i] =
+        i == result
+            ? Tensor(DType::kFloat, shape)
+            : Converted(AsOperand(BoxOf(stored, layout, shape, threads), problem.allows_tf32),
+                        DType::kFloat);
   }
   auto& [input, filter, output] = tensors;
   using enum ConvolutionProblem::Result;

@@ -125,7 +125,7 @@ Status Solve(Device& device, const ProductProblem& problem) {
 
 Status Solve(Device& device, const Convolution& convolution, ConvolutionProblem::Result result,
              bool channels_first, const Epilogue& epilogue, ConvolutionTensors& tensors,
-             ThreadPool& threads) {
+             ThreadPool& threads, bool allows_tf32) {
   const DType type = tensors.input.dtype();
   ConvolutionProblem problem = {.type = type,
                                 .result = result,
@@ -135,7 +135,8 @@ Status Solve(Device& device, const Convolution& convolution, ConvolutionProblem:
                                 .outputs = convolution.outputs,
                                 .groups = convolution.groups,
                                 .axes = {convolution.depth, convolution.height, convolution.width},
-                                .epilogue = epilogue};
+                                .epilogue = epilogue,
+                                .allows_tf32 = allows_tf32};
   if (IsDepthwise(convolution)) {
     SolveDepthwise(device, problem, tensors);
     return OkStatus();

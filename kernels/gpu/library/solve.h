@@ -27,7 +27,7 @@ struct ConvolutionTensors {
 // Also adds padding that is uneven, and aligns the operands, as cuDNN needs.
 Status Solve(Device& device, const Convolution& convolution, ConvolutionProblem::Result result,
              bool channels_first, const Epilogue& epilogue, ConvolutionTensors& tensors,
-             ThreadPool& threads);
+             ThreadPool& threads, bool allows_tf32 = false);
 
 // The tensor, or a copy if it is a view that starts where vector loads cannot.
 Tensor Aligned(const Tensor& tensor);

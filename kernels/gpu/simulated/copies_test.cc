@@ -164,6 +164,25 @@ TEST_F(Copies, AWriteDropsRecordingsWithTheValuesThatTheyRead) {
   EXPECT_THAT(RunWarm(y), ElementsAre(-1, -2, -3, -4));
 }
 
+TEST_F(Copies, ALookUpInAVariableIsReplayedAndSeesWrites) {
+  const TF_Output variable = graph_.FloatVariable("v");
+  TF_Operation* assign = graph_.Assign(variable, x_);
+  const TF_Output ids = graph_.ShapedPlaceholder({1, 1}, TF_INT32);
+  TF_OperationDescription* gather = graph_.Describe("ResourceGather", {variable, ids});
+  TF_SetAttrType(gather, "dtype", TF_FLOAT);
+  const TF_Output y = Graph::Finish(gather);
+  const auto look_up = [&](int32_t id) { return session_.Run({{ids, Ints({1, 1}, {id})}}, {y}); };
+  for (const float last : {4.0F, 9.0F}) {
+    session_.Run({{x_, Floats({2, 2}, {1, 2, 3, last})}}, {}, {assign});
+    const int64_t replays = Counters().replays;
+    EXPECT_THAT(FloatsOf(look_up(0)[0]), ElementsAre(1, 2));
+    for (int i = 0; i < 2; ++i) EXPECT_THAT(FloatsOf(look_up(1)[0]), ElementsAre(3, last));
+    EXPECT_EQ(Counters().replays - replays, 2);
+  }
+  look_up(2);
+  EXPECT_CODE(session_.status, TF_INVALID_ARGUMENT);
+}
+
 TEST_F(Copies, ReplayCanBeSwitchedOff) {
   setenv("RUNNEL_CUDA_GRAPHS", "0", 1);  // NOLINT(concurrency-mt-unsafe)
   const int64_t replays = Counters().replays;
