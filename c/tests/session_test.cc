@@ -291,6 +291,43 @@ TEST_F(PartialRunTest, NeedsItsInputsFirstAndOnce) {
   EXPECT_CODE(status_, TF_INVALID_ARGUMENT);
 }
 
+TEST_F(PartialRunTest, RunsThatTakeTheSameStepsKeepTheirOwnValues) {
+  EXPECT_THAT(IntsOf(Stage(x_, 3, minus_x_)), ElementsAre(-3));
+  const char* const earlier = handle_;
+  for (const int32_t x : {4, 5}) {
+    SetUp();
+    EXPECT_THAT(IntsOf(Stage(x_, x, minus_x_)), ElementsAre(-x));
+    EXPECT_THAT(IntsOf(Stage(y_, 10, sum_)), ElementsAre(10 - x));
+    TearDown();
+  }
+  handle_ = earlier;
+  EXPECT_THAT(IntsOf(Stage(y_, 10, sum_)), ElementsAre(7));
+}
+
+TEST_F(PartialRunTest, LaterPartsSeeTheRandomNumbersAndTheBranchesOfTheirOwnRun) {
+  const TF_Output noise =
+      graph_.Op("RandomUniformInt",
+                {graph_.Const(Ints({1}, {1})), graph_.Const(Int(0)), graph_.Const(Int(1 << 30))});
+  const TF_Output fork =
+      graph_.Op("Switch", {noise, graph_.Op("Less", {x_, graph_.Const(Int(0))})});
+  TF_OperationDescription* merge = graph_.Describe("Merge", {});
+  const Outputs sides = {fork, graph_.Op("Neg", {{fork.oper, 1}})};
+  TF_AddInputList(merge, sides.data(), 2);
+  const TF_Output joined = Graph::Finish(merge);
+  for (const TF_Output source : {noise, joined}) {
+    const Outputs inputs = {x_, y_};
+    const Outputs outputs = {graph_.Op("AddV2", {source, x_}), graph_.Op("AddV2", {source, y_})};
+    for (const int32_t x : {1, -1, -2, 2}) {
+      TearDown();
+      TF_SessionPRunSetup(session_, inputs.data(), 2, outputs.data(), 2, nullptr, 0, &handle_,
+                          status_);
+      const int32_t value = IntsOf(Stage(x_, x, outputs[0])).at(0) - x;
+      EXPECT_EQ(value < 0, x < 0 && source.oper == joined.oper);
+      EXPECT_THAT(IntsOf(Stage(y_, 7, outputs[1])), ElementsAre(value + 7));
+    }
+  }
+}
+
 class DeprecatedSessionTest : public ::testing::Test {
  protected:
   void Extend(std::string_view text) {

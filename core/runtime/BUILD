@@ -64,6 +64,8 @@ cc_library(
         "compiled_request.h",
         "partial_run.cc",
         "partial_run.h",
+        "partial_stage.cc",
+        "partial_stage.h",
         "session.cc",
         "session_life.cc",
         "session_life.h",

@@ -128,9 +128,18 @@ std::shared_ptr<CompiledRequest> RequestCache::Find(const Request& request, Reor
 }
 
 void RequestCache::Add(const Request& request, std::shared_ptr<CompiledRequest> compiled) {
+  Insert(HashOf(request), std::move(compiled));
+}
+
+void RequestCache::Keep(std::shared_ptr<CompiledRequest> compiled) {
+  const auto address = reinterpret_cast<uintptr_t>(compiled.get());
+  Insert(address, std::move(compiled));
+}
+
+void RequestCache::Insert(size_t key, std::shared_ptr<CompiledRequest> compiled) {
   const std::scoped_lock lock(mutex_);
   if (entries_.size() >= kCapacity) DropLeastRecentlyUsed();
-  entries_[HashOf(request)] = {std::move(compiled), ++clock_};
+  entries_[key] = {std::move(compiled), ++clock_};
 }
 
 void RequestCache::ShrinkToBudget(const PreparedValues& prepared) {

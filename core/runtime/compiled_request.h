@@ -63,6 +63,8 @@ class RequestCache {
   // compiled for another order changes `order`.
   std::shared_ptr<CompiledRequest> Find(const Request& request, Reordering& order);
   void Add(const Request& request, std::shared_ptr<CompiledRequest> compiled);
+  // Owns a request that Find will not give, within the same limits.
+  void Keep(std::shared_ptr<CompiledRequest> compiled);
   // Drops requests that no caller holds, until their programs and values fit the budget.
   void ShrinkToBudget(const PreparedValues& prepared);
   void Remove(const Request& request);
@@ -74,6 +76,7 @@ class RequestCache {
     uint64_t last_use = 0;
   };
 
+  void Insert(size_t key, std::shared_ptr<CompiledRequest> compiled);
   // False if callers hold all of the requests. Needs mutex_.
   bool DropLeastRecentlyUsed();
 

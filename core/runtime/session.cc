@@ -80,7 +80,7 @@ class LocalSession final : public Session, private RequestRunner {
 
   StatusOr<std::unique_ptr<PartialRun>> StartPartialRun(const Request& request) override {
     if (life_.is_closed()) return ClosedError();
-    return NewPartialRun(*graph_, *this, request);
+    return partial_runs_.Start(request);
   }
 
   void Close() override { life_.Close(); }
@@ -108,13 +108,21 @@ class LocalSession final : public Session, private RequestRunner {
   }
 
   Status RunAfter(std::span<Node* const> finished, const Request& request,
+                  std::shared_ptr<CompiledRequest>& compiled,
                   std::span<const Tensor* const> feed_values, std::span<Tensor> fetched,
                   size_t num_for_client, const RunSettings& settings) override {
     return Admit(fetched, [&](Workspace& /*workspace*/) -> Status {
-      RN_ASSIGN_OR_RETURN(
-          const auto compiled,
-          CompiledRequest::Create(*graph_, options_, resources_, request, finished));
-      return Invoke(*compiled, feed_values, fetched, num_for_client, settings);
+      // As in Run, a program whose first run fails is not used again.
+      std::shared_ptr<CompiledRequest> used = std::exchange(compiled, nullptr);
+      const bool is_new = used == nullptr || !used->Serves(request);
+      if (is_new) {
+        RN_ASSIGN_OR_RETURN(
+            used, CompiledRequest::Create(*graph_, options_, resources_, request, finished));
+        cache_.Keep(used);
+      }
+      Status status = Invoke(*used, feed_values, fetched, num_for_client, settings);
+      if (status.ok() || !is_new) compiled = std::move(used);
+      return status;
     });
   }
 
@@ -187,6 +195,7 @@ class LocalSession final : public Session, private RequestRunner {
   ResourceManager& resources_ = *resources_owner_;
   const std::shared_ptr<PreparedValues> prepared_ = PreparedValues::In(resources_);
   RequestCache cache_;
+  PartialRuns partial_runs_{*graph_, *this};
   FreeList<Workspace> workspaces_;
   SessionLife life_{[this] { FreeState(); }};  // Last, so that no reset sees half a session.
 };
