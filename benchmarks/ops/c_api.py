@@ -1,4 +1,4 @@
-"""The part of TensorFlow's C API that worker.py calls, through ctypes."""
+"""The part of TensorFlow's C API that the benchmarks call, through ctypes."""
 
 import ctypes as C
 from typing import Any
@@ -32,6 +32,10 @@ TYPES: dict[str, Any] = {
 }
 # The result, then the arguments. A closing "!" stands for a TF_Status*, which is checked.
 SIGNATURES = {
+    "RN_DeleteTape": "vp",
+    "RN_NewTape": "pp!",
+    "RN_TapeGradients": "vppipipp!",
+    "RN_TapeWatch": "vpp!",
     "TFE_ContextOptionsSetConfig": "vpsz!",
     "TFE_DeleteContext": "vp",
     "TFE_DeleteContextOptions": "vp",
@@ -45,10 +49,12 @@ SIGNATURES = {
     "TFE_OpAddInput": "vpp!",
     "TFE_OpSetAttrValueProto": "vpspz!",
     "TFE_TensorHandleResolve": "pp!",
+    "TF_AddGradients": "vppipippp",
     "TF_AllocateTensor": "pipiz",
     "TF_DeleteBuffer": "vp",
     "TF_DeleteGraph": "vp",
     "TF_DeleteImportGraphDefOptions": "vp",
+    "TF_DeletePRunHandle": "vp",
     "TF_DeleteSession": "vp!",
     "TF_DeleteSessionOptions": "vp",
     "TF_DeleteTensor": "vp",
@@ -56,6 +62,7 @@ SIGNATURES = {
     "TF_GetCode": "ip",
     "TF_GraphImportGraphDef": "vppp!",
     "TF_GraphOperationByName": "pps",
+    "TF_GraphToGraphDef": "vpp!",
     "TF_Message": "sp",
     "TF_NewBuffer": "p",
     "TF_NewBufferFromString": "psz",
@@ -73,6 +80,8 @@ SIGNATURES = {
     "TF_OperationNumInputs": "ip",
     "TF_OperationNumOutputs": "ip",
     "TF_OperationOpType": "sp",
+    "TF_SessionPRun": "vppppippipi!",
+    "TF_SessionPRunSetup": "vppipipip!",
     "TF_SessionRun": "vppppippipip!",
     "TF_SetConfig": "vpsz!",
     "TF_StringCopy": "vpsz",

@@ -117,10 +117,35 @@ void DotRows(const LeftOperand& left, int64_t rows, const float* vector, float* 
   for (; row < rows; ++row) DotSomeRows<1>(left, row, vector, output, output_stride);
 }
 
+// Adds all rows of products to one row of sums, kVectors of which stay in registers. Returns the
+// first column from `begin` on that is left.
+template <int kVectors>
+int64_t AccumulateOneRow(const Accumulation& accumulation, int64_t begin) {
+  const auto [sums, sums_stride, a, a_stride, b, b_stride, count, width] = accumulation;
+  for (; begin + kVectors * kLanes <= width; begin += kVectors * kLanes) {
+    Vec totals[kVectors];
+    RUNNEL_UNROLL
+    for (int v = 0; v < kVectors; ++v) totals[v] = Load(sums + begin + v * kLanes);
+    for (int64_t i = 0; i < count; ++i) {
+      RUNNEL_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        const int64_t k = begin + v * kLanes;
+        totals[v] = MulAdd(Load(a + i * a_stride + k), Load(b + i * b_stride + k), totals[v]);
+      }
+    }
+    RUNNEL_UNROLL
+    for (int v = 0; v < kVectors; ++v) Store(sums + begin + v * kLanes, totals[v]);
+  }
+  return begin;
+}
+
 void Accumulate(const Accumulation& accumulation) {
   const auto [sums, sums_stride, a, a_stride, b, b_stride, count, width] = accumulation;
-  for (int64_t i = 0; i < count; ++i) {
-    for (int64_t k = 0; k < width; k += kLanes) {
+  int64_t begin = 0;
+  if (sums_stride == 0 && b != nullptr)
+    begin = AccumulateOneRow<2>(accumulation, AccumulateOneRow<8>(accumulation, 0));
+  for (int64_t i = 0; i < count && begin < width; ++i) {
+    for (int64_t k = begin; k < width; k += kLanes) {
       const int64_t available = width - k;
       float* sum = sums + i * sums_stride + k;
       const Vec factor = b == nullptr ? Splat(1) : LoadUpTo(b + i * b_stride + k, available);
