@@ -26,14 +26,16 @@ struct DotBlock {
   Update update;
 };
 
+// For kRows rows that are `spacing` apart.
 template <typename T, int kRows, int kVectors>
-[[gnu::noinline, gnu::flatten]] void TakeDots(const DotBlock<T>& block, int64_t row) {
+[[gnu::noinline, gnu::flatten]] void TakeDots(const DotBlock<T>& block, int64_t row,
+                                              int64_t spacing) {
   const T* rows = block.rows + row * block.row_stride;
   VectorOf<T> sums[kRows][kVectors] = {};
   ForEachLanes<T>(block.depth, [&](int64_t k, auto count) {
     RUNNEL_UNROLL
     for (int i = 0; i < kRows; ++i) {
-      const VectorOf<T> numbers = LoadLanes(rows + i * block.row_stride + k, count);
+      const VectorOf<T> numbers = LoadLanes(rows + i * spacing * block.row_stride + k, count);
       RUNNEL_UNROLL
       for (int j = 0; j < kVectors; ++j) {
         sums[i][j] += numbers * LoadLanes(block.vectors + j * block.vector_stride + k, count);
@@ -44,7 +46,7 @@ template <typename T, int kRows, int kVectors>
   for (int i = 0; i < kRows; ++i) {
     RUNNEL_UNROLL
     for (int j = 0; j < kVectors; ++j) {
-      T& sum = block.sums[(row + i) * block.sums_strides[0] + j * block.sums_strides[1]];
+      T& sum = block.sums[(row + i * spacing) * block.sums_strides[0] + j * block.sums_strides[1]];
       const T total = Total(sums[i][j]);
       sum = block.update == Update::kSet ? total : Updated<T>(sum, total, block.update);
     }
@@ -100,18 +102,21 @@ void MultiplyByDots(const PlainProduct& product, const Dots& dots) {
         .vector_stride = reads_in_place ? dots.vectors.row_stride : kCopyLength,
         .sums_strides = {kParts * dots.sums_strides[0], kParts == 1 ? dots.sums_strides[1] : 1},
         .update = UpdateAt(product.update, k)};
-    for (int64_t row = 0; row < dots.rows;) {
-      const bool is_tall = row + kRows <= dots.rows;
+    // Each of a tile's rows goes through a quarter of the matrix, so memory delivers long streams.
+    const int64_t spacing = dots.rows / kRows;
+    for (int64_t row = 0; row < dots.rows; row = row + 1 == spacing ? kRows * spacing : row + 1) {
+      const bool is_tall = row < spacing;
       for (int64_t j = 0; j < count; j += 2) {
         block.vectors = vectors + j * block.vector_stride;
         block.sums = static_cast<T*>(product.sums.data) + j * dots.sums_strides[1];
         if (j + 1 < count) {
-          is_tall ? TakeDots<T, kRows, 2>(block, row) : TakeDots<T, 1, 2>(block, row);
+          is_tall ? TakeDots<T, kRows, 2>(block, row, spacing)
+                  : TakeDots<T, 1, 2>(block, row, spacing);
         } else {
-          is_tall ? TakeDots<T, kRows, 1>(block, row) : TakeDots<T, 1, 1>(block, row);
+          is_tall ? TakeDots<T, kRows, 1>(block, row, spacing)
+                  : TakeDots<T, 1, 1>(block, row, spacing);
         }
       }
-      row += is_tall ? kRows : 1;
     }
   }
 }

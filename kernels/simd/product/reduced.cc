@@ -117,6 +117,10 @@ template <typename Arithmetic, int kRows, int kVectors>
         Prefetch(prefetch);
         prefetch += prefetch_step;
         KeepInRegister(prefetch);
+#ifdef __aarch64__
+        // The compiler would load the words of two lines in pairs, and spill the later ones.
+        KeepInRegister(left);
+#endif
         if constexpr (kSquaredRows > 0) {
           if (line % 2 == 0) {
             AddSquares<Arithmetic, kSquaredRows>(left + line, panel + line * kWidth,

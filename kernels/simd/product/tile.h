@@ -228,6 +228,36 @@ template <typename Arithmetic, int kVectors>
   tile.Write(product, strip.row, 0, product.columns);
 }
 
+// A single row waits for the right operand, which memory delivers faster in several streams. This
+// computes its columns up to `end`, four panels at a time, and returns the first that is left.
+template <typename Arithmetic>
+[[gnu::flatten, gnu::noinline]] int64_t MultiplyOneRow(const Product& product, int64_t end) {
+  constexpr int kPanels = 4;
+  const LeftOperand& left = product.left;
+  const Panels right = product.right;
+  const float* row = left.data + left.RowOffset(0);
+  int64_t column = 0;
+  for (; column + kPanels * kPanelWidth <= end; column += kPanels * kPanelWidth) {
+    Tile<Arithmetic, 1, kPanelVectors> tiles[kPanels] = {};
+    RUNNEL_UNROLL
+    for (int p = 0; p < kPanels; ++p)
+      tiles[p].StartWithBias(product.epilogue, column + p * kPanelWidth, end);
+    const float* line = right.data + column / kPanelWidth * right.panel_stride;
+    for (int64_t at : left.run_offsets) {
+      for (int64_t k = left.run_length; k > 0; --k, at += left.step, line += right.step) {
+        RUNNEL_UNROLL
+        for (int p = 0; p < kPanels; ++p) tiles[p].Update(&row, at, line + p * right.panel_stride);
+      }
+    }
+    RUNNEL_UNROLL
+    for (int p = 0; p < kPanels; ++p) {
+      const int64_t first = column + p * kPanelWidth;
+      tiles[p].Write(product, 0, first, end - first);
+    }
+  }
+  return column;
+}
+
 using StripFunction = void (*)(const Product&, const Strip&, int64_t, int64_t);
 
 template <typename Arithmetic, int kVectors = kPanelVectors>
@@ -278,8 +308,9 @@ void MultiplyTiles(const Product& product) {
                     : MultiplyTallStrip<Arithmetic, kPanelVectors / 2>)(product, strip);
     } else {
       rows = short_rows + (index < end_of_long_strips ? 1 : 0);
-      if (wide_end > 0)
-        ChooseStripFunction<Arithmetic>(rows, kPanelVectors)(product, strip, 0, wide_end);
+      const int64_t begin = product.rows == 1 ? MultiplyOneRow<Arithmetic>(product, wide_end) : 0;
+      if (begin < wide_end)
+        ChooseStripFunction<Arithmetic>(rows, kPanelVectors)(product, strip, begin, wide_end);
       if (last_vectors > 0) {
         ChooseStripFunction<Arithmetic>(rows, last_vectors)(product, strip, wide_end,
                                                             product.columns);
