@@ -183,7 +183,8 @@ TEST_P(ReducedTest, ProductsOfAnyShapeAreClose) {
 }
 
 TEST_P(ReducedTest, LargeProductsGoInBandsAndBlocks) {
-  for (const Convolution& layer : {ProductOf(100, 4100, 70), ProductOf(900, 40, 33)}) {
+  for (const Convolution& layer :
+       {ProductOf(100, 4100, 70), ProductOf(900, 40, 33), ProductOf(1, 300, 333)}) {
     Start(layer);
     ChooseEpilogue();
     EXPECT_LT(RelativeError(Compute(2), Exact()), tolerance());

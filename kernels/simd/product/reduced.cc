@@ -68,8 +68,13 @@ RUNNEL_INLINE void SquaresToRows(Vec (*sums)[kVectors]) {
   });
 }
 
-// Stores the sums of a strip and one panel in rows of kWidth floats, and returns the next address
-// to fetch.
+// A single row waits for the weights, which memory delivers faster in several streams. So its tile
+// spans this many panels, and fetches so many bytes ahead in each.
+constexpr int kStreams = 4;
+constexpr int kStreamLookAhead = 1024;
+
+// Stores the sums of a strip and one panel in rows of kWidth floats, or those of one row and
+// kStreams panels. Returns the next address to fetch.
 template <typename Arithmetic, int kRows, int kVectors>
 [[gnu::flatten]] uintptr_t SumTile(const ReducedStrip& strip, const float* panel,
                                    uintptr_t prefetch, float* results) {
@@ -84,6 +89,9 @@ template <typename Arithmetic, int kRows, int kVectors>
   const auto result = [&](int i, int v) { return results + i * kWidth + v * kLanes; };
   const int64_t plane_words = strip.plane_words;
   const uintptr_t prefetch_step = strip.prefetch_step;
+  const auto weights_at = [&, panel_words = strip.panel_words](int line, int v) {
+    return panel + line * kWidth + v / 2 * panel_words + v % 2 * kLanes;
+  };
 
   Vec sums[kCopies][kRows][kVectors];
   const auto clear = [&] {
@@ -106,7 +114,7 @@ template <typename Arithmetic, int kRows, int kVectors>
     if constexpr (kIsInteger) {
       clear();
       // Kernels with squares have no offset, so their first sums are zeros in any order.
-      each_sum([&](int i, int v) { sums[0][i][v] = Load(panel + v * kLanes); });
+      each_sum([&](int i, int v) { sums[0][i][v] = Load(weights_at(0, v)); });
       panel += kWidth;
     }
     const float* left = strip.words + tap * kChunkWords;
@@ -114,9 +122,16 @@ template <typename Arithmetic, int kRows, int kVectors>
     do {
       RUNNEL_UNROLL
       for (int line = 0; line < kLines; ++line) {
-        Prefetch(prefetch);
-        prefetch += prefetch_step;
-        KeepInRegister(prefetch);
+        if constexpr (kVectors > 2) {
+          RUNNEL_UNROLL
+          for (int v = 0; v < kVectors; v += 2) {
+            Prefetch(reinterpret_cast<uintptr_t>(weights_at(line, v)) + kStreamLookAhead);
+          }
+        } else {
+          Prefetch(prefetch);
+          prefetch += prefetch_step;
+          KeepInRegister(prefetch);
+        }
 #ifdef __aarch64__
         // The compiler would load the words of two lines in pairs, and spill the later ones.
         KeepInRegister(left);
@@ -130,7 +145,7 @@ template <typename Arithmetic, int kRows, int kVectors>
         each_sum([&](int i, int v) {
           if (i < kSquaredRows) return;
           const float* words = left + i * kChunkWords + line * kChunkWords / kLines;
-          const float* weights = panel + line * kWidth + v * kLanes;
+          const float* weights = weights_at(line, v);
           if constexpr (requires { Arithmetic::MulAddTwoLines; }) {
             Vec& sum = sums[line / 2 % kCopies][i][v];
             if (line % 2 == 0) sum = Arithmetic::MulAddTwoLines(words, weights, sum);
@@ -199,17 +214,21 @@ RUNNEL_INLINE void PrefetchTile(const ReducedStrip& strip, const float* tile) {
 using TileFunction = uintptr_t (*)(const ReducedStrip&, const float*, uintptr_t, float*);
 
 [[gnu::noinline]] void MultiplyPanels(const ReducedStrip& strip, TileFunction narrow,
-                                      TileFunction wide) {
+                                      TileFunction wide, TileFunction streams) {
   alignas(kCacheLine) float sums[kMostRows * kWidth];
-  const float* panel = strip.panels;
   const float* residual = strip.epilogue.residual;
   uintptr_t prefetch = strip.prefetch;
-  for (int64_t column = 0; column < strip.columns; column += kWidth, panel += strip.panel_words) {
+  for (int64_t column = 0, width = 0; column < strip.columns; column += width) {
     PrefetchTile(strip, strip.output + column);
     if (residual != nullptr && residual != strip.output) PrefetchTile(strip, residual + column);
-    const int64_t rest = std::min<int64_t>(strip.columns - column, kWidth);
-    prefetch = (rest > kLanes ? wide : narrow)(strip, panel, prefetch, sums);
-    ForEachVector(rest, [&](int64_t i, int64_t available) {
+    const float* panel = strip.panels + column / kWidth * strip.panel_words;
+    const int64_t rest = strip.columns - column;
+    const bool is_streamed = strip.rows == 1 && rest >= int64_t{kStreams} * kWidth;
+    width = is_streamed ? int64_t{kStreams} * kWidth : std::min<int64_t>(rest, kWidth);
+    prefetch = (is_streamed     ? streams
+                : rest > kLanes ? wide
+                                : narrow)(strip, panel, prefetch, sums);
+    ForEachVector(width, [&](int64_t i, int64_t available) {
       WriteColumns(strip, sums + i, column + i, available);
     });
   }
@@ -221,7 +240,8 @@ void Multiply(const ReducedStrip& strip) {
     return std::array{
         std::pair(&SumTile<Arithmetic, kRow + 1, 1>, &SumTile<Arithmetic, kRow + 1, 2>)...};
   }(std::make_integer_sequence<int, Arithmetic::kRows>());
-  MultiplyPanels(strip, kByRows[strip.rows - 1].first, kByRows[strip.rows - 1].second);
+  MultiplyPanels(strip, kByRows[strip.rows - 1].first, kByRows[strip.rows - 1].second,
+                 SumTile<Arithmetic, 1, 2 * kStreams>);
 }
 
 template <typename Arithmetic>
