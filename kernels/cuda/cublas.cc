@@ -217,7 +217,8 @@ Status Cublas::CheckRelu(gpu::ProductProblem problem, Plan& plan) const {
 }
 
 StatusOr<bool> Cublas::Try(const gpu::ProductProblem& problem) {
-  const auto& [type, batch, rows, depth, columns, left, right, output, ending] = problem;
+  const auto& [type, batch, rows, depth, columns, left, right, output, ending, allows_tf32] =
+      problem;
   const auto a = StoredTransposes(right, depth, columns, type);
   const auto b = StoredTransposes(left, rows, depth, type);
   const auto d = StoredTransposes(output, rows, columns, type);
@@ -232,7 +233,7 @@ StatusOr<bool> Cublas::Try(const gpu::ProductProblem& problem) {
                      has_residual ? Alignment(reinterpret_cast<uintptr_t>(c)) : d->alignment,
                      *epilogue};
   const PlanKey key = {static_cast<int64_t>(type),
-                       problem.allows_tf32,
+                       allows_tf32,
                        batch,
                        rows,
                        depth,

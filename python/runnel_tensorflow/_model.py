@@ -90,7 +90,7 @@ class _Caller:
                 count -= 1
                 c.delete_tensor(tensors[count])
                 inputs[count].array = None
-            # Even after a KeyboardInterrupt, each output gets an owner. Those of a failure are NULL.
+            # Even after a KeyboardInterrupt, each output gets an owner. A failure leaves NULL.
             for key in self._output_keys:
                 results[key] = Result(c.Address(outputs[count]))
                 outputs[count] = None

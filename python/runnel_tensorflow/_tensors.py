@@ -47,7 +47,7 @@ def _dtype(number: int) -> np.dtype[Any]:
 
 @functools.cache
 def _type_text(number: int) -> str:
-    return _dtype(number).str
+    return str(_dtype(number).str)
 
 
 def _converted(key: str, array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:

@@ -349,7 +349,8 @@ void ForEachBandOfRows(const Tensor& whole, int64_t rows, ThreadPool& threads,
   if (whole.memory() != nullptr || bytes <= 2 * kBandBytes || bytes / rows > kMaxRowBytes)
     return copy(0, rows);
   const int64_t height = kBandBytes / (bytes / rows);
-  const double cost = CopyCost(whole.dtype()) * static_cast<double>(whole.num_elements() / rows);
+  const int64_t width = whole.num_elements() / rows;
+  const double cost = CopyCost(whole.dtype()) * static_cast<double>(width);
   threads.ParallelFor(rows, cost, [&](int64_t begin, int64_t end) {
     for (; begin < end; begin += height) copy(begin, std::min(height, end - begin));
   });

@@ -195,7 +195,7 @@ const float* Weights::WinogradPoints(const simd::WinogradTransforms& transforms)
 }
 
 const Weights* Weights::WithPlanesAsChannels(int64_t planes, int64_t taps) const {
-  if (planes == 1) return this;
+  if (planes == 1 && precision() == Precision::kFloat32) return this;
   Get(stacking_, [&] {
     const int64_t size = rows() / (planes * taps) * columns();
     Tensor stacked = Filled(rows() * columns(), [&](const simd::Matrix& values, float* to) {

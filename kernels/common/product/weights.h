@@ -79,8 +79,8 @@ class Weights final : public PackingObject {
   // The same for winograd_rows.h. The rows of a point are [height, chunks of the width, inputs].
   const float* RowPoints(int64_t height, int64_t width) const;
 
-  // A filter of [planes, taps, inputs, columns] as one of [taps, planes * inputs, columns]. Null if
-  // an earlier call took it to have other planes.
+  // A filter of [planes, taps, inputs, columns] as one of [taps, planes * inputs, columns]. It is
+  // for float32 alone. Null if an earlier call took the filter to have other planes.
   const Weights* WithPlanesAsChannels(int64_t planes, int64_t taps) const;
 
  private:

@@ -212,6 +212,31 @@ TEST_F(DeviceTest, Tf32IsOptIn) {
   }
 }
 
+TEST_F(DeviceTest, AProblemThatAllowsTf32HasAPlanOfItsOwn) {
+  const Tensor operand = Tensor::Vector<float>({kNearOne, 0, 0, 0}).MovedTo(&device_);
+  void* const data = const_cast<char*>(operand.bytes());
+  for (const bool allows_tf32 : {false, true, false}) {
+    const float expected = allows_tf32 ? 1 : kNearOne * kNearOne;
+    Tensor result = Tensor::ZerosIn(&device_, DType::kFloat, {1});
+    ASSERT_TRUE(*gpu::backend::Try(
+        device_, gpu::ProductProblem{.depth = 4,
+                                     .left = {.data = data, .row_stride = 4},
+                                     .right = {.data = data, .row_stride = 1},
+                                     .output = {.data = result.bytes(), .row_stride = 1},
+                                     .allows_tf32 = allows_tf32}));
+    EXPECT_THAT(Floats(result), ElementsAre(expected));
+
+    const gpu::Slide window = {.input = 2, .filter = 2};
+    result = Tensor::ZerosIn(&device_, DType::kFloat, {1});
+    ASSERT_TRUE(*gpu::backend::Try(device_, gpu::ConvolutionProblem{.axes = {{}, window, window},
+                                                                    .input = data,
+                                                                    .filter = data,
+                                                                    .output = result.bytes(),
+                                                                    .allows_tf32 = allows_tf32}));
+    EXPECT_THAT(Floats(result), ElementsAre(expected));
+  }
+}
+
 TEST_F(DeviceTest, PlansAreMadeOnce) {
   const int products = CallsOf("cublasLtMatmulAlgoGetHeuristic");
   const int convolutions = CallsOf("heuristics");
