@@ -63,6 +63,7 @@ std::string Rounded(double value) {
 Outcome RunHere(const Request& request, const Options& options) {
   Outcome outcome = {.library = Concat("Runnel ", RN_Version()), .outputs = request.Run()};
   outcome.milliseconds = MedianTime([&] { request.Run(); }, options.runs);
+  if (options.precision) outcome.library += " in " + *options.precision;
   return outcome;
 }
 
@@ -113,11 +114,22 @@ Request FullRequest(const RN_Model* model, const Options& options) {
 }  // namespace
 
 int Compare(const Options& options) {
-  if (!options.against) throw UsageError("give the other libtensorflow.so with --against");
+  if (!options.against && !options.precision)
+    throw UsageError("give the other libtensorflow.so with --against, or a --precision");
   const Model model = LoadModel(options);
-  const Request request = FullRequest(model.get(), options);
+  Request request = FullRequest(model.get(), options);
   const Outcome ours = RunHere(request, options);
-  const Outcome theirs = RunOnOtherLibrary(*options.against, model.get(), request, options);
+  Outcome theirs;
+  Model exact_model;
+  if (options.against) {
+    theirs = RunOnOtherLibrary(*options.against, model.get(), request, options);
+  } else {
+    Options exact = options;
+    exact.precision = "float32";
+    exact_model = LoadModel(exact);
+    request.MoveTo(exact_model.get());
+    theirs = RunHere(request, exact);
+  }
 
   std::vector<Difference> differences;
   for (size_t i = 0; i < ours.outputs.size(); ++i) {

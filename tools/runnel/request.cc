@@ -103,6 +103,24 @@ void Request::Feed(const Endpoint& input, Array value) {
   values_.push_back(std::move(value));
 }
 
+void Request::MoveTo(const RN_Model* twin) {
+  model_ = twin;
+  const auto find_again = [graph = RN_ModelGraph(twin)](TF_Output& tensor) {
+    const char* name = TF_OperationName(tensor.oper);
+    tensor.oper = TF_GraphOperationByName(graph, name);
+    if (tensor.oper == nullptr)
+      throw Failure("the model has changed, and has no node '", name, "'");
+  };
+  for (size_t i = 0; i < feeds_.size(); ++i) {
+    find_again(feeds_[i]);
+    inputs_[i].tensor = feeds_[i];
+  }
+  for (size_t i = 0; i < fetches_.size(); ++i) {
+    find_again(fetches_[i]);
+    outputs_[i].tensor = fetches_[i];
+  }
+}
+
 std::vector<Endpoint> Request::MissingInputs() const {
   std::set<TensorId> declared;
   for (const RN_TensorSpec& spec : declared_inputs_) {

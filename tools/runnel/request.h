@@ -42,6 +42,9 @@ class Request {
   // Throws a Failure if an output is a handle, whose value cannot be looked at.
   void RequirePlainOutputs() const;
 
+  // Makes this a request of `twin`, which was loaded from the same files. Both must outlive it.
+  void MoveTo(const RN_Model* twin);
+
   std::vector<Array> Run() const;
   Owned<RN_Trace, RN_DeleteTrace> Trace() const;
   // These two need no values.

@@ -16,6 +16,10 @@ expect 1 'floats*differs*integers*differs in * elements' \
   compare "$noisy" --against "$other" -n 1 -o floats -o integers
 expect 0 'agrees' compare "$noisy" --against "$other" -n 1 -o floats --tolerance 100
 
+expect 0 'y*agrees*Runnel * in bfloat16*Runnel * in float32' \
+  compare tools/runnel/tests/dense.pbtxt --precision bfloat16 -n 2 --tolerance 0.03
+expect 0 'probabilities*agrees' compare "$saved" --precision int8 -n 2 --tolerance 0.1
+
 expect 2 '--against' compare "$saved"
 expect 1 "the library 'absent.so' failed*No such file" compare "$saved" -n 1 --against absent.so
 expect 1 'failed' compare "$saved" -n 1 --against "$frozen"
