@@ -30,7 +30,7 @@ class PrecisionPermit {
 };
 
 // The narrowest type in which a rule's root may compute on float32 tensors. That is the session's
-// setting, but kFloat32 in a program that trains and on any device other than the CPU.
+// setting, but kFloat32 in a program that trains. A GPU takes any narrower one to permit TF32.
 Precision PermittedPrecision(const Rewriter& rewriter);
 // The same for a product with `weights`, which is kFloat32 unless the weights can be converted once
 // for all runs.
