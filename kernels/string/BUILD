@@ -16,3 +16,13 @@ kernel_family(
         "//third_party:re2",
     ],
 )
+
+cc_test(
+    name = "searcher_test",
+    size = "small",
+    srcs = ["searcher_test.cc"],
+    deps = [
+        ":string",
+        "//third_party:gtest_main",
+    ],
+)

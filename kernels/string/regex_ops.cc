@@ -5,6 +5,7 @@
 #include "core/op/op.h"
 #include "kernels/common/regex/regex.h"
 #include "kernels/string/map_strings.h"
+#include "kernels/string/searcher.h"
 
 namespace runnel {
 namespace {
@@ -16,7 +17,8 @@ Status RegexShape(ShapeContext& context) {
   return UnchangedShape(context);
 }
 
-Status FullMatch(KernelContext& context, const RE2& regex) {
+Status FullMatch(KernelContext& context, const Searcher& searcher) {
+  const RE2& regex = searcher.regex();
   return MapStringsOnce<bool>(context, [&](std::string_view text) {
     const ScopedMemoryReserve reserve;
     return regex.Match({text.data(), text.size()}, 0, text.size(), RE2::ANCHOR_BOTH, nullptr, 0);
@@ -31,36 +33,34 @@ Status CheckRewrite(const RE2& regex, const std::string& rewrite) {
   return OkStatus();
 }
 
-Status Replace(KernelContext& context, const RE2& regex) {
+Status Replace(KernelContext& context, const Searcher& searcher) {
   const std::string rewrite(context.num_inputs() > 1 ? context.input(2).scalar<TString>().view()
                                                      : context.attrs()["rewrite"].AsString());
-  RN_RETURN_IF_ERROR(CheckRewrite(regex, rewrite));
+  RN_RETURN_IF_ERROR(CheckRewrite(searcher.regex(), rewrite));
   const bool everywhere = context.attrs()["replace_global"].AsBool();
-  return MapStringsOnce<TString>(context, [&](std::string_view text) {
-    std::string result(text);
-    const ScopedMemoryReserve reserve;
-    if (everywhere) {
-      RE2::GlobalReplace(&result, regex, rewrite);
-    } else {
-      RE2::Replace(&result, regex, rewrite);
-    }
-    return result;
-  });
+  return MapStringsOnce<TString>(
+      context, [&](std::string_view text) { return searcher.Replaced(text, rewrite, everywhere); });
 }
 
-using RegexFunction = Status (*)(KernelContext& context, const RE2& regex);
+using RegexFunction = Status (*)(KernelContext& context, const Searcher& searcher);
+using SharedSearcher = std::shared_ptr<const Searcher>;
+
+StatusOr<SharedSearcher> SearcherFor(std::string_view pattern) {
+  RN_ASSIGN_OR_RETURN(Regex regex, CompileRegex(pattern));
+  return std::make_shared<const Searcher>(std::move(regex));
+}
 
 template <RegexFunction kFunction>
 class WithPatternAttr final : public Kernel {
  public:
   Status Init(const KernelSetup& setup) override {
-    RN_ASSIGN_OR_RETURN(regex_, CompileRegex(setup.attrs["pattern"].AsString()));
+    RN_ASSIGN_OR_RETURN(searcher_, SearcherFor(setup.attrs["pattern"].AsString()));
     return OkStatus();
   }
-  Status Run(KernelContext& context) const override { return kFunction(context, *regex_); }
+  Status Run(KernelContext& context) const override { return kFunction(context, *searcher_); }
 
  private:
-  Regex regex_;
+  SharedSearcher searcher_;
 };
 
 // The pattern is nearly always the same from run to run, so the last one stays compiled.
@@ -69,21 +69,22 @@ class WithPatternInput final : public Kernel {
  public:
   Status Run(KernelContext& context) const override {
     RN_RETURN_IF_ERROR(context.RunShapeRule().status());
-    RN_ASSIGN_OR_RETURN(const Regex regex, Compiled(context.input(1).scalar<TString>()));
-    return kFunction(context, *regex);
+    RN_ASSIGN_OR_RETURN(const SharedSearcher searcher,
+                        Compiled(context.input(1).scalar<TString>()));
+    return kFunction(context, *searcher);
   }
 
  private:
-  StatusOr<Regex> Compiled(std::string_view pattern) const {
+  StatusOr<SharedSearcher> Compiled(std::string_view pattern) const {
     const std::lock_guard lock(mutex_);
-    if (last_ == nullptr || last_->pattern() != pattern) {
-      RN_ASSIGN_OR_RETURN(last_, CompileRegex(pattern));
+    if (last_ == nullptr || last_->regex().pattern() != pattern) {
+      RN_ASSIGN_OR_RETURN(last_, SearcherFor(pattern));
     }
     return last_;
   }
 
   mutable std::mutex mutex_;
-  mutable Regex last_;
+  mutable SharedSearcher last_;
 };
 
 constexpr OpEntry kOps[] = {
