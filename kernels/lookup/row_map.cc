@@ -113,14 +113,16 @@ void RowMap::FindBlock(const Tensor& keys, int64_t first, int64_t count, int64_t
 
   // Each round reads one slot for every key that is still open, and no branch depends on what it
   // has read. So the loads overlap, however large the table is.
-  uint64_t open = ~uint64_t{0} >> (kBlock - count);
-  for (size_t distance = 0; open != 0; ++distance) {
+  const auto stays_open = [&](int64_t i, size_t distance) -> uint64_t {
+    const Slot slot = slots[(hashes[i] + distance) & mask];
+    entries[i] = slot.entry;
+    return ((slot.hash ^ hashes[i]) & ~static_cast<uint64_t>(slot.entry >> 63)) != 0 ? 1 : 0;
+  };
+  uint64_t open = 0;
+  for (int64_t i = count - 1; i >= 0; --i) open = 2 * open + stays_open(i, 0);
+  for (size_t distance = 1; open != 0; ++distance) {
     for (uint64_t rest = std::exchange(open, 0); rest != 0; rest &= rest - 1) {
-      const int i = std::countr_zero(rest);
-      const Slot slot = slots[(hashes[i] + distance) & mask];
-      entries[i] = slot.entry;
-      const uint64_t stays_open = (slot.entry != kAbsent) & (slot.hash != hashes[i]);
-      open |= stays_open << i;
+      open |= rest & -rest & -stays_open(std::countr_zero(rest), distance);
     }
   }
   if (type != DType::kString) return;
@@ -164,7 +166,9 @@ void RowMap::Grow() {
   const int64_t capacity = std::max<int64_t>(2 * size_, 1);
   Tensor keys = CopyOfRows(keys_, size_, capacity);
   Tensor values = CopyOfRows(values_, size_, capacity);
-  std::vector<Slot> slots(2 * capacity);
+  // Collisions cost more than misses of the nearer caches, so a small map is kept emptier.
+  constexpr int64_t kMaxSparseCapacity = int64_t{1} << 16;
+  std::vector<Slot> slots((capacity <= kMaxSparseCapacity ? 4 : 2) * capacity);
   const size_t mask = slots.size() - 1;
   for (const Slot& slot : slots_) {
     if (slot.entry == kAbsent) continue;

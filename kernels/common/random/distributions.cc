@@ -154,11 +154,12 @@ void ShuffleInPlace(std::span<T> items, Philox position) {
   for (int64_t first = 0; first < size; first += kBatchWords) {
     const int64_t count = std::min(kBatchWords, size - first);
     position.Generate(distances, CeilDiv(count, Philox::kBlockWords));
-    // A division of 32 bits is much the quicker, and the items are fetched meanwhile.
+    // A division of doubles is much the quickest, and rounds no quotient of 32 bits up to a whole
+    // number. The items are fetched meanwhile.
     for (int64_t i = 0; i < count; ++i) {
       const int64_t choices = size - first - i;
-      if (choices <= std::numeric_limits<uint32_t>::max())
-        distances[i] %= static_cast<uint32_t>(choices);
+      const auto quotient = static_cast<int64_t>(distances[i] / static_cast<double>(choices));
+      distances[i] -= static_cast<uint32_t>(quotient * choices);
       __builtin_prefetch(&items[first + i + distances[i]]);
     }
     for (int64_t i = 0; i < count; ++i)
