@@ -13,6 +13,7 @@ kernel_family(
         "//kernels/common/movement",
         "//kernels/common/resource",
         "//kernels/common/variant",
+        "//kernels/simd/movement",
     ],
 )
 

@@ -2,9 +2,28 @@
 #include "core/op/op.h"
 #include "kernels/array/arguments.h"
 #include "kernels/common/movement/strided_copy.h"
+#include "kernels/simd/movement/loops.h"
 
 namespace runnel {
 namespace {
+
+bool HasFewColumnsOfWords(const Tensor& whole, int64_t columns) {
+  return whole.memory() == nullptr && ElementSize(whole.dtype()) == sizeof(uint32_t) &&
+         columns > 1 && columns <= simd::MovementLoops::kMaxStride;
+}
+
+// In one pass, with a column for each output.
+void CopyColumnsToOutputs(KernelContext& context, const Tensor& whole) {
+  const int columns = context.num_outputs();
+  context.threads().ParallelFor(
+      whole.num_elements() / columns, 0.5 * columns, [&](int64_t begin, int64_t end) {
+        const size_t offset = begin * sizeof(uint32_t);
+        void* targets[simd::MovementLoops::kMaxStride];
+        for (int i = 0; i < columns; ++i) targets[i] = context.output(i).bytes() + offset;
+        simd::Loops<simd::MovementLoops>().pick_words[columns - 2](
+            whole.bytes() + offset * columns, end - begin, std::span(targets, columns));
+      });
+}
 
 // Cuts a tensor along one axis into the outputs, which are views where they are contiguous. Output
 // i gets the next size_of(i) positions, and the shape shape_of(i).
@@ -30,6 +49,12 @@ void CutIntoOutputs(KernelContext& context, const Tensor& whole, int axis, const
     }
   });
   if (rows == 1) return;
+  bool gives_columns = context.num_outputs() == stride;
+  for (int i = 0; i < context.num_outputs() && gives_columns; ++i) {
+    gives_columns = context.wants_output(i) && size_of(i) * inner == 1;
+  }
+  if (gives_columns && HasFewColumnsOfWords(whole, stride))
+    return CopyColumnsToOutputs(context, whole);
   ForEachBandOfRows(whole, rows, context.threads(), [&](int64_t first, int64_t count) {
     for_each_part([&](int i, int64_t offset, int64_t width) {
       if (is_view(width)) return;

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/base/arithmetic.h"
-#include "kernels/common/movement/gather.h"
+#include "kernels/common/movement/run_copier.h"
 #include "kernels/image/axis_filter.h"
 #include "kernels/simd/image/loops.h"
 
@@ -144,17 +144,30 @@ int64_t ResizeAxis::Clamp(float position) const {
   return std::clamp<int64_t>(static_cast<int64_t>(position), 0, original - 1);
 }
 
-StatusOr<Tensor> Resize::Nearest(const Tensor& images) const {
-  // Whole rows are cheap to copy, so the width is resized while there are fewest of them.
-  Tensor result = images;
-  for (const int dimension :
-       height.resized < height.original ? std::array{1, 2} : std::array{2, 1}) {
-    const ResizeAxis& axis = dimension == 1 ? height : width;
-    Tensor sources(DType::kInt64, {axis.resized});
-    for (int64_t i = 0; i < axis.resized; ++i) sources.data<int64_t>()[i] = axis.Nearest(i);
-    RN_ASSIGN_OR_RETURN(result, Gathered(result, sources, dimension, 0, threads));
-  }
-  return result;
+void Resize::Nearest(const Tensor& images, Tensor& resized) const {
+  const auto pixel_bytes = static_cast<int64_t>(images.dim(3) * ElementSize(images.dtype()));
+  const int64_t row_bytes = width.resized * pixel_bytes;
+  std::vector<int64_t> offsets(width.resized);
+  for (int64_t x = 0; x < width.resized; ++x) offsets[x] = width.Nearest(x) * pixel_bytes;
+  const auto resize_rows = [&](int64_t begin, int64_t end) {
+    WithRunCopier(images.dtype(), images.dim(3), [&, pixel_bytes](auto copy) {
+      const char* last = nullptr;
+      for (int64_t row = begin; row < end; ++row) {
+        const int64_t y =
+            row / height.resized * height.original + height.Nearest(row % height.resized);
+        const char* from = images.bytes() + y * width.original * pixel_bytes;
+        char* to = resized.bytes() + row * row_bytes;
+        if (std::exchange(last, from) == from) {
+          std::copy_n(to - row_bytes, row_bytes, to);
+          continue;
+        }
+        for (const int64_t offset : offsets)
+          copy(from + offset, std::exchange(to, to + pixel_bytes));
+      }
+    });
+  };
+  threads.ParallelFor(resized.dim(0) * height.resized, 0.125 * row_bytes + width.resized,
+                      resize_rows);
 }
 
 void Resize::Bilinear(const Tensor& images, Tensor& resized) const {

@@ -30,8 +30,8 @@ struct ResizeAxis {
 };
 
 struct Resize {
-  // For any type.
-  StatusOr<Tensor> Nearest(const Tensor& images) const;
+  // For any type of number.
+  void Nearest(const Tensor& images, Tensor& resized) const;
   // These two read and write float. Bilinear also reads uint8.
   void Bilinear(const Tensor& images, Tensor& resized) const;
   void Filter(ResizeMethod method, const Tensor& images, Tensor& resized) const;

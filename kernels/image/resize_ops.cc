@@ -46,8 +46,7 @@ Status ResizeImages(KernelContext& context) {
   if (resized.shape() == images.shape() && kMethod != kArea) {
     resized = Converted(images, resized.dtype());
   } else if (kMethod == kNearest) {
-    resized.Reset();
-    RN_ASSIGN_OR_RETURN(resized, resize.Nearest(images));
+    resize.Nearest(images, resized);
   } else if (kMethod == kBilinear) {
     resize.Bilinear(images.dtype() == DType::kUInt8 ? images : Converted(images, DType::kFloat),
                     resized);

@@ -14,6 +14,7 @@ namespace runnel {
 namespace {
 
 constexpr int64_t kCacheLineBytes = 64;
+constexpr int64_t kWord = 4;
 // Only axes longer than 1 are kept, and their product fits in an int64_t.
 constexpr int kMaxAxes = 64;
 
@@ -51,7 +52,6 @@ const simd::MovementLoops& Loops() { return simd::Loops<simd::MovementLoops>(); 
 
 // Whether the rows are long, contiguous in the target, and take every few words of the source.
 bool PicksWords(const Plane& plane) {
-  constexpr int64_t kWord = 4;
   const auto [count, from_step, to_step] = plane.columns;
   return count >= 32 && to_step == kWord && plane.run * ElementSize(plane.type) == kWord &&
          from_step % kWord == 0 && from_step > kWord &&
@@ -64,9 +64,13 @@ void CopyPlane(const Plane& plane, const char* from, char* to) {
     return WithRunCopier(type, run,
                          [&](auto copy) { CopyRuns(copy, plane.rows, plane.columns, from, to); });
   }
-  const auto pick = Loops().pick_words[columns.from_step / columns.to_step - 2];
-  for (int64_t row = 0; row < rows.count; ++row) {
-    pick(from + row * rows.from_step, columns.count, to + row * rows.to_step);
+  const int64_t stride = columns.from_step / kWord;
+  const int64_t together = rows.from_step == kWord && rows.count <= stride ? rows.count : 1;
+  for (int64_t row = 0; row < rows.count; row += together) {
+    void* targets[simd::MovementLoops::kMaxStride];
+    for (int64_t j = 0; j < together; ++j) targets[j] = to + (row + j) * rows.to_step;
+    Loops().pick_words[stride - 2](from + row * rows.from_step, columns.count,
+                                   std::span(targets, together));
   }
 }
 
@@ -188,6 +192,7 @@ PlaneCopier ChooseCopier(const Plane& plane, int64_t run_bytes) {
   }
   if (rows.count < 2 || rows.count * columns.count <= 32) return CopyPlane;
   if (rows.from_step != run_bytes) return columns.count < 8 ? TransposePlane : CopyPlane;
+  if (PicksWords(plane) && rows.count * kWord <= columns.from_step) return CopyPlane;
   const bool has_quads = rows.count >= 4 && columns.count >= 4;
   const bool columns_collide = columns.from_step % 1024 == 0 && columns.count > 8;
   if (run_bytes == 4 && writes_in_order && has_quads) {
@@ -344,11 +349,12 @@ void CopyRows(int64_t rows, int64_t columns, const Tensor& from, RowLayout sourc
 void ForEachBandOfRows(const Tensor& whole, int64_t rows, ThreadPool& threads,
                        FunctionRef<void(int64_t first, int64_t count)> copy) {
   constexpr int64_t kBandBytes = int64_t{16} * 1024;
-  constexpr int64_t kMaxRowBytes = 4 * kCacheLineBytes;
+  constexpr int64_t kMaxRowBytes = 2048;
+  constexpr int64_t kMinHeight = 64;
   const auto bytes = static_cast<int64_t>(whole.num_elements() * ElementSize(whole.dtype()));
   if (whole.memory() != nullptr || bytes <= 2 * kBandBytes || bytes / rows > kMaxRowBytes)
     return copy(0, rows);
-  const int64_t height = kBandBytes / (bytes / rows);
+  const int64_t height = std::max(kMinHeight, kBandBytes / (bytes / rows));
   const int64_t width = whole.num_elements() / rows;
   const double cost = CopyCost(whole.dtype()) * static_cast<double>(width);
   threads.ParallelFor(rows, cost, [&](int64_t begin, int64_t end) {

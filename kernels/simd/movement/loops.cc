@@ -46,22 +46,55 @@ constexpr int WithPicksOf(int lane, int lanes) {
   return lane;
 }
 
+// Where shuffles across a register are slow, each of its halves acts as a vector of its own.
+#ifdef RUNNEL_SHUFFLES_BY_HALVES
+template <auto kSource>
+constexpr auto kInParts = InEachHalf<kSource>;
+
 template <int kStride>
-void PickWords(const void* from, int64_t count, void* to) {
+RUNNEL_INLINE BitsVec ReadForPicks(const uint32_t* first, int vector) {
+  constexpr int64_t kHalf = kLanes / 2;
+  const uint32_t* lower = first + vector * (kHalf - kLag<kStride>);
+  return LoadHalves<BitsVec>(lower, lower + kHalf * kStride);
+}
+#else
+template <auto kSource>
+constexpr auto kInParts = kSource;
+
+template <int kStride>
+RUNNEL_INLINE BitsVec ReadForPicks(const uint32_t* first, int vector) {
+  return Read<BitsVec>(first + vector * (kLanes - kLag<kStride>), kLanes);
+}
+#endif
+
+template <int kStride>
+RUNNEL_INLINE BitsVec Picks(const uint32_t* first) {
+  const auto read = [&](int v) { return ReadForPicks<kStride>(first, v); };
+  BitsVec picks = Shuffled<kInParts<WithPicksOf<kStride, 1>>>(read(0), read(1));
+  if constexpr (kStride > 2) picks = Shuffled<kInParts<WithPicksOf<kStride, 2>>>(picks, read(2));
+  if constexpr (kStride > 3) picks = Shuffled<kInParts<WithPicksOf<kStride, 3>>>(picks, read(3));
+  return Shuffled<kInParts<LaneOfPick<kStride>>>(picks, picks);
+}
+
+template <int kStride>
+void PickWords(const void* from, int64_t count, std::span<void* const> to) {
   const auto* in = static_cast<const uint32_t*>(from);
-  auto* out = static_cast<uint32_t*>(to);
+  const auto rows = static_cast<int>(to.size());
+  uint32_t* out[kStride] = {};
+  for (int j = 0; j < rows; ++j) out[j] = static_cast<uint32_t*>(to[j]);
   int64_t i = 0;
   // The vectors reach past the last word that they are read for, so another must follow.
   for (; i + kLanes < count; i += kLanes) {
-    const auto read = [&](int v) {
-      return Read<BitsVec>(in + i * kStride + v * (kLanes - kLag<kStride>), kLanes);
-    };
-    BitsVec picks = Shuffled<WithPicksOf<kStride, 1>>(read(0), read(1));
-    if constexpr (kStride > 2) picks = Shuffled<WithPicksOf<kStride, 2>>(picks, read(2));
-    if constexpr (kStride > 3) picks = Shuffled<WithPicksOf<kStride, 3>>(picks, read(3));
-    Write(out + i, Shuffled<LaneOfPick<kStride>>(picks, picks), kLanes);
+    RUNNEL_UNROLL
+    for (int j = 0; j < kStride; ++j) {
+      if (j < rows) Write(out[j] + i, Picks<kStride>(in + i * kStride + j), kLanes);
+    }
   }
-  for (; i < count; ++i) std::memcpy(out + i, in + i * kStride, sizeof(uint32_t));
+  for (; i < count; ++i) {
+    for (int j = 0; j < rows; ++j) {
+      std::memcpy(out[j] + i, in + i * kStride + j, sizeof(uint32_t));
+    }
+  }
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "kernels/simd/dispatch.h"
 
@@ -12,8 +13,9 @@ struct MovementLoops {
 
   // Writes each of `count` elements `times` times. Loop i is for elements of 2^i bytes.
   void (*repeat[5])(const void* from, int64_t count, int64_t times, void* to);
-  // to[i] = from[i * stride] for elements of 4 bytes. Loop i is for a stride of i + 2.
-  void (*pick_words[kMaxStride - 1])(const void* from, int64_t count, void* to);
+  // to[j][i] = from[i * stride + j] for elements of 4 bytes, and at most `stride` rows. Loop n is
+  // for a stride of n + 2.
+  void (*pick_words[kMaxStride - 1])(const void* from, int64_t count, std::span<void* const> to);
 };
 
 }  // namespace runnel::simd

@@ -32,11 +32,20 @@ TEST(MovementLoopsTest, PicksEveryFewWords) {
   for (const InstructionSet set : SupportedInstructionSets()) {
     for (int stride = 2; stride <= MovementLoops::kMaxStride; ++stride) {
       for (const int count : {1, 16, 17, 48, 61}) {
-        std::vector<int32_t> from((count - 1) * stride + 1);
-        std::iota(from.begin(), from.end(), 0);
-        std::vector<int32_t> to(count + 1, -1);
-        LoopsFor<MovementLoops>(set).pick_words[stride - 2](from.data(), count, to.data());
-        for (int i = 0; i <= count; ++i) EXPECT_EQ(to[i], i < count ? i * stride : -1);
+        for (int rows = 1; rows <= stride; ++rows) {
+          std::vector<int32_t> from((count - 1) * stride + rows);
+          std::iota(from.begin(), from.end(), 0);
+          const int to_stride = count + 1;
+          std::vector<int32_t> to(static_cast<size_t>(rows) * to_stride, -1);
+          std::vector<void*> starts;
+          for (size_t start = 0; start < to.size(); start += to_stride)
+            starts.push_back(&to[start]);
+          LoopsFor<MovementLoops>(set).pick_words[stride - 2](from.data(), count, starts);
+          for (int n = 0; n < std::ssize(to); ++n) {
+            const int i = n % to_stride;
+            EXPECT_EQ(to[n], i < count ? i * stride + n / to_stride : -1);
+          }
+        }
       }
     }
   }
