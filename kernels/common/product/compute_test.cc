@@ -204,6 +204,20 @@ TEST_P(ComputeTest, UpsamplesByWindowsThatDoNotOverlap) {
   Check({.batch = 2, .height = height, .width = width, .inputs = 37, .outputs = 5});
 }
 
+TEST_P(ComputeTest, UpsamplesInPhases) {
+  for (int trial = 0; trial < 30; ++trial) {
+    const auto slide = [&](int64_t input) {
+      return RandomSlide(input, Between(2, 6), Between(1, 3), 1);
+    };
+    Check({.batch = 2,
+           .depth = trial % 10 == 0 ? slide(4) : simd::Slide(),
+           .height = slide(Between(24, 28)),
+           .width = slide(Between(54, 60)),
+           .inputs = 17,
+           .outputs = 3});
+  }
+}
+
 TEST_P(ComputeTest, ExpandsInBandsAsIfWhole) {
   for (int trial = 0; trial < 30; ++trial) {
     const int64_t channels = OneOf({9, 150});

@@ -2,10 +2,13 @@
 #include <algorithm>
 #include <optional>
 #include <span>
+#include <vector>
 
+#include "core/base/arithmetic.h"
 #include "kernels/common/movement/strided_copy.h"
 #include "kernels/common/product/convolution.h"
 #include "kernels/common/product/float_product.h"
+#include "kernels/common/product/phases.h"
 #include "kernels/common/product/plain_convolution.h"
 #include "kernels/common/product/regrouped_convolution.h"
 #include "kernels/common/product/sparse_gradient.h"
@@ -184,19 +187,43 @@ void FloatInputGradient(const Convolution& convolution, const float* filter, con
   pool.ParallelFor(convolution.batch, cost, scatter);
 }
 
+// For the channels in `part`. The taps in one column of the filter meet the same output pixels, so
+// a few of them share each pass over those.
 void ChannelwiseFilterGradient(const Convolution& convolution, const float* input,
-                               const float* output, float* filter) {
+                               const float* output, Interval part, float* filter) {
   const int64_t channels = convolution.inputs;
+  std::vector<simd::Correlation> passes(convolution.width.filter,
+                                        {.own_stride = convolution.width.stride * channels,
+                                         .shared_stride = channels,
+                                         .width = part.size()});
+  const auto finish = [](simd::Correlation& pass) {
+    if (pass.rows > 0) MultiplyLoops().correlate(pass);
+    pass.rows = 0;
+  };
   const int64_t pixels = convolution.batch * convolution.output_pixels();
-  std::fill_n(filter, convolution.taps() * channels, 0.0F);
   ForEachTapRun(convolution, 0, pixels, [&](const TapRun& run) {
-    MultiplyLoops().accumulate({.sums = filter + run.tap * channels,
-                                .a = output + run.output_pixel * channels,
-                                .a_stride = channels,
-                                .b = input + run.input_pixel * channels,
-                                .b_stride = convolution.width.stride * channels,
-                                .count = run.count,
-                                .width = channels});
+    simd::Correlation& pass = passes[run.tap_column];
+    const float* shared = output + run.output_pixel * channels + part.begin;
+    if (pass.shared != shared) finish(pass);
+    pass.shared = shared;
+    pass.count = run.count;
+    pass.sums[pass.rows] = filter + run.tap * channels + part.begin;
+    pass.own[pass.rows] = input + run.input_pixel * channels + part.begin;
+    if (++pass.rows == simd::Correlation::kMaxRows) finish(pass);
+  });
+  std::ranges::for_each(passes, finish);
+}
+
+void ChannelwiseFilterGradient(const Convolution& convolution, const float* input,
+                               const float* output, float* filter, ThreadPool& pool) {
+  constexpr int64_t kUnit = 32;
+  const int64_t channels = convolution.inputs;
+  std::fill_n(filter, convolution.taps() * channels, 0.0F);
+  const double cost = static_cast<double>(convolution.batch * convolution.output_pixels()) *
+                      static_cast<double>(convolution.taps()) * kUnit / 8;
+  pool.ParallelFor(CeilDiv(channels, kUnit), cost, [&](int64_t begin, int64_t end) {
+    ChannelwiseFilterGradient(convolution, input, output,
+                              {begin * kUnit, std::min(end * kUnit, channels)}, filter);
   });
 }
 
@@ -267,7 +294,7 @@ void RecomputeColumns(const Convolution& convolution, const float* input, const 
 void FloatFilterGradient(const Convolution& convolution, const float* input, const float* output,
                          float* filter, ThreadPool& pool) {
   if (IsChannelwise(convolution)) {
-    ChannelwiseFilterGradient(convolution, input, output, filter);
+    ChannelwiseFilterGradient(convolution, input, output, filter, pool);
   } else if (!Windows::AreAffordable(convolution)) {
     FilterGradientPlainly(convolution, input, output, filter);
   } else if (const auto* transforms = ChooseWinograd(convolution, /*filter_is_reused=*/false);
@@ -288,8 +315,11 @@ void FloatFilterGradient(const Convolution& convolution, const float* input, con
 Status InputGradient(const Convolution& convolution, const Tensor& filter,
                      const Tensor& output_gradient, Tensor& input_gradient, ThreadPool& pool) {
   if (filter.dtype() == DType::kFloat) {
-    FloatInputGradient(convolution, filter.data<float>(), output_gradient.data<float>(),
-                       input_gradient.data<float>(), pool);
+    const auto* output = output_gradient.data<float>();
+    if (!InputGradientByPhases(convolution, filter, output, input_gradient, pool)) {
+      FloatInputGradient(convolution, filter.data<float>(), output, input_gradient.data<float>(),
+                         pool);
+    }
     return OkStatus();
   }
   const Tensor transposed = Transposed(

@@ -20,7 +20,7 @@ constexpr int64_t kBandSize = int64_t{512} * 1024;
 // The depth of a block. Deep blocks spare passes over the output. One that is read in place is few
 // enough rows for the processor to prefetch.
 constexpr int64_t kPrepackedDepth = 2048;
-constexpr int64_t kInPlaceDepth = 32;
+constexpr int64_t kInPlaceDepth = 16;
 
 // The product of some of the left operand's columns with as many rows of the right one.
 simd::Product Slice(const FloatProduct& product, const ProductPart& part, Interval depth) {
@@ -109,12 +109,20 @@ void MultiplyPacking(const FloatProduct& product, const ProductPart& part) {
 void MultiplyInPlace(const FloatProduct& product, const ProductPart& part) {
   const simd::MicroKernel& kernel = FloatKernel();
   const simd::Matrix& right = product.right;
+  const bool is_dense =
+      right.row_stride == right.columns && right.columns - part.columns.size() < kernel.panel_width;
   const int64_t limit = std::max(kInPlaceDepth, kRightBlockSize / 8 / part.columns.size());
   ForEachBlock(product, part, BlockDepth(product, limit), part.columns.size(),
                [&](const ProductPart& block, Interval depth) {
                  simd::Product slice = Slice(product, block, depth);
                  slice.right = {Element(right, depth.begin, block.columns.begin), right.row_stride,
                                 kernel.panel_width};
+                 // The processor's own prefetching loses track of rows that are read in pieces.
+                 if (const int64_t rest = right.rows - depth.end; is_dense && rest > 0) {
+                   slice.upcoming = {
+                       Element(right, depth.end, 0),
+                       static_cast<size_t>(std::min(rest, depth.size()) * right.columns)};
+                 }
                  kernel.multiply(slice);
                });
 }

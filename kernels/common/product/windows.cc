@@ -2,6 +2,8 @@
 #include "kernels/common/product/windows.h"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "core/base/arithmetic.h"
 
@@ -82,23 +84,36 @@ Tensor GridOffsets(const Shape& counts, const Shape& steps) {
 void ForEachTapRun(const Convolution& convolution, int64_t begin, int64_t end,
                    FunctionRef<void(const TapRun&)> visit) {
   const auto& [batch, depth, height, width, inputs, outputs, groups] = convolution;
+  // The pixels of a line for which each column of taps is inside.
+  std::vector<std::pair<int64_t, int64_t>> inside(width.filter);
+  for (int64_t x = 0; x < width.filter; ++x) {
+    inside[x] = {OutputsBefore(width, x, 0),
+                 std::min(width.output, OutputsBefore(width, x, width.input))};
+  }
+  const auto visit_taps = [&](int64_t line_start, int64_t tap_line, int64_t input_line) {
+    for (int64_t x = 0; x < width.filter; ++x) {
+      const int64_t first = std::max(begin - line_start, inside[x].first);
+      const int64_t limit = std::min(end - line_start, inside[x].second);
+      if (first >= limit) continue;
+      visit({.tap = tap_line * width.filter + x,
+             .tap_column = x,
+             .input_pixel = input_line * width.input + Position(width, first, x),
+             .output_pixel = line_start + first,
+             .count = limit - first});
+    }
+  };
   for (int64_t line = begin / width.output; line * width.output < end; ++line) {
-    const int64_t line_start = line * width.output;
     const int64_t plane = line / height.output;
-    for (int64_t tap_line = 0; tap_line < depth.filter * height.filter; ++tap_line) {
-      const int64_t z = Position(depth, plane % depth.output, tap_line / height.filter);
-      const int64_t y = Position(height, line % height.output, tap_line % height.filter);
-      if (!IsInside(depth, z) || !IsInside(height, y)) continue;
-      const int64_t input_line = (plane / depth.output * depth.input + z) * height.input + y;
-      for (int64_t tap = 0; tap < width.filter; ++tap) {
-        const int64_t first = std::max(begin - line_start, OutputsBefore(width, tap, 0));
-        const int64_t limit =
-            std::min({end - line_start, width.output, OutputsBefore(width, tap, width.input)});
-        if (first >= limit) continue;
-        visit({.tap = tap_line * width.filter + tap,
-               .input_pixel = input_line * width.input + Position(width, first, tap),
-               .output_pixel = line_start + first,
-               .count = limit - first});
+    const int64_t output_y = line % height.output;
+    const int64_t image = plane / depth.output;
+    const int64_t output_z = plane % depth.output;
+    for (int64_t tap_z = 0; tap_z < depth.filter; ++tap_z) {
+      const int64_t z = Position(depth, output_z, tap_z);
+      for (int64_t tap_y = 0; tap_y < height.filter && IsInside(depth, z); ++tap_y) {
+        const int64_t y = Position(height, output_y, tap_y);
+        if (!IsInside(height, y)) continue;
+        visit_taps(line * width.output, tap_z * height.filter + tap_y,
+                   (image * depth.input + z) * height.input + y);
       }
     }
   }

@@ -18,6 +18,7 @@ Tensor GridOffsets(const Shape& counts, const Shape& steps);
 // numbered through the whole batch.
 struct TapRun {
   int64_t tap;
+  int64_t tap_column;
   int64_t input_pixel;  // Of the first; the others follow at the stride along the width.
   int64_t output_pixel;
   int64_t count;

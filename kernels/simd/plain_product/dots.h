@@ -26,29 +26,49 @@ struct DotBlock {
   Update update;
 };
 
-// For kRows rows that are `spacing` apart.
+// For kRows rows that are `spacing` apart, from each row in [begin, end) on.
 template <typename T, int kRows, int kVectors>
-[[gnu::noinline, gnu::flatten]] void TakeDots(const DotBlock<T>& block, int64_t row,
+[[gnu::noinline, gnu::flatten]] void TakeDots(const DotBlock<T>& given, int64_t begin, int64_t end,
                                               int64_t spacing) {
-  const T* rows = block.rows + row * block.row_stride;
-  VectorOf<T> sums[kRows][kVectors] = {};
-  ForEachLanes<T>(block.depth, [&](int64_t k, auto count) {
-    RUNNEL_UNROLL
-    for (int i = 0; i < kRows; ++i) {
-      const VectorOf<T> numbers = LoadLanes(rows + i * spacing * block.row_stride + k, count);
+  const DotBlock<T> block = given;
+  for (int64_t row = begin; row < end; ++row) {
+    const T* rows = block.rows + row * block.row_stride;
+    VectorOf<T> sums[kVectors][kRows] = {};
+    ForEachLanes<T>(block.depth, [&](int64_t k, auto count) {
       RUNNEL_UNROLL
-      for (int j = 0; j < kVectors; ++j) {
-        sums[i][j] += numbers * LoadLanes(block.vectors + j * block.vector_stride + k, count);
+      for (int i = 0; i < kRows; ++i) {
+        const VectorOf<T> numbers = LoadLanes(rows + i * spacing * block.row_stride + k, count);
+        RUNNEL_UNROLL
+        for (int j = 0; j < kVectors; ++j) {
+          sums[j][i] += numbers * LoadLanes(block.vectors + j * block.vector_stride + k, count);
+        }
       }
-    }
-  });
-  RUNNEL_UNROLL
-  for (int i = 0; i < kRows; ++i) {
+    });
     RUNNEL_UNROLL
     for (int j = 0; j < kVectors; ++j) {
-      T& sum = block.sums[(row + i * spacing) * block.sums_strides[0] + j * block.sums_strides[1]];
-      const T total = Total(sums[i][j]);
-      sum = block.update == Update::kSet ? total : Updated<T>(sum, total, block.update);
+      RUNNEL_UNROLL
+      for (int i = 0; i < kRows; ++i) {
+        T& sum =
+            block.sums[(row + i * spacing) * block.sums_strides[0] + j * block.sums_strides[1]];
+        const T total = Total(sums[j][i]);
+        sum = block.update == Update::kSet ? total : Updated<T>(sum, total, block.update);
+      }
+    }
+  }
+}
+
+// For a few rows at a time, which stay in the cache while the pairs of vectors go by.
+template <typename T, int kRows>
+void TakeAllDots(const DotBlock<T>& first_pair, int64_t count, int64_t pair_stride, int64_t begin,
+                 int64_t end, int64_t spacing) {
+  const int64_t height = count <= 2 ? end - begin : 1 + 256 / first_pair.depth;
+  for (int64_t row = begin; row < end; row += height) {
+    DotBlock<T> block = first_pair;
+    for (int64_t j = 0; j < count; j += 2) {
+      block.vectors = first_pair.vectors + j * block.vector_stride;
+      block.sums = first_pair.sums + j / 2 * pair_stride;
+      (j + 1 < count ? TakeDots<T, kRows, 2>
+                     : TakeDots<T, kRows, 1>)(block, row, std::min(row + height, end), spacing);
     }
   }
 }
@@ -95,29 +115,20 @@ void MultiplyByDots(const PlainProduct& product, const Dots& dots) {
     const int64_t depth = std::min(block_depth, product.depth - k);
     if (!reads_in_place) CopyVectors<T, kParts>(dots, k, depth, copies, kCopyLength);
     const T* vectors = reads_in_place ? ElementOf<T, 1>(dots.vectors, 0, k) : copies;
-    DotBlock<T> block = {
+    const DotBlock<T> block = {
         .depth = kParts * depth,
         .rows = ElementOf<T, kParts>(dots.matrix, 0, k),
         .row_stride = kParts * dots.matrix.row_stride,
+        .vectors = vectors,
         .vector_stride = reads_in_place ? dots.vectors.row_stride : kCopyLength,
+        .sums = static_cast<T*>(product.sums.data),
         .sums_strides = {kParts * dots.sums_strides[0], kParts == 1 ? dots.sums_strides[1] : 1},
         .update = UpdateAt(product.update, k)};
     // Each of a tile's rows goes through a quarter of the matrix, so memory delivers long streams.
     const int64_t spacing = dots.rows / kRows;
-    for (int64_t row = 0; row < dots.rows; row = row + 1 == spacing ? kRows * spacing : row + 1) {
-      const bool is_tall = row < spacing;
-      for (int64_t j = 0; j < count; j += 2) {
-        block.vectors = vectors + j * block.vector_stride;
-        block.sums = static_cast<T*>(product.sums.data) + j * dots.sums_strides[1];
-        if (j + 1 < count) {
-          is_tall ? TakeDots<T, kRows, 2>(block, row, spacing)
-                  : TakeDots<T, 1, 2>(block, row, spacing);
-        } else {
-          is_tall ? TakeDots<T, kRows, 1>(block, row, spacing)
-                  : TakeDots<T, 1, 1>(block, row, spacing);
-        }
-      }
-    }
+    const int64_t pair_stride = 2 * dots.sums_strides[1];
+    TakeAllDots<T, kRows>(block, count, pair_stride, 0, spacing, spacing);
+    TakeAllDots<T, 1>(block, count, pair_stride, kRows * spacing, dots.rows, 0);
   }
 }
 

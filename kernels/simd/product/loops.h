@@ -122,6 +122,21 @@ struct Accumulation {
   int64_t width = 0;
 };
 
+// For each of a few rows of `width` sums: sums[r] += shared[i] * own[r][i], for every i below
+// `count`. The strides lead from one i to the next.
+struct Correlation {
+  static constexpr int kMaxRows = 3;
+
+  int rows = 0;
+  float* sums[kMaxRows] = {};
+  const float* own[kMaxRows] = {};
+  int64_t own_stride = 0;
+  const float* shared = nullptr;
+  int64_t shared_stride = 0;
+  int64_t count = 0;
+  int64_t width = 0;
+};
+
 // A product is fastest where its rows are a multiple of this.
 inline constexpr int64_t kTileRows = 6;
 
@@ -141,6 +156,7 @@ struct MultiplyLoops {
                  int64_t stride);
 
   void (*accumulate)(const Accumulation& accumulation);
+  void (*correlate)(const Correlation& correlation);
 };
 
 // A matrix of any type.

@@ -189,6 +189,32 @@ TEST_P(LoopsTest, AccumulatesRowsIntoOne) {
   }
 }
 
+TEST_P(LoopsTest, CorrelatesSeveralRowsWithOne) {
+  constexpr int64_t kCount = 3;
+  for (int64_t width = 1; width < 140; width += 3) {
+    const int rows = 1 + static_cast<int>(width / 3 % Correlation::kMaxRows);
+    const Floats shared = Random(kCount * width);
+    const Floats own = Random(kCount * rows * width);
+    Floats sums = Random(rows * width);
+    Floats expected = sums;
+    for (int64_t i = 0; i < std::ssize(own); ++i) {
+      expected[i % (rows * width)] += own[i] * shared[i / (rows * width) * width + i % width];
+    }
+    Correlation correlation = {.rows = rows,
+                               .own_stride = rows * width,
+                               .shared = shared.data(),
+                               .shared_stride = width,
+                               .count = kCount,
+                               .width = width};
+    for (int r = 0; r < rows; ++r) {
+      correlation.sums[r] = sums.data() + r * width;
+      correlation.own[r] = own.data() + r * width;
+    }
+    loops().correlate(correlation);
+    ASSERT_THAT(sums, Pointwise(NanSensitiveFloatNear(1e-6), expected)) << "width " << width;
+  }
+}
+
 TEST_P(LoopsTest, ActivationsAreAccurateEverywhereAndKeepNan) {
   Floats inputs = {std::numeric_limits<float>::quiet_NaN(), 1e30F, -1e30F, 1e-20F};
   for (int i = -10000; i <= 10000; ++i) inputs.push_back(static_cast<float>(i) / 100);

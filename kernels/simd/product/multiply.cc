@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "kernels/simd/narrow_vector.h"
 #include "kernels/simd/product/epilogue.h"
 #include "kernels/simd/product/loops.h"
 #include "kernels/simd/vector.h"
@@ -117,42 +118,64 @@ void DotRows(const LeftOperand& left, int64_t rows, const float* vector, float* 
   for (; row < rows; ++row) DotSomeRows<1>(left, row, vector, output, output_stride);
 }
 
-// Adds all rows of products to one row of sums, kVectors of which stay in registers. Returns the
-// first column from `begin` on that is left.
-template <int kVectors>
-int64_t AccumulateOneRow(const Accumulation& accumulation, int64_t begin) {
+[[gnu::flatten]] void Accumulate(const Accumulation& accumulation) {
   const auto [sums, sums_stride, a, a_stride, b, b_stride, count, width] = accumulation;
-  for (; begin + kVectors * kLanes <= width; begin += kVectors * kLanes) {
-    Vec totals[kVectors];
-    RUNNEL_UNROLL
-    for (int v = 0; v < kVectors; ++v) totals[v] = Load(sums + begin + v * kLanes);
+  const auto update = [&](auto with_term) {
     for (int64_t i = 0; i < count; ++i) {
-      RUNNEL_UNROLL
-      for (int v = 0; v < kVectors; ++v) {
-        const int64_t k = begin + v * kLanes;
-        totals[v] = MulAdd(Load(a + i * a_stride + k), Load(b + i * b_stride + k), totals[v]);
-      }
+      float* row = sums + i * sums_stride;
+      ForEachVector(width, [&](int64_t k, int64_t available) {
+        const Vec term = LoadUpTo(a + i * a_stride + k, available);
+        StoreUpTo(row + k, with_term(LoadUpTo(row + k, available), term, i, k, available),
+                  available);
+      });
     }
-    RUNNEL_UNROLL
-    for (int v = 0; v < kVectors; ++v) Store(sums + begin + v * kLanes, totals[v]);
-  }
-  return begin;
+  };
+  if (b == nullptr) return update([](Vec sum, Vec term, auto...) { return sum + term; });
+  update([&](Vec sum, Vec term, int64_t i, int64_t k, int64_t available) {
+    return MulAdd(term, LoadUpTo(b + i * b_stride + k, available), sum);
+  });
 }
 
-void Accumulate(const Accumulation& accumulation) {
-  const auto [sums, sums_stride, a, a_stride, b, b_stride, count, width] = accumulation;
-  int64_t begin = 0;
-  if (sums_stride == 0 && b != nullptr)
-    begin = AccumulateOneRow<2>(accumulation, AccumulateOneRow<8>(accumulation, 0));
-  for (int64_t i = 0; i < count && begin < width; ++i) {
-    for (int64_t k = begin; k < width; k += kLanes) {
-      const int64_t available = width - k;
-      float* sum = sums + i * sums_stride + k;
-      const Vec factor = b == nullptr ? Splat(1) : LoadUpTo(b + i * b_stride + k, available);
-      const Vec term = LoadUpTo(a + i * a_stride + k, available);
-      StoreUpTo(sum, MulAdd(term, factor, LoadUpTo(sum, available)), available);
+// For kVectors vectors from column `begin` on, of which the last has `available` floats.
+template <int kRows, int kVectors>
+RUNNEL_INLINE void CorrelateColumns(const Correlation& correlation, int64_t begin,
+                                    int64_t available) {
+  Vec totals[kRows][kVectors] = {};
+  for (int64_t i = 0; i < correlation.count; ++i) {
+    RUNNEL_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      const int64_t k = begin + v * kLanes;
+      Vec shared = LoadUpTo(correlation.shared + i * correlation.shared_stride + k, available);
+      EIGEN_OPTIMIZATION_BARRIER(shared)  // Or else it is loaded for each row.
+      RUNNEL_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        const float* own = correlation.own[r] + i * correlation.own_stride + k;
+        totals[r][v] = MulAdd(shared, LoadUpTo(own, available), totals[r][v]);
+      }
     }
   }
+  RUNNEL_UNROLL
+  for (int r = 0; r < kRows; ++r) {
+    RUNNEL_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      float* sum = correlation.sums[r] + begin + v * kLanes;
+      StoreUpTo(sum, LoadUpTo(sum, available) + totals[r][v], available);
+    }
+  }
+}
+
+template <int kRows = Correlation::kMaxRows>
+[[gnu::flatten]] void Correlate(const Correlation& correlation) {
+  if constexpr (kRows > 1) {
+    if (correlation.rows < kRows) return Correlate<kRows - 1>(correlation);
+  }
+  constexpr int kVectors = 4;
+  const int64_t width = correlation.width;
+  int64_t k = 0;
+  for (; k + kVectors * kLanes <= width; k += kVectors * kLanes) {
+    CorrelateColumns<kRows, kVectors>(correlation, k, kLanes);
+  }
+  for (; k < width; k += kLanes) CorrelateColumns<kRows, 1>(correlation, k, width - k);
 }
 
 // Epilogues.
@@ -218,6 +241,7 @@ constinit const MultiplyLoops kLoops<MultiplyLoops, kThisInstructionSet> = {
     .dot_rows = DotRows,
     .finish = Finish,
     .accumulate = Accumulate,
+    .correlate = Correlate<>,
 };
 
 }  // namespace runnel::simd

@@ -1,0 +1,14 @@
+// The input's gradient of a strided convolution, which is also a transposed convolution, as several
+// convolutions without stride. A phase is the input pixels that have the same remainder by the
+// stride. Only every stride-th tap reaches them.
+#pragma once
+
+#include "kernels/common/product/convolution.h"
+
+namespace runnel {
+
+// Fills `input` from a float filter, or returns false if the method does not apply or does not pay.
+bool InputGradientByPhases(const Convolution& convolution, const Tensor& filter,
+                           const float* output, Tensor& input, ThreadPool& pool);
+
+}  // namespace runnel
