@@ -11,6 +11,7 @@ kernel_family(
         "//kernels/common/movement",
         "//kernels/common/sparse",
         "//kernels/common/variant",
+        "//kernels/simd/element",
         "//kernels/simd/image",
         "//third_party:absl",
     ],

@@ -5,6 +5,7 @@
 #include "core/op/op.h"
 #include "kernels/common/arguments/index_values.h"
 #include "kernels/common/movement/gather.h"
+#include "kernels/simd/element/loops.h"
 
 namespace runnel {
 namespace {
@@ -53,6 +54,15 @@ Status CompactGradShape(ShapeContext& context) {
 template <typename T>
 void AddRow(const T* __restrict from, T* __restrict to, int64_t size) {
   for (int64_t i = 0; i < size; ++i) to[i] += from[i];
+}
+
+constexpr size_t kRowsAhead = 6;
+
+// Fetches the start of a row, after which the processor goes on by itself.
+template <typename T>
+void PrefetchRow(const T* row, int64_t size) {
+  constexpr int64_t kLine = 64 / sizeof(T);
+  for (int64_t i = 0; i < std::min(size, 4 * kLine); i += kLine) __builtin_prefetch(row + i);
 }
 
 // Unchecked. `ids` are sorted and `output` holds zeros.
@@ -123,11 +133,18 @@ Status SpreadGradient(KernelContext& context, Combiner combiner, std::span<const
   for (const int64_t id : ids) ++segment_sizes[id];
   const int64_t width = shape.Product(1);
   return Dispatch<kFloatAndDouble>(gradient.dtype(), [&]<typename T>() {
+    Tensor scaled = combiner == Combiner::kSum ? gradient : gradient.Clone();
+    for (int64_t id = 0; id < scaled.dim(0) && combiner != Combiner::kSum; ++id) {
+      const auto scale = static_cast<T>(1 / Divisor(combiner, segment_sizes[id]));
+      for (T& element : scaled.flat<T>().subspan(id * width, width)) element *= scale;
+    }
+    const simd::ElementLoop add = simd::LoopsOfType<simd::ElementLoops>(kDTypeOf<T>).add;
+    const T* from = scaled.data<T>();
+    T* rows = output.data<T>();
     for (size_t i = 0; i < ids.size(); ++i) {
-      const auto scale = static_cast<T>(1 / Divisor(combiner, segment_sizes[ids[i]]));
-      const T* from = gradient.data<T>() + ids[i] * width;
-      T* to = output.data<T>() + targets[i] * width;
-      for (int64_t j = 0; j < width; ++j) to[j] += scale * from[j];
+      PrefetchRow(rows + targets[std::min(i + kRowsAhead, ids.size() - 1)] * width, width);
+      T* to = rows + targets[i] * width;
+      add(to, from + ids[i] * width, nullptr, to, width);
     }
   });
 }

@@ -10,6 +10,24 @@
 namespace runnel::simd {
 namespace {
 
+// The steps depend on one another, so several vectors go through each of them together.
+constexpr int kVectors = 4;
+
+#ifdef RUNNEL_SHUFFLES_BY_HALVES
+// Stores whole numbers that are at most the highest byte. Lower ones and NaN give the lowest.
+RUNNEL_INLINE void StoreAsBytes(const Vec (&block)[kVectors], bool is_signed, void* to) {
+  const auto shorts = [&](int v) {
+    return _mm256_packs_epi32(_mm256_cvttps_epi32(block[v]), _mm256_cvttps_epi32(block[v + 1]));
+  };
+  const __m256i bytes = is_signed ? _mm256_packs_epi16(shorts(0), shorts(2))
+                                  : _mm256_packus_epi16(shorts(0), shorts(2));
+  const __m128i lower = _mm256_castsi256_si128(bytes);
+  const __m128i upper = _mm256_extracti128_si256(bytes, 1);
+  _mm_storeu_si128(static_cast<__m128i*>(to), _mm_unpacklo_epi32(lower, upper));
+  _mm_storeu_si128(static_cast<__m128i*>(to) + 1, _mm_unpackhi_epi32(lower, upper));
+}
+#endif
+
 template <typename Level>
 [[gnu::flatten]] void QuantizeTo(Quantization rule, bool is_signed, const float* values,
                                  int64_t count, Level* levels) {
@@ -17,8 +35,9 @@ template <typename Level>
   constexpr auto kSpan = static_cast<float>(int64_t{1} << 8 * sizeof(Level));
   const Vec lowest = Splat(is_signed ? -kSpan / 2 : 0);
   const Vec highest = lowest + (kSpan - 1);
-  // The steps depend on one another, so several vectors go through each of them together.
-  constexpr int kVectors = 4;
+  const bool has_range = rule.low != Quantization().low || rule.high != Quantization().high;
+  const bool has_origin = rule.origin != 0 || rule.shift != 0;
+  const bool has_offset = rule.offset != 0;
   ForEachVector<kVectors * kLanes>(count, [&](int64_t first, int64_t available) {
     Vec block[kVectors] = {};
     const auto step = [&](auto function) {
@@ -32,8 +51,12 @@ template <typename Level>
       }
     };
     each_present([&](Vec& x, int64_t i, int64_t rest) { x = LoadUpTo(values + i, rest); });
-    step([&](Vec x) { return Clamp(x, Splat(rule.low), Splat(rule.high)) - rule.origin; });
-    step([&](Vec x) { return Rounded(x * rule.scale) + rule.shift; });
+    if (has_range) step([&](Vec x) { return Clamp(x, Splat(rule.low), Splat(rule.high)); });
+    if (has_origin) {
+      step([&](Vec x) { return Rounded((x - rule.origin) * rule.scale) + rule.shift; });
+    } else {
+      step([&](Vec x) { return Rounded(x * rule.scale); });
+    }
     if (rule.rounding == Rounding::kDown) {
       step([](Vec x) { return pfloor(x); });
     } else if (rule.rounding == Rounding::kHalfAway) {
@@ -41,7 +64,14 @@ template <typename Level>
     } else {
       step([](Vec x) { return print(x); });
     }
-    step([&](Vec x) { return x - rule.offset > lowest ? x - rule.offset : lowest; });
+    if (has_offset) step([&](Vec x) { return x - rule.offset; });
+#ifdef RUNNEL_SHUFFLES_BY_HALVES
+    if (sizeof(Level) == 1 && available >= kVectors * kLanes) {
+      step([&](Vec x) { return Min(x, highest); });
+      return StoreAsBytes(block, is_signed, levels + first);
+    }
+#endif
+    step([&](Vec x) { return x > lowest ? x : lowest; });
     each_present([&](Vec x, int64_t i, int64_t rest) {
       IntVec level;
       if constexpr (sizeof(Level) < sizeof(int32_t)) {
