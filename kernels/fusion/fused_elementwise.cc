@@ -25,6 +25,37 @@ struct Instruction {
 // An input may be widened. A step's result may be both rounded and narrowed.
 constexpr int kMaxPlaces = 2 * kMaxFusedInputs + 1 + 3 * kMaxFusedSteps;
 
+const simd::NarrowFloatLoops& LoopsOf(DType type) {
+  const auto& loops = simd::Loops<simd::ConversionLoops>();
+  return type == DType::kHalf ? loops.half : loops.bfloat16;
+}
+
+void Execute(std::span<const Instruction> program, const void* const* places, int64_t count) {
+  for (const auto& [loop, operands, result] : program) {
+    loop(places[operands[0]], places[operands[1]], places[operands[2]],
+         const_cast<void*>(places[result]), count);
+  }
+}
+
+// If all that a program does with an input of this narrow type is to widen it for later steps, this
+// makes it take the input in float instead.
+bool TakeInFloat(std::vector<Instruction>& program, uint16_t input, DType type) {
+  const auto reads = [&](const Instruction& step) {
+    return std::ranges::count(step.operands, input) > 0;
+  };
+  const auto widening = std::ranges::find_if(program, reads);
+  if (std::ranges::count_if(program, reads) != 1 || widening + 1 == program.end() ||
+      widening->loop != LoopsOf(type).to_float) {
+    return false;
+  }
+  const uint16_t widened = widening->result;
+  for (auto step = program.erase(widening); step != program.end(); ++step) {
+    std::ranges::replace(step->operands, widened, input);
+    if (step->result == widened) break;
+  }
+  return true;
+}
+
 // Turns steps into instructions. Their operands number the inputs, and then the instructions.
 //
 // A step on half or bfloat16 computes in float and rounds its result, as the op does on its own.
@@ -69,11 +100,6 @@ class Assembler {
     int widened = kAbsent;    // A half or bfloat16 as a float.
     int unrounded = kAbsent;  // The float that rounds to a half or bfloat16.
   };
-
-  static const simd::NarrowFloatLoops& LoopsOf(DType type) {
-    const auto& loops = simd::Loops<simd::ConversionLoops>();
-    return type == DType::kHalf ? loops.half : loops.bfloat16;
-  }
 
   int Emit(ElementLoop loop, std::array<int, 3> operands, DType result_type, float cost) {
     Instruction& instruction = program_.emplace_back(Instruction{.loop = loop});
@@ -232,19 +258,12 @@ class FusedKernel final : public ElementMapKernel {
     }
   }
 
-  void Execute(const void* const* places, int64_t count) const {
-    for (const auto& [loop, operands, result] : program_) {
-      loop(places[operands[0]], places[operands[1]], places[operands[2]],
-           const_cast<void*>(places[result]), count);
-    }
-  }
-
   // `places` holds the inputs already.
   void RunOneBlock(const void** places, void* output, int64_t count) const {
     Scratch scratch(num_registers_ * RegisterSize(count));
     PlaceRegisters(scratch, count, places);
     places[num_inputs_] = output;
-    Execute(places, count);
+    Execute(program_, places, count);
   }
 
   Status RunInBlocks(KernelContext& context, Operands inputs) const {
@@ -257,7 +276,35 @@ class FusedKernel final : public ElementMapKernel {
             : context.AllocateOrReuse(0, shape, {static_cast<int>(donor - inputs.begin())});
     if (result.num_elements() == 0) return OkStatus();
 
-    const BlockWalk walk(shape, inputs);
+    const auto is_repeated_and_narrow = [&](const Tensor* x) {
+      constexpr int64_t kMinSpared = 4096;
+      return kHalfTypes.contains(x->dtype()) &&
+             4 * x->num_elements() + kMinSpared <= shape.num_elements();
+    };
+    if (std::ranges::none_of(inputs, is_repeated_and_narrow)) {
+      Walk(program_, inputs, result, context.threads());
+      return OkStatus();
+    }
+    // An input that repeats is widened once, and not for every block.
+    std::vector<Instruction> program = program_;
+    std::vector<Tensor> widened(num_inputs_);
+    std::vector<const Tensor*> operands(inputs.begin(), inputs.end());
+    for (int i = 0; i < num_inputs_; ++i) {
+      if (!is_repeated_and_narrow(inputs[i]) || !TakeInFloat(program, i, inputs[i]->dtype()))
+        continue;
+      widened[i] = Tensor(DType::kFloat, inputs[i]->shape());
+      LoopsOf(inputs[i]->dtype())
+          .to_float(inputs[i]->bytes(), nullptr, nullptr, widened[i].bytes(),
+                    widened[i].num_elements());
+      operands[i] = &widened[i];
+    }
+    Walk(program, operands, result, context.threads());
+    return OkStatus();
+  }
+
+  void Walk(std::span<const Instruction> program, Operands inputs, Tensor& result,
+            ThreadPool& threads) const {
+    const BlockWalk walk(result.shape(), inputs);
     const auto run_blocks = [&](int64_t begin, int64_t end) {
       const void* places[kMaxPlaces];
       Scratch scratch(num_registers_ * RegisterSize(walk.block_size()));
@@ -265,12 +312,11 @@ class FusedKernel final : public ElementMapKernel {
       walk.Visit(begin, end, [&](const void* const* blocks, int64_t offset, int64_t count) {
         std::copy_n(blocks, num_inputs_, places);
         places[num_inputs_] = result.bytes() + offset * ElementSize(result.dtype());
-        Execute(places, count);
+        Execute(program, places, count);
       });
     };
-    context.threads().ParallelFor(walk.num_blocks(), cost_ * static_cast<double>(walk.block_size()),
-                                  run_blocks);
-    return OkStatus();
+    threads.ParallelFor(walk.num_blocks(), cost_ * static_cast<double>(walk.block_size()),
+                        run_blocks);
   }
 
   std::vector<Instruction> program_;

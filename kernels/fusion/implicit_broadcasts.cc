@@ -15,6 +15,13 @@ void UsePlainSums(Rewriter& rewriter, const MatchedOp& root) {
       rewriter.IsInvariant(root.outputs[0]) || !std::ranges::all_of(root.inputs, fits)) {
     return;
   }
+  // One pass adds up to three terms either way. More take several, which only a chain repays.
+  const auto ends_chain = [&](Value term) {
+    const MatchedOp producer = rewriter.Producer(term);
+    return producer && rewriter.UseCount(term) == 1 &&
+           (producer.op == "Mul" || producer.op == "AddV2" || producer.op == "Sub");
+  };
+  if (root.inputs.size() > 3 && std::ranges::none_of(root.inputs, ends_chain)) return;
   Value sum = root.inputs[0];
   for (size_t i = 1; i < root.inputs.size(); ++i) sum = sum + root.inputs[i];
   rewriter.Replace(root.outputs[0], sum);

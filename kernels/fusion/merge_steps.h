@@ -9,11 +9,18 @@ namespace runnel::math {
 // `first` among the operands of `second`. An instruction has a `loop` and three `operands`.
 template <typename Instruction>
 bool MergeInto(Instruction& second, const Instruction& first, int result) {
-  const simd::ElementLoop loop = simd::Loops<simd::MergedLoops>().of(first.loop, second.loop);
+  using enum simd::OtherOperand;
   const bool is_left = second.operands[0] == result;
-  if (loop == nullptr || is_left == (second.operands[1] == result)) return false;
-  second.loop = loop;
-  second.operands[2] = second.operands[is_left ? 1 : 0];
+  if (is_left == (second.operands[1] == result)) return false;
+  const auto other = second.operands[is_left ? 1 : 0];
+  const simd::MergedStep merged =
+      simd::Loops<simd::MergedLoops>().of(first.loop, second.loop,
+                                          other == first.operands[1] ? kSharedY
+                                          : is_left                  ? kOnTheRight
+                                                                     : kOnTheLeft);
+  if (merged.loop == nullptr) return false;
+  second.loop = merged.loop;
+  second.operands[2] = merged.takes_other ? other : first.operands[2];
   second.operands[0] = first.operands[0];
   second.operands[1] = first.operands[1];
   return true;

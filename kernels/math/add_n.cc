@@ -1,5 +1,7 @@
 // The sum of many tensors of one shape.
 #include <algorithm>
+#include <span>
+#include <vector>
 
 #include "kernels/common/iteration/combiners.h"
 #include "kernels/common/iteration/elementwise.h"
@@ -25,6 +27,26 @@ Status AddVariants(KernelContext& context) {
   return OkStatus();
 }
 
+void AddTerms(std::span<const void* const> terms, int64_t begin, int64_t end, Tensor& sum) {
+  // The processor fetches ahead in only so many arrays at once.
+  constexpr size_t kMaxTermsAtOnce = 12;
+  if (kFloatAndDouble.contains(sum.dtype()) && terms.size() <= kMaxTermsAtOnce) {
+    const auto& loops = simd::Loops<simd::MergedLoops>();
+    return (sum.dtype() == DType::kFloat ? loops.sum_floats : loops.sum_doubles)(
+        terms.data(), static_cast<int>(terms.size()), begin, end, sum.bytes());
+  }
+  constexpr int64_t kBlock = 512;  // The partial sums stay in the L1 cache.
+  const ElementLoop add = PlusFor(sum.dtype()).loop;
+  for (; begin < end; begin += kBlock) {
+    const size_t offset = begin * ElementSize(sum.dtype());
+    const auto term = [&](size_t i) { return static_cast<const char*>(terms[i]) + offset; };
+    char* out = sum.bytes() + offset;
+    for (size_t i = 1; i < terms.size(); ++i) {
+      add(i == 1 ? term(0) : out, term(i), nullptr, out, std::min(kBlock, end - begin));
+    }
+  }
+}
+
 Status AddN(KernelContext& context) {
   const Tensor& first = context.input(0);
   const int num_terms = context.num_inputs();
@@ -47,30 +69,11 @@ Status AddN(KernelContext& context) {
   };
   Tensor& sum = recurs(0) ? context.Allocate(0, first.shape())
                           : context.AllocateOrReuse(0, first.shape(), {0});
-  const ElementLoop add = PlusFor(sum.dtype()).loop;
-  const size_t size = ElementSize(sum.dtype());
-  const ElementLoop add_three = simd::Loops<simd::MergedLoops>().of(add, add);
-  const auto add_block = [&](int64_t begin, int64_t count) {
-    const auto term = [&](int i) { return context.input(i).bytes() + begin * size; };
-    char* out = sum.bytes() + begin * size;
-    const char* partial = term(0);
-    for (int i = 1; i < num_terms; ++i, partial = out) {
-      if (add_three != nullptr && i + 1 < num_terms) {
-        add_three(partial, term(i), term(i + 1), out, count);
-        ++i;
-      } else {
-        add(partial, term(i), nullptr, out, count);
-      }
-    }
-  };
-  context.threads().ParallelFor(sum.num_elements(), 0.25 * num_terms,
-                                [&](int64_t begin, int64_t end) {
-                                  // The partial sums stay in the L1 cache, and the processor
-                                  // fetches ahead in all terms.
-                                  constexpr int64_t kBlock = 512;
-                                  for (; begin < end; begin += kBlock)
-                                    add_block(begin, std::min(kBlock, end - begin));
-                                });
+  std::vector<const void*> terms(num_terms);
+  for (int i = 0; i < num_terms; ++i) terms[i] = context.input(i).bytes();
+  context.threads().ParallelFor(
+      sum.num_elements(), 0.25 * num_terms,
+      [&](int64_t begin, int64_t end) { AddTerms(terms, begin, end, sum); });
   return OkStatus();
 }
 

@@ -87,12 +87,13 @@ void BlockWalk::MergeAxes(const Shape& shape) {
   }
 }
 
-int64_t BlockWalk::SourceIndex(int operand, const Shape& position) const {
-  int64_t index = 0;
-  for (int axis = 0; axis < dims_.rank(); ++axis) {
-    if (!Repeats(operand, axis)) index = index * dims_[axis] + position[axis];
+int64_t BlockWalk::Step(int operand, int axis) const {
+  if (Repeats(operand, axis)) return 0;
+  auto step = static_cast<int64_t>(ElementSize(operands_[operand]->dtype()));
+  for (int inner = axis + 1; inner < dims_.rank(); ++inner) {
+    if (!Repeats(operand, inner)) step *= dims_[inner];
   }
-  return index;
+  return step;
 }
 
 void BlockWalk::SpellOut(int operand, int axis, int64_t extent, const char*& from,
@@ -163,12 +164,32 @@ void BlockWalk::Visit(int64_t begin, int64_t end, Visitor visit) const {
     }
   }
 
+  // A plane is made of the cut axis and the one before it. Steps are in bytes.
+  struct Plane {
+    const char* origin;
+    int64_t line_step;
+    int64_t step;
+  } planes[kMaxOperands];
+  for (int i = 0; i < num_operands; ++i) {
+    planes[i].line_step = cut_axis_ > 0 ? Step(i, cut_axis_ - 1) : 0;
+    planes[i].step = Step(i, cut_axis_);
+  }
+
   const void* blocks[kMaxOperands];
   for (int64_t block = begin; block < end; ++block) {
-    const int64_t extent = std::min(chunk_, dims_[cut_axis_] - position[cut_axis_]);
+    const int64_t line = cut_axis_ > 0 ? position[cut_axis_ - 1] : 0;
+    const int64_t along = position[cut_axis_];
+    const int64_t extent = std::min(chunk_, dims_[cut_axis_] - along);
+    if (block == begin || (line == 0 && along == 0)) {
+      for (int i = 0; i < num_operands; ++i) {
+        planes[i].origin = operands_[i]->bytes();
+        for (int axis = 0; axis < cut_axis_ - 1; ++axis) {
+          planes[i].origin += position[axis] * Step(i, axis);
+        }
+      }
+    }
     for (int i = 0; i < num_operands; ++i) {
-      const Tensor& operand = *operands_[i];
-      const char* from = operand.bytes() + SourceIndex(i, position) * ElementSize(operand.dtype());
+      const char* from = planes[i].origin + line * planes[i].line_step + along * planes[i].step;
       blocks[i] = from;
       if (!is_spelled_out(i)) continue;
       Copy& copy = copies[i];

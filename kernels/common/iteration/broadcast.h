@@ -59,8 +59,8 @@ class BlockWalk {
  private:
   bool Repeats(int operand, int axis) const { return ((repeaters_[axis] >> operand) & 1) != 0; }
   void MergeAxes(const Shape& shape);
-  // The flat index in an operand of the result's element at `position`, given up to cut_axis_.
-  int64_t SourceIndex(int operand, const Shape& position) const;
+  // How many bytes an operand advances along an axis.
+  int64_t Step(int operand, int axis) const;
   // Writes out `extent` steps along `axis`, advancing both pointers.
   void SpellOut(int operand, int axis, int64_t extent, const char*& from, char*& to) const;
 

@@ -148,7 +148,10 @@ struct Pass {
         const char* in = from + (first_row * inner + column) * size;
         char* out = to + (result_row * inner + column) * total_size;
         if (inner == 1) {
-          loops.rows(in, out, 1, count);
+          // The whole pieces that follow one another are rows of one matrix.
+          const int64_t pieces = std::clamp<int64_t>((length - start) / count, 1, end - task);
+          loops.rows(in, out, pieces, count);
+          task += pieces - 1;
         } else if (inner <= kFewColumns) {
           CombineFewColumns(in, /*are_totals=*/false, out, count);
         } else {

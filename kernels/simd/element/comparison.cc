@@ -1,5 +1,5 @@
-// The loops of ComparisonLoops. They mix lanes of different widths, which the compiler packs better
-// for a plain loop than for vectors.
+// The loops of ComparisonLoops. They mix lanes of different widths, which the compiler packs well
+// for a plain loop, except with AVX2.
 #include <cstdint>
 #include <functional>
 
@@ -9,11 +9,39 @@
 namespace runnel::simd {
 namespace {
 
+#ifdef RUNNEL_SHUFFLES_BY_HALVES
+// Writes a bool for each bit.
+RUNNEL_INLINE void StoreBits(uint32_t bits, void* to) {
+  constexpr int64_t kEachByte = 0x0101010101010101;
+  const __m256i byte_of_bit = _mm256_setr_epi64x(0, kEachByte, 2 * kEachByte, 3 * kEachByte);
+  const __m256i bit_in_byte = _mm256_set1_epi64x(static_cast<int64_t>(0x8040201008040201));
+  const __m256i spread =
+      _mm256_shuffle_epi8(_mm256_set1_epi32(static_cast<int>(bits)), byte_of_bit);
+  _mm256_storeu_si256(static_cast<__m256i*>(to),
+                      _mm256_min_epu8(spread & bit_in_byte, _mm256_set1_epi8(1)));
+}
+#endif
+
 template <typename Relation, typename T>
-[[gnu::noinline]] bool Compare(const void* x, const void* y, const void* /*z*/, void* out,
-                               int64_t count) {
+[[gnu::noinline, gnu::flatten]] bool Compare(const void* x, const void* y, const void* /*z*/,
+                                             void* out, int64_t count) {
+  int64_t done = 0;
+#ifdef RUNNEL_SHUFFLES_BY_HALVES
+  constexpr int kBits = 32;
+  for (; done + kBits <= count; done += kBits) {
+    uint32_t bits = 0;
+    RUNNEL_UNROLL
+    for (int bit = 0; bit < kBits; bit += kLanesIn<VectorOf<T>>) {
+      const auto read = [&](const void* operand) {
+        return Read<VectorOf<T>>(static_cast<const T*>(operand) + done + bit, kBits);
+      };
+      bits |= LaneBits(Relation()(read(x), read(y))) << bit;
+    }
+    StoreBits(bits, static_cast<uint8_t*>(out) + done);
+  }
+#endif
   RUNNEL_VECTORIZE
-  for (int64_t i = 0; i < count; ++i) {
+  for (int64_t i = done; i < count; ++i) {
     const bool holds = Relation()(static_cast<const T*>(x)[i], static_cast<const T*>(y)[i]);
     static_cast<uint8_t*>(out)[i] = holds ? 1 : 0;
   }

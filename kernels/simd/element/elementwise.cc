@@ -252,17 +252,63 @@ ElementLoop MergedWith(ElementLoop first) {
   return LoopOf<T>([](V x, V y, V z) { return Second()(Rounded(x * y), z); });
 }
 
-ElementLoop Merged(ElementLoop first, ElementLoop second) {
-  if (second == kFloatLoops.add) return MergedWith<float, std::plus<>>(first);
-  if (second == kFloatLoops.multiply) return MergedWith<float, std::multiplies<>>(first);
-  if (second == kDoubleLoops.add) return MergedWith<double, std::plus<>>(first);
-  return second == kDoubleLoops.multiply ? MergedWith<double, std::multiplies<>>(first) : nullptr;
+template <typename T>
+MergedStep MergedFor(const ElementLoops& steps, ElementLoop first, ElementLoop second,
+                     OtherOperand other) {
+  using V = VectorOf<T>;
+  if (second == steps.multiply) return {MergedWith<T, std::multiplies<>>(first)};
+  if (second == steps.add) {
+    if (other == OtherOperand::kSharedY &&
+        first == MergedWith<T, std::multiplies<>>(steps.subtract)) {
+      return {LoopOf<T>([](V x, V y, V z) { return Rounded((x - y) * z) + y; }), false};
+    }
+    return {MergedWith<T, std::plus<>>(first)};
+  }
+  // Between zeros of both signs, the side of an operand decides.
+  if (other != OtherOperand::kOnTheRight) return {};
+  if (first == steps.minimum && second == steps.maximum) {
+    return {LoopOf<T>([](V x, V y, V z) { return MaxOrNan(MinOrNan(x, y), z); })};
+  }
+  if (first == steps.maximum && second == steps.minimum) {
+    return {LoopOf<T>([](V x, V y, V z) { return MinOrNan(MaxOrNan(x, y), z); })};
+  }
+  return {};
+}
+
+MergedStep Merged(ElementLoop first, ElementLoop second, OtherOperand other) {
+  const MergedStep step = MergedFor<float>(kFloatLoops, first, second, other);
+  return step.loop != nullptr ? step : MergedFor<double>(kDoubleLoops, first, second, other);
+}
+
+template <typename T>
+[[gnu::flatten]] void SumTerms(const void* const* terms, int num_terms, int64_t begin, int64_t end,
+                               void* out) {
+  using V = VectorOf<T>;
+  constexpr int64_t kStep = kLanesIn<V>;
+  const auto sum = [&]<int kVectors>(int64_t i, int64_t available) {
+    const auto read = [&](int term, int v) {
+      return Read<V>(static_cast<const T*>(terms[term]) + i + v * kStep, available);
+    };
+    V sums[kVectors];
+    RUNNEL_UNROLL
+    for (int v = 0; v < kVectors; ++v) sums[v] = read(0, v);
+    for (int term = 1; term < num_terms; ++term) {
+      RUNNEL_UNROLL
+      for (int v = 0; v < kVectors; ++v) sums[v] += read(term, v);
+    }
+    RUNNEL_UNROLL
+    for (int v = 0; v < kVectors; ++v)
+      Write(static_cast<T*>(out) + i + v * kStep, sums[v], available);
+  };
+  for (; begin + 4 * kStep <= end; begin += 4 * kStep) sum.template operator()<4>(begin, kStep);
+  for (; begin < end; begin += kStep) sum.template operator()<1>(begin, end - begin);
 }
 
 }  // namespace
 
 template <>
-constinit const MergedLoops kLoops<MergedLoops, kThisInstructionSet> = {Merged};
+constinit const MergedLoops kLoops<MergedLoops, kThisInstructionSet> = {Merged, SumTerms<float>,
+                                                                        SumTerms<double>};
 template <>
 constinit const ElementLoops kLoops<ElementLoops, kThisInstructionSet> = kFloatLoops;
 template <>

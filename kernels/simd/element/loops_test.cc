@@ -285,19 +285,46 @@ TEST(MergedLoopsTest, GiveTheBitsOfTheirTwoSteps) {
   const std::vector<float> z = RandomFloats(kCount, 3);
   for (const InstructionSet set : SupportedInstructionSets()) {
     const auto& loops = LoopsFor<ElementLoops>(set);
-    const auto merged = LoopsFor<MergedLoops>(set).of;
+    const auto merged = [&](ElementLoop first, ElementLoop second,
+                            OtherOperand other = OtherOperand::kOnTheRight) {
+      return LoopsFor<MergedLoops>(set).of(first, second, other).loop;
+    };
+    const auto expect_steps = [&](ElementLoop both, ElementLoop first, ElementLoop second,
+                                  const std::vector<float>& other) {
+      std::vector<float> expected(kCount);
+      first(x.data(), y.data(), z.data(), expected.data(), kCount);
+      second(expected.data(), other.data(), nullptr, expected.data(), kCount);
+      std::vector<float> actual(kCount);
+      both(x.data(), y.data(), z.data(), actual.data(), kCount);
+      EXPECT_EQ(actual, expected);
+    };
     EXPECT_EQ(merged(loops.divide, loops.add), nullptr);
     EXPECT_EQ(merged(loops.add, loops.subtract), nullptr);
     for (const ElementLoop first : {loops.add, loops.subtract, loops.multiply}) {
       for (const ElementLoop second : {loops.add, loops.multiply}) {
-        std::vector<float> expected(kCount);
-        first(x.data(), y.data(), nullptr, expected.data(), kCount);
-        second(expected.data(), z.data(), nullptr, expected.data(), kCount);
-        std::vector<float> actual(kCount);
-        merged(first, second)(x.data(), y.data(), z.data(), actual.data(), kCount);
-        EXPECT_EQ(actual, expected);
+        expect_steps(merged(first, second), first, second, z);
       }
     }
+    expect_steps(merged(loops.minimum, loops.maximum), loops.minimum, loops.maximum, z);
+    expect_steps(merged(loops.maximum, loops.minimum), loops.maximum, loops.minimum, z);
+    EXPECT_EQ(merged(loops.minimum, loops.maximum, OtherOperand::kOnTheLeft), nullptr);
+    const ElementLoop scaled = merged(loops.subtract, loops.multiply);
+    expect_steps(merged(scaled, loops.add, OtherOperand::kSharedY), scaled, loops.add, y);
+    EXPECT_EQ(merged(scaled, loops.add), nullptr);
+  }
+}
+
+TEST(MergedLoopsTest, SumTermsInOrderIntoOneOfThem) {
+  constexpr int64_t kCount = 150;
+  constexpr int64_t kBegin = 3;
+  for (const InstructionSet set : SupportedInstructionSets()) {
+    const std::vector<float> x = RandomFloats(kCount, 1);
+    std::vector<float> y = RandomFloats(kCount, 2);
+    std::vector<float> expected = y;
+    for (int64_t i = kBegin; i < kCount - 1; ++i) expected[i] = x[i] + y[i] + x[i] + y[i];
+    const void* terms[] = {x.data(), y.data(), x.data(), y.data()};
+    LoopsFor<MergedLoops>(set).sum_floats(terms, 4, kBegin, kCount - 1, y.data());
+    EXPECT_EQ(y, expected);
   }
 }
 

@@ -1,5 +1,6 @@
 // The loops of ReductionLoops.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <type_traits>
@@ -37,35 +38,67 @@ RUNNEL_INLINE VectorOf<T> Identity() {
   return Filled<VectorOf<T>>(Reducer::template kIdentity<TotalOf<T>>);
 }
 
-// Combines term(row[i]) over a row. Four chains hide the latency of combining.
-template <typename Reducer, typename T, typename Term>
-RUNNEL_INLINE TotalOf<T> ReduceRow(const T* row, int64_t length, Term term) {
+// Combines term(row[i]) over each of kRows rows that are `gap` elements apart. Several chains in
+// each hide the latency of combining. A row's result does not depend on kRows.
+template <typename Reducer, int kRows, int kChains, typename T, typename Term>
+RUNNEL_INLINE std::array<TotalOf<T>, kRows> ReduceTogether(const T* row, int64_t gap,
+                                                           int64_t length, Term term) {
   using V = VectorOf<T>;
   constexpr int64_t kStep = kLanesIn<V>;
   const Reducer combine;
   const V identity = Identity<Reducer, T>();
-  V total = identity;
-  if (length >= 4 * kStep) {
-    V totals[4] = {identity, identity, identity, identity};
-    for (; length >= 4 * kStep; length -= 4 * kStep, row += 4 * kStep) {
-      RUNNEL_UNROLL
-      for (int v = 0; v < 4; ++v) {
-        totals[v] = combine(totals[v], term(Read<V>(row + v * kStep, kStep)));
-      }
-    }
-    total = combine(combine(totals[0], totals[1]), combine(totals[2], totals[3]));
+  V totals[kRows][kChains];
+  const auto each_row = [&](auto visit) {
+    RUNNEL_UNROLL
+    for (int r = 0; r < kRows; ++r) visit(totals[r], row + r * gap, r);
+  };
+  const auto add = [&](int chain, auto read) {
+    each_row(
+        [&](V* chains, const T* from, int) { chains[chain] = combine(chains[chain], read(from)); });
+  };
+  RUNNEL_UNROLL
+  for (int c = 0; c < kChains; ++c)
+    each_row([&](V* chains, const T*, int) { chains[c] = identity; });
+  int64_t i = 0;
+  const auto whole = [&](const T* from) { return term(Read<V>(from + i, kStep)); };
+  while (i + kChains * kStep <= length) {
+    RUNNEL_UNROLL
+    for (int c = 0; c < kChains; ++c, i += kStep) add(c, whole);
   }
-  ForEachVector<kStep>(length, [&](int64_t i, int64_t available) {
-    total = combine(total, FirstLanesOr(term(Read<V>(row + i, available)), available, identity));
+  for (; i + kStep <= length; i += kStep) add(0, whole);
+  if (const int64_t rest = length - i; rest > 0 && i > 0) {
+    // The last whole vector is quicker to read than a part of one.
+    i = length - kStep;
+    add(0, [&](const T* from) { return FirstLanesOr(identity, kStep - rest, whole(from)); });
+  } else if (rest > 0) {
+    add(0, [&](const T* from) { return FirstLanesOr(term(Read<V>(from, rest)), rest, identity); });
+  }
+  std::array<TotalOf<T>, kRows> results;
+  each_row([&](V* chains, const T*, int r) {
+    RUNNEL_UNROLL
+    for (int c = 1; c < kChains; ++c) chains[0] = combine(chains[0], chains[c]);
+    results[r] = FoldLanes(chains[0], combine);
   });
-  return FoldLanes(total, combine);
+  return results;
 }
 
+// Memory is quickest read in several long streams, so each goes through a quarter of the rows.
 template <typename Reducer, typename T>
 [[gnu::flatten]] void ReduceRows(const void* in, void* out, int64_t num_rows, int64_t length) {
-  for (int64_t row = 0; row < num_rows; ++row) {
-    static_cast<TotalOf<T>*>(out)[row] = ReduceRow<Reducer>(
-        static_cast<const T*>(in) + row * length, length, [](VectorOf<T> x) { return x; });
+  constexpr int kStreams = 4;
+  constexpr int kChains = 2;
+  const auto* rows = static_cast<const T*>(in);
+  auto* totals = static_cast<TotalOf<T>*>(out);
+  const auto same = [](VectorOf<T> x) { return x; };
+  const int64_t spacing = num_rows / kStreams;
+  for (int64_t row = 0; row < spacing; ++row) {
+    const auto results = ReduceTogether<Reducer, kStreams, kChains>(rows + row * length,
+                                                                    spacing * length, length, same);
+    RUNNEL_UNROLL
+    for (int r = 0; r < kStreams; ++r) totals[row + r * spacing] = results[r];
+  }
+  for (int64_t row = kStreams * spacing; row < num_rows; ++row) {
+    totals[row] = ReduceTogether<Reducer, 1, kChains>(rows + row * length, 0, length, same)[0];
   }
 }
 
@@ -137,9 +170,11 @@ void LayerNorm(const float* in, const float* scale, const float* offset, float e
                int64_t num_rows, int64_t length) {
   const auto count = static_cast<float>(length);
   for (int64_t row = 0; row < num_rows; ++row, in += length, out += length) {
-    const float mean = ReduceRow<Sum>(in, length, [](Vec x) { return x; }) / count;
-    const float variance =
-        ReduceRow<Sum>(in, length, [mean](Vec x) { return (x - mean) * (x - mean); }) / count;
+    const auto mean_of = [&](auto term) {
+      return ReduceTogether<Sum, 1, 4>(in, 0, length, term)[0] / count;
+    };
+    const float mean = mean_of([](Vec x) { return x; });
+    const float variance = mean_of([mean](Vec x) { return (x - mean) * (x - mean); });
     const float inverse_deviation = 1 / std::sqrt(variance + epsilon);
     for (int64_t i = 0; i < length; i += kLanes) {
       const int64_t rest = length - i;
