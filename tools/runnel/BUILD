@@ -5,6 +5,7 @@ package(default_visibility = [":__subpackages__"])
 FILE_FORMATS = [
     "array",
     "example",
+    "files",
     "json",
     "json_array",
     "json_reader",

@@ -150,6 +150,16 @@ Array::Array(TF_DataType dtype, const Dims& dims)
   if (dtype != TF_STRING) std::ranges::fill(bytes(), 0);
 }
 
+Array::Array(TF_DataType dtype, const Dims& dims, std::string_view bytes,
+             std::shared_ptr<void> owner)
+    : Array(TF_NewTensor(
+          dtype, dims.data(), static_cast<int>(dims.size()), const_cast<char*>(bytes.data()),
+          bytes.size(),
+          [](void*, size_t, void* held) { delete static_cast<std::shared_ptr<void>*>(held); },
+          new std::shared_ptr<void>(std::move(owner)))) {
+  if (tensor_ == nullptr) throw Failure("cannot make a tensor of ", Describe(dtype, dims));
+}
+
 Dims Array::dims() const {
   Dims dims(TF_NumDims(get()));
   for (int axis = 0; axis < std::ssize(dims); ++axis) dims[axis] = TF_Dim(get(), axis);

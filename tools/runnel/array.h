@@ -41,6 +41,8 @@ class Array {
  public:
   // Of zeros or empty strings.
   Array(TF_DataType dtype, const Dims& dims);
+  // Of numbers that stay where they are, for as long as the array holds on to their owner.
+  Array(TF_DataType dtype, const Dims& dims, std::string_view bytes, std::shared_ptr<void> owner);
   // Takes over a run's result.
   explicit Array(TF_Tensor* tensor) : tensor_(tensor, TF_DeleteTensor) {}
 

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "tools/runnel/files.h"
 #include "tools/runnel/json_array.h"
 #include "tools/runnel/npy.h"
 #include "tools/runnel/npz.h"
@@ -88,17 +89,19 @@ Array ReadValue(const std::string& text, const Endpoint& input, const Options& o
   const bool is_npy = !is_bytes && (HasExtension(text, ".npy") || HasExtension(text, ".npz"));
   const std::string path =
       is_bytes || is_npy || HasExtension(text, ".json") ? text.substr(is_bytes ? 1 : 0) : "";
-  std::string contents = text;
+  FileContents file = {text};
   try {
-    if (!path.empty()) contents = ReadFile(path);
+    if (!path.empty()) file = ReadFile(path);
   } catch (const Failure& failure) {
     throw Failure("input '", input.key, "': ", failure.what());
   }
+  const std::string_view contents = file.bytes;
   return Reading(input, path, [&] {
     if (is_bytes && !path.empty()) return Fitted(FromBytes(contents, input), input, options);
     if (is_npy && IsNpz(contents)) return Fitted(ArrayFromNpz(contents, input.key), input, options);
-    return Fitted(is_npy ? ArrayFromNpy(contents) : FromJson(ParseJson(contents), input), input,
-                  options);
+    return Fitted(
+        is_npy ? ArrayFromNpy(contents, file.owner) : FromJson(ParseJson(contents), input), input,
+        options);
   });
 }
 
@@ -156,7 +159,8 @@ Array MadeUp(TF_DataType dtype, const Dims& dims) {
 
 Request RequestWithGivenInputs(const RN_Model* model, const Options& options) {
   const std::string path = options.inputs_file.value_or("");
-  const std::string contents = options.inputs_file ? ReadFile(path) : "{}";
+  const FileContents file = options.inputs_file ? ReadFile(path) : FileContents{"{}"};
+  const std::string_view contents = file.bytes;
   Json body;
   if (!IsNpz(contents)) {
     body = InFile(path, [&] { return ParseJson(contents); });

@@ -186,8 +186,12 @@ std::string StringsAsNpy(const Array& array) {
 
 }  // namespace
 
-Array ArrayFromNpy(std::string_view file) {
+Array ArrayFromNpy(std::string_view file, std::shared_ptr<void> owner) {
   const Header header = TakeHeader(file);
+  const bool is_number = header.type->dtype != TF_STRING && header.type->dtype != TF_BOOL;
+  if (owner != nullptr && is_number && !header.is_big_endian && !header.is_fortran_order) {
+    return {header.type->dtype, header.dims, file, std::move(owner)};
+  }
   Array array(header.type->dtype, header.dims);
   if (header.type->dtype != TF_STRING) {
     Normalize(file, header, array.bytes().data());

@@ -1,6 +1,7 @@
 // NumPy's .npy files.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -8,8 +9,9 @@
 
 namespace runnel::command {
 
-// Takes numbers, bools, bytes and text, in either byte order, in C or Fortran order.
-Array ArrayFromNpy(std::string_view file);
+// Takes numbers, bools, bytes and text, in either byte order, in C or Fortran order. Given the
+// owner of the file's bytes, the array may share them.
+Array ArrayFromNpy(std::string_view file, std::shared_ptr<void> owner = nullptr);
 
 // A file in two parts, which spares copying an array's numbers.
 struct NpyFile {

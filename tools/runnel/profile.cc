@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "tools/runnel/commands.h"
+#include "tools/runnel/files.h"
 #include "tools/runnel/inputs.h"
 #include "tools/runnel/json.h"
 #include "tools/runnel/step_times.h"

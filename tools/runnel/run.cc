@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "tools/runnel/commands.h"
+#include "tools/runnel/files.h"
 #include "tools/runnel/inputs.h"
 #include "tools/runnel/json.h"
 #include "tools/runnel/json_array.h"

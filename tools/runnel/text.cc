@@ -1,13 +1,9 @@
 #include "tools/runnel/text.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <bit>
-#include <cerrno>
 #include <cstdio>
 #include <cstring>
-#include <memory>
 
 namespace runnel::command {
 namespace {
@@ -23,8 +19,6 @@ bool IsContinuation(char byte) { return (byte & 0xc0) == 0x80; }
 size_t WidthOf(std::string_view text) {
   return text.size() - std::ranges::count_if(text, IsContinuation);
 }
-
-using File = std::unique_ptr<FILE, int (*)(FILE*)>;
 
 }  // namespace
 
@@ -116,34 +110,6 @@ void PrintTable(const Table& rows, size_t numeric_columns) {
       line += i < numeric_columns ? Concat("  ", padding, cell) : Concat("  ", cell, padding);
     }
     PrintLine(line.erase(line.find_last_not_of(' ') + 1));
-  }
-}
-
-std::string ReadFile(const std::string& path) {
-  const File opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rb"), std::fclose);
-  FILE* file = path == "-" ? stdin : opened.get();
-  std::string contents;
-  if (file != nullptr) {
-    // A file whose size is known goes into one allocation. Anything that follows is appended.
-    if (struct stat status; fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode)) {
-      contents.reserve(status.st_size);
-    }
-    char block[1 << 16];
-    while (const size_t count = std::fread(block, 1, sizeof block, file))
-      contents.append(block, count);
-  }
-  if (file == nullptr || std::ferror(file) != 0)
-    throw Failure("cannot read '", path, "': ", std::strerror(errno));
-  return contents;
-}
-
-void WriteFile(const std::string& path, std::string_view contents, std::string_view rest) {
-  File file(std::fopen(path.c_str(), "wb"), std::fclose);
-  const auto write = [&](std::string_view part) {
-    return part.empty() || std::fwrite(part.data(), 1, part.size(), file.get()) == part.size();
-  };
-  if (file == nullptr || !write(contents) || !write(rest) || std::fclose(file.release()) != 0) {
-    throw Failure("cannot write '", path, "': ", std::strerror(errno));
   }
 }
 

@@ -60,9 +60,4 @@ void PrintLine(std::string_view text = "");
 using Table = std::vector<std::vector<std::string>>;
 void PrintTable(const Table& rows, size_t numeric_columns = 0);
 
-// "-" is standard input.
-std::string ReadFile(const std::string& path);
-// `rest` follows the contents.
-void WriteFile(const std::string& path, std::string_view contents, std::string_view rest = {});
-
 }  // namespace runnel::command
