@@ -7,6 +7,15 @@
 #include "tensorflow/c/c_api_experimental.h"
 
 namespace runnel::c {
+namespace {
+
+std::string Serialized(const Graph& graph) {
+  return SerializeGraphDef(ExportWithoutNodes(graph), graph.num_nodes(),
+                           [&](int id) { return ExportNode(*graph.node(id)); });
+}
+
+}  // namespace
+
 extern "C" {
 
 TF_Graph* TF_NewGraph() {
@@ -38,16 +47,15 @@ TF_Operation* TF_GraphNextOperation(TF_Graph* graph, size_t* pos) {
 
 void TF_GraphToGraphDef(TF_Graph* graph, TF_Buffer* output_graph_def, TF_Status* status) {
   Guard(status, [&] {
-    const GraphDef def = ExportGraph(*LockedGraph(graph));
-    Fill(EmptyBuffer(output_graph_def, "output_graph_def"), SerializeGraphDef(def));
+    const std::string bytes = Serialized(*LockedGraph(graph));
+    Fill(EmptyBuffer(output_graph_def, "output_graph_def"), bytes);
   });
 }
 
 const char* TF_GraphDebugString(TF_Graph* graph, size_t* len) {
   return GuardOrNull<char>(nullptr, [&]() -> StatusOr<char*> {
-    RN_ASSIGN_OR_RETURN(
-        const std::string text,
-        BinaryToText("GraphDef", SerializeGraphDef(ExportGraph(*LockedGraph(graph)))));
+    RN_ASSIGN_OR_RETURN(const std::string text,
+                        BinaryToText("GraphDef", Serialized(*LockedGraph(graph))));
     Required(len, "len") = text.size();
     return MallocCopy(text);
   });

@@ -43,6 +43,11 @@ void WriteNode(const NodeDef& node, runnel_pb_NodeDef* proto, Arena& arena) {
   WriteAttrs(node.attrs, runnel_pb_NodeDef_add_attr, proto, arena);
 }
 
+void WriteNodes(std::span<const NodeDef> nodes, runnel_pb_GraphDef* proto, Arena& arena) {
+  for (const NodeDef& node : nodes)
+    WriteNode(node, runnel_pb_GraphDef_add_node(proto, arena), arena);
+}
+
 std::map<std::string, std::string> ReadStringMap(
     std::span<const runnel_pb_StringEntry* const> entries) {
   std::map<std::string, std::string> map;
@@ -200,12 +205,29 @@ std::string SerializeGraphDef(const GraphDef& graph) {
   Arena arena;
   auto* proto = runnel_pb_GraphDef_new(arena);
   RESTORE_OPAQUE_FIELDS(arena, GraphDef, proto, graph.opaque);
-  for (const NodeDef& node : graph.nodes) {
-    WriteNode(node, runnel_pb_GraphDef_add_node(proto, arena), arena);
-  }
+  WriteNodes(graph.nodes, proto, arena);
   WriteLibrary(graph, runnel_pb_GraphDef_mutable_library(proto, arena), arena);
   WriteVersions(graph.versions, runnel_pb_GraphDef_mutable_versions(proto, arena), arena);
   return SERIALIZE_PROTO(arena, GraphDef, proto);
+}
+
+// Messages that follow one another read as one.
+std::string SerializeGraphDef(const GraphDef& graph, int num_nodes,
+                              FunctionRef<NodeDef(int)> node_at) {
+  constexpr size_t kBatchSize = 32;
+  std::string bytes;
+  std::vector<NodeDef> batch;
+  for (int id = 0; id < num_nodes; batch.clear()) {
+    while (id < num_nodes && batch.size() < kBatchSize) batch.push_back(node_at(id++));
+    Arena arena;
+    auto* proto = runnel_pb_GraphDef_new(arena);
+    WriteNodes(batch, proto, arena);
+    bytes += SERIALIZE_PROTO(arena, GraphDef, proto);
+    CheckEncodedSize(bytes.size());
+  }
+  bytes += SerializeGraphDef(graph);
+  CheckEncodedSize(bytes.size());
+  return bytes;
 }
 
 StatusOr<HandleData> ParseHandleData(std::string_view bytes) {

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/function_ref.h"
 #include "core/base/status.h"
 #include "core/graph/function.h"
 #include "core/op/attr.h"
@@ -42,6 +43,9 @@ std::string SerializeVersionDef(const VersionDef& versions);
 
 StatusOr<GraphDef> ParseGraphDef(std::string_view bytes);
 std::string SerializeGraphDef(const GraphDef& graph);
+// For a graph without nodes, and a source of them. Only a few are in memory at a time.
+std::string SerializeGraphDef(const GraphDef& graph, int num_nodes,
+                              FunctionRef<NodeDef(int)> node_at);
 
 // The message is CppShapeInferenceResult.HandleData.
 StatusOr<HandleData> ParseHandleData(std::string_view bytes);

@@ -15,13 +15,6 @@ namespace {
 
 constexpr size_t kMaxMessageSize = std::numeric_limits<int32_t>::max();
 
-void CheckEncodedSize(size_t size) {
-  if (size <= kMaxMessageSize) return;
-  throw StatusException(InvalidArgument("the protocol buffer would take at least ", size,
-                                        " bytes, but the limit is 2 GiB: keep large ",
-                                        "weights in variables and a checkpoint, not in constants"));
-}
-
 }  // namespace
 
 Arena::Arena() : upb_alloc{Allocate}, arena_(upb_Arena_Init(nullptr, 0, this)) {}
@@ -66,6 +59,13 @@ const char* Arena::MergeUntyped(std::string_view bytes, upb_Message* message,
                  ? kGitLfsAdvice
                  : "it is truncated, corrupt, or not a binary protocol buffer of that type";
   }
+}
+
+void CheckEncodedSize(size_t size) {
+  if (size <= kMaxMessageSize) return;
+  throw StatusException(InvalidArgument("the protocol buffer would take at least ", size,
+                                        " bytes, but the limit is 2 GiB: keep large ",
+                                        "weights in variables and a checkpoint, not in constants"));
 }
 
 void Arena::CountPayload(size_t size) { CheckEncodedSize(payload_ += size); }

@@ -26,6 +26,9 @@ namespace runnel {
 // How deeply messages may nest, in binary or text. Conversions recurse no further than this.
 inline constexpr int kMaxMessageDepth = 100;
 
+// Throws a StatusException if a message cannot have this many bytes.
+void CheckEncodedSize(size_t size);
+
 // Owns messages. It throws std::bad_alloc when memory runs out, so that upb's functions for
 // building messages never return null.
 class Arena : private upb_alloc {

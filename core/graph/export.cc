@@ -21,13 +21,18 @@ NodeDef ExportNode(const Node& node) {
   return def;
 }
 
-GraphDef ExportGraph(const Graph& graph) {
+GraphDef ExportWithoutNodes(const Graph& graph) {
   GraphDef def{.versions = graph.versions()};
-  def.nodes.reserve(graph.num_nodes());
-  for (int id = 0; id < graph.num_nodes(); ++id) def.nodes.push_back(ExportNode(*graph.node(id)));
   for (const auto& [name, function] : graph.library().functions())
     def.functions.push_back(function->def);
   def.gradients.assign(graph.library().gradients().begin(), graph.library().gradients().end());
+  return def;
+}
+
+GraphDef ExportGraph(const Graph& graph) {
+  GraphDef def = ExportWithoutNodes(graph);
+  def.nodes.reserve(graph.num_nodes());
+  for (int id = 0; id < graph.num_nodes(); ++id) def.nodes.push_back(ExportNode(*graph.node(id)));
   return def;
 }
 

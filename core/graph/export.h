@@ -7,6 +7,7 @@ namespace runnel {
 
 // Tensors in attrs are shared, not copied.
 NodeDef ExportNode(const Node& node);
+GraphDef ExportWithoutNodes(const Graph& graph);
 GraphDef ExportGraph(const Graph& graph);
 
 }  // namespace runnel

@@ -166,8 +166,8 @@ template <typename Reducer, typename T>
   });
 }
 
-void LayerNorm(const float* in, const float* scale, const float* offset, float epsilon, float* out,
-               int64_t num_rows, int64_t length) {
+[[gnu::flatten]] void LayerNorm(const float* in, const float* scale, const float* offset,
+                                float epsilon, float* out, int64_t num_rows, int64_t length) {
   const auto count = static_cast<float>(length);
   for (int64_t row = 0; row < num_rows; ++row, in += length, out += length) {
     const auto mean_of = [&](auto term) {
