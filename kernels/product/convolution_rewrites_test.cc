@@ -2,7 +2,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <limits>
+#include <string>
 #include <vector>
 
 #include "kernels/testing/formulas/formulas.h"
@@ -103,6 +105,68 @@ TEST(ConvolutionRewritesTest, AveragesBeforeAPointwiseConvolution) {
   EXPECT_THAT(f.OpsFor({pool("AvgPool", Convolve(f, x, 16))}), ElementsAre("AvgPool", kFused));
   EXPECT_THAT(f.OpsFor({pool("AvgPool", Convolve(f, x, 16, 3))}), ElementsAre(kFused, "AvgPool"));
   EXPECT_THAT(f.OpsFor({pool("MaxPool", Convolve(f, x, 16))}), ElementsAre(kFused, "MaxPool"));
+}
+
+Value Resize(std::string_view op, Value x, const Shape& size) {
+  return Apply(op, {x, x.builder->Ints(size)}, {{"half_pixel_centers", true}});
+}
+
+// As tf.repeat does it.
+Value Repeat(Value x, int axis, int64_t times) {
+  Shape multiples = Shape::Filled(5, 1);
+  multiples[axis + 1] = times;
+  Shape shape = x.shape().dims();
+  shape[axis] *= times;
+  const Value expanded = Apply("ExpandDims", {x, x.builder->Int(axis + 1)});
+  return Apply("Reshape",
+               {Apply("Tile", {expanded, x.builder->Ints(multiples)}), x.builder->Ints(shape)});
+}
+
+TEST(ConvolutionRewritesTest, ConvolvesBeforeUpsampling) {
+  Formulas f;
+  const Value small = f.Feed({2, 3, 5, 64}, {-1, 3, 5, 64});
+  const Value large = f.Feed({2, 9, 10, 7}, {-1, 9, 10, 7});
+  EXPECT_THAT(f.OpsFor({Convolve(f, Resize("ResizeBilinear", small, {7, 11}), 9)}, kTolerance),
+              ElementsAre(kFused, "ResizeBilinear"));
+  EXPECT_THAT(f.OpsFor({Convolve(f, Repeat(Repeat(small, 1, 3), 2, 2), 9)}, kTolerance),
+              ElementsAre(kFused, "ResizeNearestNeighbor"));
+
+  const Value pooled = Apply("MaxPool", {Concat({large, large, f.Feed({2, 9, 10, 50})})},
+                             {{"ksize", std::vector<int64_t>{1, 3, 3, 1}},
+                              {"strides", std::vector<int64_t>{1, 3, 3, 1}},
+                              {"padding", "SAME"}});
+  const Value skip = f.Feed({2, 9, 10, 7});
+  const Value joined = Concat({skip, Resize("ResizeNearestNeighbor", pooled, {9, 10}), -skip});
+  const std::vector<std::string> ops =
+      f.OpsFor({Apply("Relu", {Convolve(f, joined, 9) + f.Constant({9})})}, kTolerance);
+  EXPECT_EQ(std::ranges::count(ops, kFused), 2);
+  EXPECT_EQ(ops.back(), kFused);
+}
+
+TEST(ConvolutionRewritesTest, UpsamplesFirstWhereTheOrderMatters) {
+  Formulas f;
+  const Value small = f.Feed({1, 3, 5, 64});
+  EXPECT_THAT(f.OpsFor({Convolve(f, Resize("ResizeBilinear", small, {6, 10}), 9, 3)}, kTolerance),
+              ElementsAre("ResizeBilinear", kFused));
+  EXPECT_THAT(f.OpsFor({Convolve(f, Repeat(Repeat(small, 3, 4), 1, 2), 9)}, kTolerance),
+              Contains("Tile"));
+  const Value other_batch = f.Feed({2, 6, 10, 3}, {-1, 6, 10, 3});
+  const Value one = f.Feed({1, 3, 5, 64}, {-1, 3, 5, 64});
+  const Value misfit = Concat({Resize("ResizeBilinear", one, {6, 10}), other_batch});
+  EXPECT_EQ(f.ErrorFor(Convolve(f, misfit, 9)).code(), StatusCode::kInvalidArgument);
+}
+
+TEST(ConvolutionRewritesTest, FinishesADilatedConvolutionBeforeItsPixelsMove) {
+  Formulas f;
+  const Value x = f.Feed({4, 3, 5, 6}, {-1, -1, -1, 6});
+  const Value crops = f.FeedOf(IntTensor(DType::kInt32, {2, 2}, Shape{0, 1, 2, 0}));
+  const auto moved = [&] {
+    return Apply("BatchToSpaceND", {Convolve(f, x, 7, 3), f.Ints({2, 2}), crops});
+  };
+  EXPECT_THAT(f.OpsFor({Apply("Relu", {moved() * f.Constant({7}) + f.Constant({7})})}, kTolerance),
+              ElementsAre(kFused, "BatchToSpaceND"));
+  EXPECT_THAT(f.OpsFor({moved() + f.Feed({1, 5, 8, 7})}, kTolerance),
+              ElementsAre(kFused, "BatchToSpaceND", "AddV2"));
 }
 
 TEST(ConvolutionRewritesTest, FusesThreeDimensions) {

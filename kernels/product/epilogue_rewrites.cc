@@ -18,14 +18,26 @@ using simd::Activation;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-// A fused op without other users, perhaps seen through an op that only changes its shape. Each
-// method that returns true has changed the fusion; Commit then puts it in the program.
+// A dilated convolution of open size ends with this op.
+bool MovesWholeRows(const MatchedOp& op) {
+  if (op.op != "BatchToSpaceND") return false;
+  const int64_t block_axes = op.inputs[1].shape().num_elements();
+  return block_axes >= 0 && block_axes + 1 < op.inputs[0].shape().rank();
+}
+
+// A fused op without other users, perhaps seen through ops that only change its shape or move whole
+// rows. Each method that returns true has changed the fusion; Commit then puts it in the program.
 class Absorber {
  public:
   // False unless `value` is such an op and has exactly `uses` uses.
   Absorber(Rewriter& rewriter, Value value, int uses = 1) : rewriter_(rewriter) {
     if (!kFloatTypes.contains(value.type()) || rewriter.UseCount(value) != uses) return;
     shape_ = value.shape();
+    if (MatchedOp move = rewriter.Producer(value); MovesWholeRows(move)) {
+      value = move.inputs[0];
+      move_ = std::move(move);
+      if (rewriter.UseCount(value) != 1) return;
+    }
     if (MatchedOp view = rewriter.Producer(value);
         view.op == "Reshape" || view.op == "Squeeze" || view.op == "ExpandDims") {
       value = view.inputs[0];
@@ -39,6 +51,7 @@ class Absorber {
       column_shape_ = shape_.dims().Slice(axis);
       break;
     }
+    if (move_ && column_shape_.rank() != 1) fusion_ = {};
   }
 
   explicit operator bool() const { return static_cast<bool>(fusion_); }
@@ -131,9 +144,10 @@ class Absorber {
   void Commit(const MatchedOp& root) {
     if (has_new_steps_) fusion_.FoldSteps(rewriter_, /*may_decline=*/false);
     Value result = fusion_.Apply(rewriter_);
-    if (view_) {
-      view_.inputs[0] = result;
-      result = rewriter_.Apply(view_.op, view_.inputs, *view_.attrs);
+    for (MatchedOp* after : {&view_, &move_}) {
+      if (!*after) continue;
+      after->inputs[0] = result;
+      result = rewriter_.Apply(after->op, after->inputs, *after->attrs);
     }
     rewriter_.Replace(root.outputs[0], result);
   }
@@ -158,7 +172,7 @@ class Absorber {
   // though not through a view.
   bool FitsAsResidual(Value term) const {
     const PartialShape shape = term.shape();
-    if (column_shape_.empty() || !shape.has_rank() || shape.rank() > rank()) return false;
+    if (move_ || column_shape_.empty() || !shape.has_rank() || shape.rank() > rank()) return false;
     for (int i = 1; i <= rank(); ++i) {
       const int64_t own = shape_.dim(-i);
       const int64_t other = i <= shape.rank() ? shape.dim(-i) : 1;
@@ -176,6 +190,7 @@ class Absorber {
 
   Rewriter& rewriter_;
   MatchedOp view_;
+  MatchedOp move_;  // It follows the view.
   Fusion fusion_;
   bool has_new_steps_ = false;  // The fusion's scales and bias are out of date.
   PartialShape fused_shape_;
