@@ -192,13 +192,15 @@ Dims Einsum(const Operands& op) {
 
 // Convolutions, pooling and resizing keep the batch. With SAME padding, so does any axis of space
 // whose stride is 1.
+template <int kRank>
 Dims Image(const Operands& op) {
-  if (op.rank(0) != 4 || op.output_rank() != 4) return {};
+  // Conv2D also takes several axes of batch.
+  if (op.rank(0) != kRank || op.output_rank() != kRank) return {};
   Dims dims = op.dims(0);
   const std::vector<int64_t>& strides = op.attr("strides").AsInts();
-  const bool is_same = op.attr("padding").AsString() == "SAME" && strides.size() == 4;
-  const int channel_axis = op.attr("data_format").AsString() == "NCHW" ? 1 : 3;
-  for (int axis = 1; axis < 4; ++axis) {
+  const bool is_same = op.attr("padding").AsString() == "SAME" && strides.size() == kRank;
+  const int channel_axis = op.attr("data_format").AsString().starts_with("NC") ? 1 : kRank - 1;
+  for (int axis = 1; axis < kRank; ++axis) {
     if (!is_same || axis == channel_axis || strides[axis] != 1) dims[axis] = {};
   }
   const auto starts_with = [&](std::string_view name, int64_t number, size_t count) {
@@ -316,12 +318,15 @@ struct Rule {
 
 constexpr Rule kRules[] = {
     {"AddN BiasAdd BiasAddV1 Cumprod Cumsum EnsureShape FusedBatchNorm FusedBatchNormV2 "
-     "FusedBatchNormV3 LogSoftmax ReverseV2 Softmax XlaDynamicUpdateSlice",
+     "FusedBatchNormV3 LogSoftmax MaxPool3DGrad MaxPoolGrad ReverseV2 Roll Softmax "
+     "XlaDynamicUpdateSlice",
      LikeInput<0>},
-    {"Select", LikeInput<1>},
+    {"FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 Select", LikeInput<1>},
     {"SelectV2", Broadcast},
     {"Equal NotEqual", Equality},
-    {"Fill", SpelledBy<0>},
+    {"AvgPool3DGrad AvgPoolGrad Conv2DBackpropInput Conv3DBackpropInputV2 "
+     "DepthwiseConv2dNativeBackpropInput Fill StridedSliceGrad",
+     SpelledBy<0>},
     {"BroadcastTo", SpelledBy<1>},
     {"Slice XlaDynamicSlice", SpelledBy<2>},
     {"Reshape", Reshape},
@@ -331,7 +336,10 @@ constexpr Rule kRules[] = {
     {"Transpose", Transpose},
     {"MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3", MatMul},
     {"Einsum", Einsum},
-    {"AvgPool Conv2D DepthwiseConv2dNative MaxPool ResizeBilinear ResizeNearestNeighbor", Image},
+    {"AvgPool Conv2D DepthToSpace DepthwiseConv2dNative MaxPool ResizeBicubic ResizeBilinear "
+     "ResizeBilinearGrad ResizeNearestNeighbor ResizeNearestNeighborGrad SpaceToDepth",
+     Image<4>},
+    {"AvgPool3D Conv3D MaxPool3D", Image<5>},
     {"MirrorPad Pad PadV2", Pad},
     {"Tile", Tile},
     {"ConcatV2", Concat},

@@ -258,6 +258,15 @@ TEST(GroupsTest, TheGradientOfANormIsOneStep) {
   }
 }
 
+TEST(GroupsTest, AConvolutionsGradientKeepsTheOpenBatch) {
+  Trial t;
+  const Value x = t.Feed(t.Random({3, 4, 5, 32}), {kOpen, 4, 5, 32});
+  const Value dx = Apply("Conv2DBackpropInput", {Call("Shape", x), t.Feed({1, 1, 32, 32}), x},
+                         {{"strides", std::vector<int64_t>(4, 1)}, {"padding", "SAME"}});
+  EXPECT_THAT(t.OpsFor({Reduce("Sum", dx * x, {0, 1, 2}), Reduce("Sum", dx, {0, 1, 2})}),
+              ElementsAre("Shape", "Conv2DBackpropInput", kGroup));
+}
+
 TEST(GroupsTest, DecidesHowGradientsUndoBroadcasting) {
   for (const int64_t batch : {0, 1, 4}) {
     Trial t;
