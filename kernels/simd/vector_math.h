@@ -6,7 +6,39 @@
 
 #include "kernels/simd/vector.h"
 
+// For a function that calls MapInterleaved. The compiler then alternates between the vectors.
+#if defined(__x86_64__) && !defined(__clang__)
+#define RUNNEL_INTERLEAVED [[gnu::flatten, gnu::optimize("schedule-insns", "sched-pressure")]]
+#else
+#define RUNNEL_INTERLEAVED [[gnu::flatten]]
+#endif
+
 namespace runnel::simd {
+
+// The functions here are long chains of steps that wait for one another, and a processor looks too
+// little ahead to overlap those of successive vectors. This applies one to several vectors at once,
+// which are `stride` elements apart, and returns how many of the `count` vectors it has done.
+template <typename V, typename T, typename Function>
+RUNNEL_INLINE int64_t MapInterleaved(const T* in, T* out, int64_t count, int64_t stride,
+                                     Function function) {
+  constexpr int kVectors = 4;
+  int64_t done = 0;
+  for (; done + kVectors <= count; done += kVectors) {
+    V block[kVectors];
+    RUNNEL_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      V x;
+      __builtin_memcpy(&x, in + (done + v) * stride, sizeof(V));
+      block[v] = function(x);
+    }
+    RUNNEL_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      const V y = block[v];
+      __builtin_memcpy(out + (done + v) * stride, &y, sizeof(V));
+    }
+  }
+  return done;
+}
 
 // The polynomial with these coefficients, lowest power first.
 template <typename... Higher>

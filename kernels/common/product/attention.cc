@@ -85,6 +85,10 @@ class TiledAttention {
       Gather(head.key, sizes_.depth, keys_);
       Gather(head.value, sizes_.columns, values_);
     }
+    // Keys that are masked for all queries of a panel add nothing, as in half of causal attention.
+    const auto may_mask = [](const ScoreStep& step) { return step.operand.column_stride != 0; };
+    skips_masked_keys_ = head.after.empty() && std::ranges::any_of(head.before, may_mask) &&
+                         AreFinite(head.value, {0, sizes_.keys});
     key_words_ = head.key;
     value_words_ = head.value;
     if (is_narrow()) {
@@ -152,7 +156,7 @@ class TiledAttention {
 
   void RunPanel(const AttentionHead& head, Interval queries) const {
     // Whole vectors, so that every lane that is read has been written.
-    const int64_t lanes = std::min(width_, RoundUp(queries.size(), 16));
+    const int64_t lanes = RoundUp(queries.size(), std::min<int64_t>(16, width_ / 2));
     const int64_t depth = WordsFor(sizes_.depth);
     PackTransposed(head.query, queries, {0, sizes_.depth}, queries_);
     MakeWords(queries_, sizes_.depth, lanes);
@@ -170,19 +174,18 @@ class TiledAttention {
                         .output_stride = width_,
                         .upcoming = ContiguousRows(value_words_, value_rows, sizes_.columns)});
       Apply(head.before, queries, keys);
-      const bool has_weights =
-          Loops().exponentiate({scores_, keys.size(), queries.size(), width_}, softmax_,
-                               {mixed_, first == 0 ? 0 : sizes_.columns, queries.size(), width_});
-      // Keys that are masked for all of these queries add nothing, as in half of causal attention.
-      if (!has_weights && first > 0 && head.after.empty() && AreFinite(head.value, keys)) continue;
+      const int64_t weighted = Loops().exponentiate(
+          {scores_, keys.size(), queries.size(), width_}, softmax_,
+          {mixed_, first == 0 ? 0 : sizes_.columns, queries.size(), width_}, skips_masked_keys_);
+      if (weighted == 0) continue;
       Apply(head.after, queries, keys);
-      MakeWords(scores_, keys.size(), lanes);
+      MakeWords(scores_, weighted, lanes);
       const Interval next = {keys.end, std::min(keys.end + tile_keys_, sizes_.keys)};
       kernel_.multiply({.rows = sizes_.columns,
                         .columns = lanes,
                         .left = {.data = ElementOf(value_words_, value_rows.begin, 0),
                                  .row_stride = value_words_.column_stride,
-                                 .run_length = value_rows.size(),
+                                 .run_length = WordsFor(weighted),
                                  .step = value_words_.row_stride},
                         .right = {scores_, width_},
                         .output = mixed_,
@@ -217,6 +220,7 @@ class TiledAttention {
   Tensor values_;
   Operand key_words_;  // The head's keys and values, as the kernel reads them.
   Operand value_words_;
+  bool skips_masked_keys_ = false;
 };
 
 // For a few queries, as in decoding, with a row of scores for each.

@@ -7,5 +7,5 @@ simd_library(
     srcs = ["loops.cc"],
     hdrs = ["loops.h"],
     visibility = ["//kernels:__subpackages__"],
-    deps = ["//kernels/simd:narrow_vector"],
+    deps = ["//kernels/simd:typed_vector"],
 )

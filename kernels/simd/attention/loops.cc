@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "kernels/simd/narrow_vector.h"
+#include "kernels/simd/typed_vector.h"
 #include "kernels/simd/vector.h"
 #include "kernels/simd/vector_math.h"
 
@@ -79,24 +80,47 @@ RUNNEL_INLINE Vec MaxOfColumn(const float* column, int64_t rows, int64_t stride,
   return Max(Max(maxima[0], maxima[1]), Max(maxima[2], maxima[3]));
 }
 
-[[gnu::flatten]] bool Exponentiate(const ScoreBlock& given, const RunningSoftmax& softmax,
-                                   const ScoreBlock& mixed) {
+// How many rows there are up to the last whose exponential is not zero, in the first `lanes`.
+RUNNEL_INLINE int64_t RowsWithWeight(const float* column, int64_t at_least, int64_t rows,
+                                     int64_t stride, Vec greatest, int64_t lanes) {
+  constexpr float kNegligible = -88;  // Exp gives zero below this.
+  const uint32_t used = LaneBits(FirstLanes(lanes));
+  const auto is_negligible = [&](int64_t row) {
+    return (LaneBits(Load(column + row * stride) - greatest < kNegligible) & used) == used;
+  };
+  while (rows > at_least && is_negligible(rows - 1)) --rows;
+  return rows;
+}
+
+RUNNEL_INTERLEAVED int64_t Exponentiate(const ScoreBlock& given, const RunningSoftmax& softmax,
+                                        const ScoreBlock& mixed, bool may_trim) {
   const ScoreBlock scores = given;  // A copy, which the stores below cannot be taken to change.
   const bool is_first = mixed.rows == 0;
-  Vec total = {};
+  // A finite floor gives zeros, and not NaN, while every key so far is masked by minus infinity.
+  const auto earlier_at = [&](int64_t j) {
+    return is_first ? Splat(std::numeric_limits<float>::lowest()) : Load(softmax.maxima + j);
+  };
+  Vec maxima[kMaxScoreColumns / kLanes];
+  int64_t rows = !may_trim ? scores.rows : is_first ? 1 : 0;
   for (int64_t j = 0; j < scores.columns; j += kLanes) {
-    // A finite floor gives zeros, and not NaN, while every key so far is masked by minus infinity.
-    const Vec earlier =
-        is_first ? Splat(std::numeric_limits<float>::lowest()) : Load(softmax.maxima + j);
+    maxima[j / kLanes] = MaxOfColumn(scores.data + j, scores.rows, scores.stride, earlier_at(j));
+    rows = RowsWithWeight(scores.data + j, rows, scores.rows, scores.stride, maxima[j / kLanes],
+                          std::min(kLanes, scores.columns - j));
+  }
+  for (int64_t j = 0; j < scores.columns; j += kLanes) {
+    const Vec earlier = earlier_at(j);
+    const Vec greatest = maxima[j / kLanes];
     float* column = scores.data + j;
-    const Vec greatest = MaxOfColumn(column, scores.rows, scores.stride, earlier);
     Vec sum = {};
-    _Pragma("GCC unroll 4") for (int64_t i = 0; i < scores.rows; ++i, column += scores.stride) {
-      const Vec power = Exp(Load(column) - greatest);
-      Store(column, power);
+    const auto power_of = [&](Vec score) {
+      const Vec power = Exp(score - greatest);
       sum += power;
+      return power;
+    };
+    for (int64_t i = MapInterleaved<Vec>(column, column, rows, scores.stride, power_of); i < rows;
+         ++i) {
+      Store(column + i * scores.stride, power_of(Load(column + i * scores.stride)));
     }
-    total += FirstLanes(std::min(kLanes, scores.columns - j)) ? sum : Vec{};
     if (!is_first) {
       const Vec shrinkage = Exp(earlier - greatest);
       sum = MulAdd(Load(softmax.sums + j), shrinkage, sum);
@@ -106,7 +130,7 @@ RUNNEL_INLINE Vec MaxOfColumn(const float* column, int64_t rows, int64_t stride,
     Store(softmax.maxima + j, greatest);
     Store(softmax.sums + j, sum);
   }
-  return SumOfLanes(total) != 0;
+  return rows;
 }
 
 [[gnu::flatten]] bool AreFinite(const float* values, int64_t count) {

@@ -41,15 +41,18 @@ struct RunningSoftmax {
   float* sums = nullptr;  // Of the exponentials of the scores less their maximum.
 };
 
+// For AttentionLoops::exponentiate. No panel of a product is wider.
+inline constexpr int64_t kMaxScoreColumns = 64;
+
 struct AttentionLoops {
   void (*adjust)(ScoreOperation operation, const ScoreOperand& operand, const ScoreBlock& scores);
 
   // Here each column belongs to a query. Replaces the scores of more keys by their exponentials,
   // and brings `mixed`, the weighted sums of the earlier keys' values, to the same scale. Without
-  // rows, it stands for no earlier keys, and `softmax` is only written. Returns false if all the
-  // exponentials are zero.
-  bool (*exponentiate)(const ScoreBlock& scores, const RunningSoftmax& softmax,
-                       const ScoreBlock& mixed);
+  // rows, it stands for no earlier keys, and `softmax` is only written. Returns how many keys are
+  // done. With `may_trim`, those leave out any last ones whose exponentials would all be zero.
+  int64_t (*exponentiate)(const ScoreBlock& scores, const RunningSoftmax& softmax,
+                          const ScoreBlock& mixed, bool may_trim);
 
   bool (*are_finite)(const float* values, int64_t count);
 

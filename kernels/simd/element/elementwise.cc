@@ -52,6 +52,28 @@ template <typename T, typename Function>
   return true;
 }
 
+template <typename T, typename Function>
+RUNNEL_INTERLEAVED bool LongLoop(const void* x, const void* /*y*/, const void* /*z*/, void* out,
+                                 int64_t count) {
+  constexpr int64_t kStep = kLanesIn<VectorOf<T>>;
+  const auto* from = static_cast<const T*>(x);
+  auto* to = static_cast<T*>(out);
+  const int64_t done =
+      kStep * MapInterleaved<VectorOf<T>>(from, to, count / kStep, kStep, Function());
+  return Loop<T, Function>(from + done, nullptr, nullptr, to + done, count - done);
+}
+
+// LoopOf for a long function of one vector of floats or doubles. Its copies are not worth their
+// size in the baseline of x86-64, which few processors run.
+template <typename T, typename Function>
+constexpr ElementLoop LongLoopOf(Function /*function*/) {
+  if constexpr (kThisInstructionSet == InstructionSet::kBaseline && kRegisters < 32) {
+    return Loop<T, Function>;
+  } else {
+    return LongLoop<T, Function>;
+  }
+}
+
 // A lane holds two neighbours here, which become floats and go back without moving between lanes.
 template <typename Function>
 [[gnu::flatten]] bool BFloat16Loop(const void* x, const void* y, const void* z, void* out,
@@ -89,9 +111,12 @@ Vec Erfc(Vec x) {
   const Vec factor =
       t * Polynomial(t - 1.0F, 1.0F, 1.82095551F, 1.60838294F, 0.470383465F, -0.24574022F,
                      -0.0484132543F, 0.251957476F, 0.186333016F, 0.0402894728F);
-  // The exponential would magnify the rounding of z^2. The square of z's first 12 bits is exact.
+  // The exponential would magnify the rounding of z^2, so what that lost is put back. The square of
+  // z's first 12 bits is exact.
   const Vec head = std::bit_cast<Vec>(std::bit_cast<BitsVec>(z) & 0xfffff000U);
-  const Vec tail = Exp(-head * head) * (Exp((head - z) * (head + z)) * factor);
+  const Vec square = Rounded(z * z);
+  const Vec excess = MulAdd(head - z, head + z, square - head * head);
+  const Vec tail = Exp(-square) * MulAdd(excess, factor, factor);
   return x < 0.0F ? 2.0F - tail : tail;
 }
 
@@ -150,18 +175,18 @@ constexpr ElementLoops RealLoops() {
   loops.ceil = LoopOf<T>([](V x) { return packet::pceil(x); });
   loops.round = LoopOf<T>([](V x) { return packet::print(x); });
 
-  loops.exp = LoopOf<T>([](V x) { return Exp(x); });
-  loops.expm1 = LoopOf<T>([](V x) { return Expm1(x); });
-  loops.log = LoopOf<T>([](V x) { return Log(x); });
-  loops.log1p = LoopOf<T>([](V x) { return Log1p(x); });
-  loops.tanh = LoopOf<T>([](V x) { return Tanh(x); });
-  loops.sigmoid = LoopOf<T>([](V x) { return Sigmoid(x); });
+  loops.exp = LongLoopOf<T>([](V x) { return Exp(x); });
+  loops.expm1 = LongLoopOf<T>([](V x) { return Expm1(x); });
+  loops.log = LongLoopOf<T>([](V x) { return Log(x); });
+  loops.log1p = LongLoopOf<T>([](V x) { return Log1p(x); });
+  loops.tanh = LongLoopOf<T>([](V x) { return Tanh(x); });
+  loops.sigmoid = LongLoopOf<T>([](V x) { return Sigmoid(x); });
 
   loops.relu6 = LoopOf<T>([](V x) { return Min(Max(x, V()), V() + 6); });
-  loops.elu = LoopOf<T>([](V x) { return x < 0 ? Expm1(x) : x; });
+  loops.elu = LongLoopOf<T>([](V x) { return x < 0 ? Expm1(x) : x; });
   loops.selu =
-      LoopOf<T>([](V x) { return T{kSeluScale} * (x < 0 ? T{kSeluAlpha} * Expm1(x) : x); });
-  loops.softplus = LoopOf<T>([](V x) { return Max(x, V()) + Log1p(Exp(-Abs(x))); });
+      LongLoopOf<T>([](V x) { return T{kSeluScale} * (x < 0 ? T{kSeluAlpha} * Expm1(x) : x); });
+  loops.softplus = LongLoopOf<T>([](V x) { return Max(x, V()) + Log1p(Exp(-Abs(x))); });
   loops.softsign = LoopOf<T>([](V x) { return x / (1 + Abs(x)); });
   loops.leaky_relu = LoopOf<T>([](V x, V slope) { return x > 0 ? x : x * slope; });
 
@@ -181,11 +206,11 @@ constexpr ElementLoops kFloatLoops = [] {
   loops.rsqrt = LoopOf<float>([](Vec x) { return packet::prsqrt(x); });
   loops.sin = LoopOf<float>([](Vec x) { return packet::psin(x); });
   loops.cos = LoopOf<float>([](Vec x) { return packet::pcos(x); });
-  loops.erf = LoopOf<float>([](Vec x) { return Erf(x); });
-  loops.erfc = LoopOf<float>([](Vec x) { return Erfc(x); });
-  loops.swish = LoopOf<float>([](Vec x) { return Swish(x); });
-  loops.gelu = LoopOf<float>([](Vec x) { return Gelu(x); });
-  loops.approximate_gelu = LoopOf<float>([](Vec x) { return ApproximateGelu(x); });
+  loops.erf = LongLoopOf<float>([](Vec x) { return Erf(x); });
+  loops.erfc = LongLoopOf<float>([](Vec x) { return Erfc(x); });
+  loops.swish = LongLoopOf<float>([](Vec x) { return Swish(x); });
+  loops.gelu = LongLoopOf<float>([](Vec x) { return Gelu(x); });
+  loops.approximate_gelu = LongLoopOf<float>([](Vec x) { return ApproximateGelu(x); });
   return loops;
 }();
 

@@ -38,13 +38,14 @@ RUNNEL_INLINE VectorOf<T> Identity() {
   return Filled<VectorOf<T>>(Reducer::template kIdentity<TotalOf<T>>);
 }
 
-// Combines term(row[i]) over each of kRows rows that are `gap` elements apart. Several chains in
+// Combines term(row[i], r) over each row r of kRows that are `gap` elements apart. Two chains in
 // each hide the latency of combining. A row's result does not depend on kRows.
-template <typename Reducer, int kRows, int kChains, typename T, typename Term>
+template <typename Reducer, int kRows, typename T, typename Term>
 RUNNEL_INLINE std::array<TotalOf<T>, kRows> ReduceTogether(const T* row, int64_t gap,
                                                            int64_t length, Term term) {
   using V = VectorOf<T>;
   constexpr int64_t kStep = kLanesIn<V>;
+  constexpr int kChains = 2;
   const Reducer combine;
   const V identity = Identity<Reducer, T>();
   V totals[kRows][kChains];
@@ -53,14 +54,15 @@ RUNNEL_INLINE std::array<TotalOf<T>, kRows> ReduceTogether(const T* row, int64_t
     for (int r = 0; r < kRows; ++r) visit(totals[r], row + r * gap, r);
   };
   const auto add = [&](int chain, auto read) {
-    each_row(
-        [&](V* chains, const T* from, int) { chains[chain] = combine(chains[chain], read(from)); });
+    each_row([&](V* chains, const T* from, int r) {
+      chains[chain] = combine(chains[chain], read(from, r));
+    });
   };
   RUNNEL_UNROLL
   for (int c = 0; c < kChains; ++c)
     each_row([&](V* chains, const T*, int) { chains[c] = identity; });
   int64_t i = 0;
-  const auto whole = [&](const T* from) { return term(Read<V>(from + i, kStep)); };
+  const auto whole = [&](const T* from, int r) { return term(Read<V>(from + i, kStep), r); };
   while (i + kChains * kStep <= length) {
     RUNNEL_UNROLL
     for (int c = 0; c < kChains; ++c, i += kStep) add(c, whole);
@@ -69,9 +71,12 @@ RUNNEL_INLINE std::array<TotalOf<T>, kRows> ReduceTogether(const T* row, int64_t
   if (const int64_t rest = length - i; rest > 0 && i > 0) {
     // The last whole vector is quicker to read than a part of one.
     i = length - kStep;
-    add(0, [&](const T* from) { return FirstLanesOr(identity, kStep - rest, whole(from)); });
+    add(0,
+        [&](const T* from, int r) { return FirstLanesOr(identity, kStep - rest, whole(from, r)); });
   } else if (rest > 0) {
-    add(0, [&](const T* from) { return FirstLanesOr(term(Read<V>(from, rest)), rest, identity); });
+    add(0, [&](const T* from, int r) {
+      return FirstLanesOr(term(Read<V>(from, rest), r), rest, identity);
+    });
   }
   std::array<TotalOf<T>, kRows> results;
   each_row([&](V* chains, const T*, int r) {
@@ -86,19 +91,18 @@ RUNNEL_INLINE std::array<TotalOf<T>, kRows> ReduceTogether(const T* row, int64_t
 template <typename Reducer, typename T>
 [[gnu::flatten]] void ReduceRows(const void* in, void* out, int64_t num_rows, int64_t length) {
   constexpr int kStreams = 4;
-  constexpr int kChains = 2;
   const auto* rows = static_cast<const T*>(in);
   auto* totals = static_cast<TotalOf<T>*>(out);
-  const auto same = [](VectorOf<T> x) { return x; };
+  const auto same = [](VectorOf<T> x, int) { return x; };
   const int64_t spacing = num_rows / kStreams;
   for (int64_t row = 0; row < spacing; ++row) {
-    const auto results = ReduceTogether<Reducer, kStreams, kChains>(rows + row * length,
-                                                                    spacing * length, length, same);
+    const auto results =
+        ReduceTogether<Reducer, kStreams>(rows + row * length, spacing * length, length, same);
     RUNNEL_UNROLL
     for (int r = 0; r < kStreams; ++r) totals[row + r * spacing] = results[r];
   }
   for (int64_t row = kStreams * spacing; row < num_rows; ++row) {
-    totals[row] = ReduceTogether<Reducer, 1, kChains>(rows + row * length, 0, length, same)[0];
+    totals[row] = ReduceTogether<Reducer, 1>(rows + row * length, 0, length, same)[0];
   }
 }
 
@@ -166,22 +170,37 @@ template <typename Reducer, typename T>
   });
 }
 
-[[gnu::flatten]] void LayerNorm(const float* in, const float* scale, const float* offset,
-                                float epsilon, float* out, int64_t num_rows, int64_t length) {
-  const auto count = static_cast<float>(length);
-  for (int64_t row = 0; row < num_rows; ++row, in += length, out += length) {
-    const auto mean_of = [&](auto term) {
-      return ReduceTogether<Sum, 1, 4>(in, 0, length, term)[0] / count;
-    };
-    const float mean = mean_of([](Vec x) { return x; });
-    const float variance = mean_of([mean](Vec x) { return (x - mean) * (x - mean); });
-    const float inverse_deviation = 1 / std::sqrt(variance + epsilon);
-    for (int64_t i = 0; i < length; i += kLanes) {
-      const int64_t rest = length - i;
-      const Vec normal = (LoadUpTo(in + i, rest) - mean) * inverse_deviation;
-      StoreUpTo(out + i, MulAdd(normal, LoadUpTo(scale + i, rest), LoadUpTo(offset + i, rest)),
-                rest);
+template <int kRows>
+[[gnu::flatten]] void NormalizeRows(const float* in, const float* scale, const float* offset,
+                                    float epsilon, float* out, int64_t length) {
+  const auto means_of = [&](auto term) {
+    auto means = ReduceTogether<Sum, kRows>(in, length, length, term);
+    for (float& mean : means) mean /= static_cast<float>(length);
+    return means;
+  };
+  const auto means = means_of([](Vec x, int) { return x; });
+  auto factors = means_of([&](Vec x, int r) { return (x - means[r]) * (x - means[r]); });
+  for (float& factor : factors) factor = 1 / std::sqrt(factor + epsilon);
+  ForEachVector(length, [&](int64_t i, int64_t available) {
+    const Vec scales = LoadUpTo(scale + i, available);
+    const Vec offsets = LoadUpTo(offset + i, available);
+    RUNNEL_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      const Vec normal = (LoadUpTo(in + r * length + i, available) - means[r]) * factors[r];
+      StoreUpTo(out + r * length + i, MulAdd(normal, scales, offsets), available);
     }
+  });
+}
+
+// The steps of one row wait for one another, so several rows take them together.
+void LayerNorm(const float* in, const float* scale, const float* offset, float epsilon, float* out,
+               int64_t num_rows, int64_t length) {
+  constexpr int kRows = 4;
+  for (int64_t row = 0; row < num_rows;) {
+    const bool has_several = row + kRows <= num_rows;
+    (has_several ? NormalizeRows<kRows> : NormalizeRows<1>)(in + row * length, scale, offset,
+                                                            epsilon, out + row * length, length);
+    row += has_several ? kRows : 1;
   }
 }
 

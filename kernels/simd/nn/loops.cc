@@ -77,7 +77,7 @@ RUNNEL_INLINE void SoftmaxAcrossLanes(const float* in, float* out, int64_t rows,
   }
 }
 
-[[gnu::flatten]] void Softmax(const float* in, float* out, int64_t rows, int64_t count) {
+RUNNEL_INTERLEAVED void Softmax(const float* in, float* out, int64_t rows, int64_t count) {
   if (count <= kShortRow) {
     for (int64_t row = 0; row < rows; row += kLanes)
       SoftmaxAcrossLanes(in + row * count, out + row * count, std::min(kLanes, rows - row), count);
@@ -86,9 +86,14 @@ RUNNEL_INLINE void SoftmaxAcrossLanes(const float* in, float* out, int64_t rows,
   for (; rows > 0; --rows, in += count, out += count) {
     const Vec greatest = SplatMaxOfRow(in, count);
     Vec sum = {};
-    ForEachVector(count, [&](int64_t i, auto lanes) {
-      const Vec power = Exp(lanes.Read(in + i) - greatest);
-      lanes.Write(out + i, power);
+    const int64_t done = kLanes * MapInterleaved<Vec>(in, out, count / kLanes, kLanes, [&](Vec x) {
+                           const Vec power = Exp(x - greatest);
+                           sum += power;
+                           return power;
+                         });
+    ForEachVector(count - done, [&](int64_t i, auto lanes) {
+      const Vec power = Exp(lanes.Read(in + done + i) - greatest);
+      lanes.Write(out + done + i, power);
       sum += lanes.OrElse(power, 0);
     });
     const float scale = 1 / SumOfLanes(sum);

@@ -180,8 +180,11 @@ template <int kRows = Correlation::kMaxRows>
 
 // Epilogues.
 
-void ActivateRow(const Epilogue& epilogue, float* row, int64_t count) {
-  const auto map = [&](auto function) { Map(row, row, count, function); };
+RUNNEL_INTERLEAVED void ActivateRow(const Epilogue& epilogue, float* row, int64_t count) {
+  const auto map = [&](auto function) {
+    const int64_t done = kLanes * MapInterleaved<Vec>(row, row, count / kLanes, kLanes, function);
+    Map(row + done, row + done, count - done, function);
+  };
   switch (epilogue.activation) {
     case Activation::kNone:
       return;
