@@ -8,7 +8,7 @@
 
 namespace runnel {
 
-TString& TString::operator=(std::string_view text) {
+[[gnu::flatten]] TString& TString::operator=(std::string_view text) {
   if (const auto offset =
           reinterpret_cast<uintptr_t>(text.data()) - reinterpret_cast<uintptr_t>(this);
       form() == kSmall && offset >= sizeof(TString)) {

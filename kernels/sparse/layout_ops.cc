@@ -1,6 +1,8 @@
 // Ops that rearrange the entries of a sparse tensor, or make it dense.
 #include <algorithm>
+#include <numeric>
 #include <utility>
+#include <vector>
 
 #include "core/op/op.h"
 #include "kernels/common/arguments/index_values.h"
@@ -151,48 +153,64 @@ Status FillEmptyRowsShape(ShapeContext& context) {
 }
 
 // The entries come out grouped by row, and in their given order within each.
+// The numbers of the entries in the order of their rows, which must be valid. It is stable.
+Tensor OrderByRow(const SparseIndices& sparse) {
+  std::vector<int64_t> starts(sparse.dense_shape()[0] + 1);
+  for (int64_t i = 0; i < sparse.size(); ++i) ++starts[sparse[i][0] + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  Tensor order(DType::kInt64, {sparse.size()});
+  for (int64_t i = 0; i < sparse.size(); ++i) order.data<int64_t>()[starts[sparse[i][0]]++] = i;
+  return order;
+}
+
 Status FillEmptyRows(KernelContext& context) {
   RN_RETURN_IF_ERROR(context.RunShapeRule().status());
   RN_ASSIGN_OR_RETURN(const auto sparse, SparseIndices::Read(context.input(0), context.input(2)));
   const int64_t rows = sparse.dense_shape()[0];
-  bool* is_empty = context.Allocate(2, {rows}).data<bool>();
-  Tensor row_ends = Tensor::Zeros(DType::kInt64, {rows});
-  const std::span<int64_t> ends = row_ends.flat<int64_t>();
-  for (int64_t i = 0; i < sparse.size(); ++i) {
-    const int64_t row = sparse[i][0];
-    RN_REQUIRE(row >= 0 && row < rows, "indices[", i, "] is in row ", row, ", but there are ", rows,
-               " rows");
-    ++ends[row];
-  }
-  int64_t total = 0;
-  for (int64_t row = 0; row < rows; ++row) {
-    is_empty[row] = ends[row] == 0;
-    total += std::max<int64_t>(ends[row], 1);
-    ends[row] = total;
-  }
-
-  int64_t* indices = context.AllocateZeros(0, {total, sparse.rank()}).data<int64_t>();
-  Tensor& values = context.Allocate(1, {total});
-  int64_t* places = context.Allocate(3, {sparse.size()}).data<int64_t>();
+  const int64_t count = sparse.size();
   const int64_t rank = sparse.rank();
   const int64_t* given = sparse.matrix().data<int64_t>();
+  const std::span<bool> is_empty = context.Allocate(2, {rows}).flat<bool>();
+  std::ranges::fill(is_empty, true);
+  bool is_sorted = true;
+  for (int64_t i = 0, last = 0; i < count; ++i) {
+    const int64_t row = given[i * rank];
+    RN_REQUIRE(row >= 0 && row < rows, "indices[", i, "] is in row ", row, ", but there are ", rows,
+               " rows");
+    is_empty[row] = false;
+    is_sorted &= std::exchange(last, row) <= row;
+  }
+  const Tensor sorted = is_sorted ? Tensor() : OrderByRow(sparse);
+  const int64_t* order = is_sorted ? nullptr : sorted.data<int64_t>();
+
+  const int64_t total = count + std::ranges::count(is_empty, true);
+  int64_t* indices = context.Allocate(0, {total, rank}).data<int64_t>();
+  Tensor& values = context.Allocate(1, {total});
+  int64_t* places = context.Allocate(3, {count}).data<int64_t>();
   const size_t size = ElementSize(values.dtype());
-  WithRunCopier(values.dtype(), 1, [&, to = values.bytes()](const auto& copy) {
-    // Every row begins as if it were empty, which spares a branch. Its entries then overwrite that.
-    const char* fallback = context.input(3).bytes();
-    for (int64_t row = 0; row < rows; ++row) {
-      indices[(ends[row] - 1) * rank] = row;
-      copy(fallback, to + (ends[row] - 1) * size);
-    }
-    const char* from = context.input(1).bytes();
-    for (int64_t i = sparse.size() - 1; i >= 0; --i) {
-      const int64_t place = places[i] = --ends[given[i * rank]];
-      indices[place * rank] = given[i * rank];
-      indices[place * rank + rank - 1] = given[i * rank + rank - 1];
-      for (int64_t axis = 1; axis < rank - 1; ++axis)
-        indices[place * rank + axis] = given[i * rank + axis];
+  const char* from = context.input(1).bytes();
+  const char* fallback = context.input(3).bytes();
+  WithRunCopier(values.dtype(), 1, [=, to = values.bytes()](const auto& copy) {
+    int64_t place = 0;
+    const auto fill = [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row, ++place) {
+        std::fill_n(indices + place * rank, rank, 0);
+        indices[place * rank] = row;
+        copy(fallback, to + place * size);
+      }
+    };
+    int64_t last_row = -1;
+    for (int64_t k = 0; k < count; ++k, ++place) {
+      const int64_t i = order != nullptr ? order[k] : k;
+      const int64_t* index = given + i * rank;
+      fill(std::exchange(last_row, index[0]) + 1, index[0]);
+      places[i] = place;
+      indices[place * rank] = index[0];
+      indices[place * rank + rank - 1] = index[rank - 1];
+      for (int64_t axis = 1; axis < rank - 1; ++axis) indices[place * rank + axis] = index[axis];
       copy(from + i * size, to + place * size);
     }
+    fill(last_row + 1, rows);
   });
   return OkStatus();
 }

@@ -127,28 +127,37 @@ Status Substr(KernelContext& context) {
   const Tensor positions = broadcast(context.input(1));
   const Tensor lengths = broadcast(context.input(2));
   const Unit unit(context.attrs());
-  const bool searches_again = !unit.is_byte() && repeats_texts;
   std::unordered_map<int64_t, MarkedText> marked_texts;
   const auto source_at = reader_of(sources);
   const auto position_at = reader_of(positions);
   const auto length_at = reader_of(lengths);
   const TString* wholes = texts.data<TString>();
   const std::span<TString> parts = output.flat<TString>();
-  for (int64_t i = 0; i < std::ssize(parts); ++i) {
-    const int64_t source = repeats_texts ? source_at(i) : i;
-    std::string_view text = wholes[source];
-    const MarkedText* marked = searches_again && std::ssize(text) > 2 * MarkedText::kSpacing
-                                   ? &marked_texts.try_emplace(source, text, unit).first->second
-                                   : nullptr;
-    const int64_t position = position_at(i);
-    const int64_t size = marked != nullptr ? marked->count() : unit.Count(text);
-    RN_REQUIRE(position >= -size && position <= size, "pos ", position,
-               " is out of range for string ", i, ", whose length is ", size);
-    const int64_t start = position < 0 ? position + size : position;
-    text = marked != nullptr ? marked->From(start) : text.substr(unit.PrefixSize(text, start));
-    // A negative length turns into a huge one, and so takes the rest.
-    parts[i] = text.substr(0, unit.PrefixSize(text, length_at(i)));
-  }
+  // Returns the number of the first part whose position is out of range. Bytes get a loop in which
+  // the compiler knows the unit.
+  int64_t size = 0;
+  const auto cut = [&](const Unit known, bool repeats) __attribute__((always_inline)) {
+    for (int64_t i = 0; i < std::ssize(parts); ++i) {
+      const int64_t source = repeats ? source_at(i) : i;
+      std::string_view text = wholes[source];
+      const bool is_marked =
+          !known.is_byte() && repeats && std::ssize(text) > 2 * MarkedText::kSpacing;
+      const MarkedText* marked =
+          is_marked ? &marked_texts.try_emplace(source, text, known).first->second : nullptr;
+      const int64_t position = position_at(i);
+      size = is_marked ? marked->count() : known.Count(text);
+      if (position < -size || position > size) return i;
+      const int64_t start = position < 0 ? position + size : position;
+      text = is_marked ? marked->From(start) : text.substr(known.PrefixSize(text, start));
+      // A negative length turns into a huge one, and so takes the rest.
+      parts[i] = text.substr(0, known.PrefixSize(text, length_at(i)));
+    }
+    return std::ssize(parts);
+  };
+  const int64_t done =
+      unit.is_byte() && !repeats_texts ? cut(unit, false) : cut(unit, repeats_texts);
+  RN_REQUIRE(done == std::ssize(parts), "pos ", position_at(done), " is out of range for string ",
+             done, ", whose length is ", size);
   return OkStatus();
 }
 
