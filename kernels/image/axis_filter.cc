@@ -21,6 +21,10 @@ void AxisFilter::Apply(const float* original, int64_t count, int64_t first, int6
                                            std::span(starts_).subspan(first, pixels + 1), out);
 }
 
+void AxisFilter::ApplyToTriples(const float* original, float* out) const {
+  simd::Loops<simd::ImageLoops>().sum_triples(original, taps_.data(), starts_, out);
+}
+
 AxisFilter AxisFilter::Transposed(int64_t original_size) const {
   std::vector<std::vector<Tap>> users(original_size);
   for (int64_t pixel = 0; pixel + 1 < std::ssize(starts_); ++pixel) {
@@ -37,12 +41,15 @@ void FilterImages(const Tensor& images, const AxisFilter& rows, const AxisFilter
   const int64_t line = images.shape().Product(2);
   const double cost = line * rows.num_taps() / height + 2 * channels * columns.num_taps();
   threads.ParallelFor(filtered.dim(0) * height, cost, [&](int64_t begin, int64_t end) {
-    Tensor blended_storage(DType::kFloat, {line});
+    Tensor blended_storage(DType::kFloat, {line + 1});
     float* blended = blended_storage.data<float>();
+    blended[line] = 0;
     for (int64_t row = begin; row < end; ++row) {
       const float* image = images.data<float>() + row / height * images.dim(1) * line;
       rows.Apply(image, line, row % height, 1, blended);
-      columns.Apply(blended, channels, 0, width, filtered.data<float>() + row * width * channels);
+      float* out = filtered.data<float>() + row * width * channels;
+      channels == 3 ? columns.ApplyToTriples(blended, out)
+                    : columns.Apply(blended, channels, 0, width, out);
     }
   });
 }

@@ -26,6 +26,8 @@ class AxisFilter {
 
   // Computes `pixels` filtered pixels from number `first` on. Here a pixel is any `count` floats.
   void Apply(const float* original, int64_t count, int64_t first, int64_t pixels, float* out) const;
+  // The same for all pixels, where each is three floats and one more float follows the last.
+  void ApplyToTriples(const float* original, float* out) const;
   // The filter that takes gradients back to an original of this size.
   AxisFilter Transposed(int64_t original_size) const;
 

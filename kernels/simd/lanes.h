@@ -136,8 +136,7 @@ RUNNEL_INLINE void TransposeRegisters(VectorOf<T>* rows) {
 
 // Of kLanesOf<T> rows and columns. `to` may be `from`.
 template <typename T>
-[[gnu::noinline, gnu::flatten]] void TransposeSquare(const T* from, int64_t from_stride, T* to,
-                                                     int64_t to_stride) {
+RUNNEL_INLINE void TransposeSquare(const T* from, int64_t from_stride, T* to, int64_t to_stride) {
   VectorOf<T> rows[kLanesOf<T>];
 #ifdef RUNNEL_SHUFFLES_BY_HALVES
   constexpr int kHalf = kLanesOf<T> / 2;
@@ -156,6 +155,15 @@ template <typename T>
   for (int i = 0; i < kLanesOf<T>; ++i) StoreLanes(to + i * to_stride, rows[i]);
 }
 
+// Of `squares` squares, which are `from_step` and `to_step` apart.
+template <typename T>
+[[gnu::noinline, gnu::flatten]] void TransposeSquares(const T* from, int64_t from_stride,
+                                                      int64_t from_step, T* to, int64_t to_stride,
+                                                      int64_t to_step, int64_t squares) {
+  for (; squares > 0; --squares, from += from_step, to += to_step)
+    TransposeSquare(from, from_stride, to, to_stride);
+}
+
 // What a transpose does where a row of its result ends within a vector.
 enum class RowEnds : uint8_t { kExact, kFilledWithZeros };
 
@@ -164,22 +172,26 @@ template <typename T>
 [[gnu::noinline]] void Transpose(const T* from, int64_t from_stride, int64_t rows, int64_t columns,
                                  T* to, int64_t to_stride, RowEnds ends = RowEnds::kExact) {
   constexpr int64_t kSide = kLanesOf<T>;
-  for (int64_t row = 0; row < rows; row += kSide) {
+  const int64_t down = rows / kSide;
+  const int64_t across = columns / kSide;
+  if (across == 1)
+    TransposeSquares(from, from_stride, kSide * from_stride, to, to_stride, kSide, down);
+  for (int64_t row = 0; row < down * kSide && across > 1; row += kSide) {
+    TransposeSquares(from + row * from_stride, from_stride, kSide, to + row, to_stride,
+                     kSide * to_stride, across);
+  }
+  for (int64_t row = across * kSide == columns ? down * kSide : 0; row < rows; row += kSide) {
     const int64_t height = std::min(kSide, rows - row);
-    for (int64_t column = 0; column < columns; column += kSide) {
+    for (int64_t column = height == kSide ? across * kSide : 0; column < columns; column += kSide) {
       const int64_t width = std::min(kSide, columns - column);
       const T* source = from + row * from_stride + column;
       T* target = to + column * to_stride + row;
-      if (height == kSide && width == kSide) {
-        TransposeSquare(source, from_stride, target, to_stride);
-        continue;
-      }
       alignas(Vec) T square[kSide * kSide];
       for (int64_t i = 0; i < kSide; ++i) {
         StoreLanes(square + i * kSide,
                    i < height ? LoadLanes(source + i * from_stride, width) : VectorOf<T>{});
       }
-      TransposeSquare(square, kSide, square, kSide);
+      TransposeSquares(square, kSide, 0, square, kSide, 0, 1);
       for (int64_t j = 0; j < width; ++j) {
         StoreLanes(target + j * to_stride, LoadLanes(square + j * kSide),
                    ends == RowEnds::kExact ? height : kSide);

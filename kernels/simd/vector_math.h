@@ -8,20 +8,25 @@
 
 // For a function that calls MapInterleaved. The compiler then alternates between the vectors.
 #if defined(__x86_64__) && !defined(__clang__)
-#define RUNNEL_INTERLEAVED [[gnu::flatten, gnu::optimize("schedule-insns", "sched-pressure")]]
+#define RUNNEL_INTERLEAVED \
+  [[gnu::flatten, gnu::optimize("schedule-insns", "sched-pressure", "peel-loops")]]
 #else
 #define RUNNEL_INTERLEAVED [[gnu::flatten]]
 #endif
 
 namespace runnel::simd {
 
+// More copies of a function are not worth their size in the baseline of x86-64, which few
+// processors run.
+inline constexpr bool kInterleavingPays =
+    kThisInstructionSet != InstructionSet::kBaseline || kRegisters >= 32;
+
 // The functions here are long chains of steps that wait for one another, and a processor looks too
 // little ahead to overlap those of successive vectors. This applies one to several vectors at once,
 // which are `stride` elements apart, and returns how many of the `count` vectors it has done.
-template <typename V, typename T, typename Function>
+template <typename V, int kVectors = 4, typename T, typename Function>
 RUNNEL_INLINE int64_t MapInterleaved(const T* in, T* out, int64_t count, int64_t stride,
                                      Function function) {
-  constexpr int kVectors = 4;
   int64_t done = 0;
   for (; done + kVectors <= count; done += kVectors) {
     V block[kVectors];

@@ -63,14 +63,13 @@ RUNNEL_INTERLEAVED bool LongLoop(const void* x, const void* /*y*/, const void* /
   return Loop<T, Function>(from + done, nullptr, nullptr, to + done, count - done);
 }
 
-// LoopOf for a long function of one vector of floats or doubles. Its copies are not worth their
-// size in the baseline of x86-64, which few processors run.
+// LoopOf for a long function of one vector of floats or doubles.
 template <typename T, typename Function>
 constexpr ElementLoop LongLoopOf(Function /*function*/) {
-  if constexpr (kThisInstructionSet == InstructionSet::kBaseline && kRegisters < 32) {
-    return Loop<T, Function>;
-  } else {
+  if constexpr (kInterleavingPays) {
     return LongLoop<T, Function>;
+  } else {
+    return Loop<T, Function>;
   }
 }
 

@@ -78,28 +78,35 @@ RUNNEL_INLINE void SumVectors(const float* in, int64_t stride, std::span<const W
   }
 }
 
-// For rows of three floats, which no load or store may go beyond.
 void SumTriples(const float* in, const WeightedRow* terms, std::span<const int64_t> starts,
                 float* out) {
-  using Pair [[gnu::vector_size(2 * sizeof(float))]] = float;
+  using Quad [[gnu::vector_size(4 * sizeof(float))]] = float;
   for (size_t row = 0; row + 1 < starts.size(); ++row, out += 3) {
-    Pair first_two = {};
-    float third = 0;
-    for (const WeightedRow& term : std::span(terms + starts[row], terms + starts[row + 1])) {
-      Pair pair;
-      __builtin_memcpy(&pair, in + 3 * term.row, sizeof(pair));
-      first_two += term.weight * pair;
-      third += term.weight * in[3 * term.row + 2];
+    Quad sum = {};
+    const auto add = [&](const WeightedRow& term) {
+      Quad quad;
+      __builtin_memcpy(&quad, in + 3 * term.row, sizeof(quad));
+      sum += term.weight * quad;
+    };
+    int64_t next = starts[row];
+    const int64_t end = starts[row + 1];
+    for (; next + 4 <= end; next += 4) {
+      RUNNEL_UNROLL
+      for (int i = 0; i < 4; ++i) add(terms[next + i]);
     }
-    __builtin_memcpy(out, &first_two, sizeof(first_two));
-    out[2] = third;
+    for (; next < end; ++next) add(terms[next]);
+    // The next row overwrites the fourth float.
+    if (row + 2 < starts.size()) {
+      __builtin_memcpy(out, &sum, sizeof(sum));
+    } else {
+      for (int i = 0; i < 3; ++i) out[i] = sum[i];
+    }
   }
 }
 
 void SumRows(const float* in, int64_t count, const WeightedRow* terms,
              std::span<const int64_t> starts, float* out) {
   constexpr int64_t kBlock = 4 * kLanes;
-  if (count == 3) return SumTriples(in, terms, starts, out);
   for (size_t row = 0; row + 1 < starts.size(); ++row, out += count) {
     const std::span row_terms(terms + starts[row], terms + starts[row + 1]);
     if (count == 1) {
@@ -172,6 +179,7 @@ constinit const ImageLoops kLoops<ImageLoops, kThisInstructionSet> = {.interpola
                                                                       .stretch = Stretch,
                                                                       .widen = Widen,
                                                                       .sum_rows = SumRows,
+                                                                      .sum_triples = SumTriples,
                                                                       .map_colors = MapColors};
 
 }  // namespace runnel::simd

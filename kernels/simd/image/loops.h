@@ -33,6 +33,9 @@ struct ImageLoops {
   // `in`. A row is `count` floats.
   void (*sum_rows)(const float* in, int64_t count, const WeightedRow* terms,
                    std::span<const int64_t> starts, float* out);
+  // The same for rows of three floats. It reads one float beyond the last.
+  void (*sum_triples)(const float* in, const WeightedRow* terms, std::span<const int64_t> starts,
+                      float* out);
 
   // MappedColor for pixels of three floats.
   void (*map_colors)(ColorMap map, float amount, const float* in, int64_t pixels, float* out);

@@ -56,6 +56,17 @@ TEST_P(ImageLoopsTest, SumRows) {
   }
 }
 
+TEST_P(ImageLoopsTest, SumsTriplesAsAnyRows) {
+  const WeightedRow terms[] = {{3, 0.5}, {0, 2}, {4, -1}, {1, 1}, {2, 4}, {4, 8}, {0, 1}};
+  const std::vector<int64_t> starts = {0, 1, 1, 6, 7};
+  const Floats in = Random(16);
+  Floats expected = Random(13);
+  Floats out = expected;
+  loops_.sum_rows(in.data(), 3, terms, starts, expected.data());
+  loops_.sum_triples(in.data(), terms, starts, out.data());
+  EXPECT_EQ(out, expected);
+}
+
 TEST_P(ImageLoopsTest, MapsColorsAsDoublesDo) {
   using enum ColorMap;
   for (const ColorMap map : {kToHsv, kToRgb, kTurnHue, kScaleSaturation}) {

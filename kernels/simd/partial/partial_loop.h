@@ -27,8 +27,8 @@ RUNNEL_INLINE auto MarkDeclined(V& results) {
 
 // The functions are long, so one copy serves both the whole vectors and the last one.
 template <typename T, typename V, typename Result, typename Function>
-[[gnu::flatten]] bool PartialLoop(const void* x, [[maybe_unused]] const void* y, const void* /*z*/,
-                                  void* out, int64_t count) {
+[[gnu::flatten, gnu::noinline]] bool PartialLoop(const void* x, [[maybe_unused]] const void* y,
+                                                 const void* /*z*/, void* out, int64_t count) {
   uint32_t declined = 0;
   for (int64_t i = 0; i < count; i += kLanesIn<V>) {
     const auto read = [&](const void* from) {
@@ -52,6 +52,33 @@ template <typename T, typename V, typename Result, typename Function>
 template <typename T, typename V = VectorOf<T>, typename Result = T, typename Function>
 constexpr ElementLoop PartialLoopOf(Function /*function*/) {
   return PartialLoop<T, V, Result, Function>;
+}
+
+// The same for a function of one vector of floats that is one long chain of steps.
+template <typename Function>
+RUNNEL_INTERLEAVED bool LongPartialLoop(const void* x, const void* /*y*/, const void* /*z*/,
+                                        void* out, int64_t count) {
+  const auto* from = static_cast<const float*>(x);
+  auto* to = static_cast<float*>(out);
+  IntVec declined = {};
+  const int64_t done =
+      kLanes * MapInterleaved<Vec, 2>(from, to, count / kLanes, kLanes, [&](Vec v) {
+        Vec results = Function()(v);
+        declined |= MarkDeclined<float>(results);
+        return results;
+      });
+  return PartialLoop<float, Vec, float, Function>(from + done, nullptr, nullptr, to + done,
+                                                  count - done) &&
+         LaneBits(declined) == 0;
+}
+
+template <typename Function>
+constexpr ElementLoop LongPartialLoopOf(Function function) {
+  if constexpr (kInterleavingPays) {
+    return LongPartialLoop<Function>;
+  } else {
+    return PartialLoopOf<float>(function);
+  }
 }
 
 // Declines the results that overflowed, perhaps only on the way.

@@ -89,12 +89,12 @@ DoubleVec LowerGamma(DoubleVec a, DoubleVec x) {
 // loses a bit whenever x doubles.
 template <Vec (*kFunction)(const Vec&)>
 constexpr ElementLoop kBesselLoop =
-    PartialLoopOf<float>([](Vec x) { return NanUnless(Abs(x) < 32.0F, IfFinite(kFunction(x))); });
+    LongPartialLoopOf([](Vec x) { return NanUnless(Abs(x) < 32.0F, IfFinite(kFunction(x))); });
 
 // The same for one that is scaled to neither grow nor fall exponentially.
 template <Vec (*kFunction)(const Vec&)>
 constexpr ElementLoop kScaledBesselLoop =
-    PartialLoopOf<float>([](Vec x) { return NanUnless(IsFinite(x), IfFinite(kFunction(x))); });
+    LongPartialLoopOf([](Vec x) { return NanUnless(IsFinite(x), IfFinite(kFunction(x))); });
 
 constexpr SpecialLoops kFloatLoops = {
     .erfinv = PartialLoopOf<float>([](Vec x) { return x * InverseErfOverX((1 - x) * (1 + x)); }),

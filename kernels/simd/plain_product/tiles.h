@@ -75,7 +75,7 @@ template <typename T, int kRows, int kVectors>
       };
       RUNNEL_UNROLL
       for (int v = 0; v < kLast; ++v) write(v, AllLanes());
-      write(kLast, last_count);
+      last_count == kWidth ? write(kLast, AllLanes()) : write(kLast, last_count);
     }
   }
 }
@@ -147,8 +147,9 @@ void AddTurnedRows(const PlainProduct& product, int64_t depth, int64_t width, T*
 template <typename T, int kParts>
 void MultiplyByTiles(const PlainProduct& product) {
   constexpr int64_t kPanelWidth = kTileVectors * kLanesOf<T>;
+  // A panel stays in the first-level cache, and a band of the left operand in the second.
   constexpr int64_t kPanelDepth = 128;
-  constexpr int64_t kBandHeight = 64 * kTileHeight;
+  constexpr int64_t kBandHeight = (sizeof(T) > 4 ? 32 : 64) * kTileHeight;
   const PlainOperand& left = product.left;
   const PlainOperand& right = product.right;
   // Packing pays where a panel is read often, and its rows lie far apart.
