@@ -400,4 +400,19 @@ bool IsSafeReshape(Module& module, Node& node) {
   return node.IsOp("Squeeze") && size.number() != 0 && ProductOf(Squeeze(op)).IsSameAs(size);
 }
 
+bool IsSafeBroadcast(Module& module, Node& node) {
+  if (!node.IsOp("BroadcastTo") || node.has_shape_error) return false;
+  ResolveInputs(node);
+  const Operands op(module, node);
+  if (op.rank(0) < 0 || op.rank(1) != 1 || !IsDecided(*node.inputs[1])) return false;
+  const Dims source = op.dims(0);
+  const Dims target = op.elements(1);
+  const auto fits = [](const Dim& from, const Dim& to) {
+    return from.number() == 1 || from.IsSameAs(to);
+  };
+  return std::ssize(target) == op.output_rank() && source.size() <= target.size() &&
+         std::ranges::all_of(target, &Dim::IsNonNegative) &&
+         std::equal(source.rbegin(), source.rend(), target.rbegin(), fits);
+}
+
 }  // namespace runnel::ir

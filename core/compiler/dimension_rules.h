@@ -12,4 +12,7 @@ void InferDims(Module& module, Node& node);
 // See Rewriter::IsSafeReshape.
 bool IsSafeReshape(Module& module, Node& node);
 
+// Whether the node is a BroadcastTo whose operands fit in every run.
+bool IsSafeBroadcast(Module& module, Node& node);
+
 }  // namespace runnel::ir

@@ -37,6 +37,18 @@ void Redirect(Value& from, Value& to) {
   from.replacement = &to;
 }
 
+// A value is required only for its errors. Those of a broadcast that cannot fail are its operands',
+// so it need not be spelled out.
+void RequireOperandsInstead(Module& module, Value& value) {
+  if (!value.is_required || value.producer == nullptr || !IsSafeBroadcast(module, *value.producer))
+    return;
+  value.is_required = false;
+  --value.uses;
+  for (Value* input : value.producer->inputs) {
+    if (input->producer != nullptr && !std::exchange(input->is_required, true)) ++input->uses;
+  }
+}
+
 // Gives `to`, a new value that replaces `from`, what is known of the shape of either.
 void InheritShape(Symbols& symbols, Value& from, Value& to) {
   to.shape = MergeShapes(to.shape, from.shape).value_or(from.shape);
@@ -107,6 +119,7 @@ bool ModuleRewriter::Commit() {
       InheritShape(module_.symbols(), *from, *to);
     }
     Redirect(*from, *to);
+    RequireOperandsInstead(module_, *to);
   }
   for (Node* node : std::views::reverse(added_)) RemoveIfUnused(*node);
   if (replacements_.empty()) return false;

@@ -267,6 +267,22 @@ TEST(GroupsTest, AConvolutionsGradientKeepsTheOpenBatch) {
               ElementsAre("Shape", "Conv2DBackpropInput", kGroup));
 }
 
+TEST(GroupsTest, AnAwaitedBroadcastStaysOnlyIfItCanFail) {
+  for (const int64_t width : {32, 5}) {
+    Trial t;
+    const Value x = t.Feed(t.Random({3, 32}), {kOpen, 32});
+    const Value row = t.Feed(t.Random({1, width}), {1, width == 32 ? width : kOpen});
+    const Value spread = Call("BroadcastTo", row, Call("Shape", x)) / 4;
+    const Value result = Call("Tanh", x);
+    t.After(NodeOf(spread), NodeOf(result));
+    if (width == 32) {
+      EXPECT_THAT(t.OpsFor({result * spread}), Not(Contains("BroadcastTo")));
+    } else {
+      t.OpsFor({result}, StatusCode::kInvalidArgument);
+    }
+  }
+}
+
 TEST(GroupsTest, DecidesHowGradientsUndoBroadcasting) {
   for (const int64_t batch : {0, 1, 4}) {
     Trial t;
