@@ -42,6 +42,7 @@ cc_test(
         "//kernels/array:for_tests",
         "//kernels/control:for_tests",
         "//kernels/fusion:for_tests",
+        "//kernels/image:for_tests",
         "//kernels/math:for_tests",
         "//kernels/nn:for_tests",
         "//kernels/reduction:for_tests",
