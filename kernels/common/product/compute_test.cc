@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <random>
 
 #include "kernels/common/product/batch_product.h"
@@ -215,6 +216,21 @@ TEST_P(ComputeTest, UpsamplesInPhases) {
            .width = slide(Between(54, 60)),
            .inputs = 17,
            .outputs = 3});
+  }
+}
+
+TEST_P(ComputeTest, AnInfiniteWeightReachesOnlyItsOwnPixelsOfTheGradient) {
+  for (const int64_t stride : {1, 2}) {
+    const simd::Slide slide = {
+        .input = 20 * stride, .output = 20, .filter = 3, .stride = stride, .padding = 1};
+    const Convolution convolution = {
+        .height = slide, .width = slide, .inputs = stride == 1 ? 2 : 16, .outputs = 1};
+    Tensor filter = Random({convolution.taps(), convolution.inputs, 1});
+    *filter.data<float>() = std::numeric_limits<float>::infinity();
+    Tensor input(DType::kFloat, {convolution.input_pixels(), convolution.inputs});
+    ASSERT_TRUE(InputGradient(convolution, filter, Random({20, 20}), input, pool_).ok());
+    EXPECT_EQ(std::ranges::count_if(input.flat<float>(), [](float x) { return !std::isfinite(x); }),
+              19 * 19);
   }
 }
 

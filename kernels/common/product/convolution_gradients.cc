@@ -14,6 +14,7 @@
 #include "kernels/common/product/sparse_gradient.h"
 #include "kernels/common/product/windows.h"
 #include "kernels/common/product/winograd.h"
+#include "kernels/simd/attention/loops.h"
 
 namespace runnel {
 namespace {
@@ -161,13 +162,23 @@ void SpreadLines(const Convolution& convolution, const float* filter, const floa
                    ProductCost(pixels, depth, columns), spread);
 }
 
+// Returns false, having written nothing, unless the gradient is best taken as other convolutions.
+bool InputGradientByConvolving(const Convolution& convolution, const Tensor& filter,
+                               const float* output, Tensor& input, ThreadPool& pool) {
+  const std::optional<Convolution> reversed = Reversed(convolution);
+  if (!reversed && !PhasesPay(convolution)) return false;
+  // Those multiply the filter by their padding, which would turn an infinity into NaN.
+  const auto* weights = filter.data<float>();
+  if (!simd::Loops<simd::AttentionLoops>().are_finite(weights, filter.num_elements())) return false;
+  if (!reversed) return InputGradientByPhases(convolution, filter, output, input, pool);
+  Convolve(*reversed, output,
+           Weights(ReversedFilter(convolution, weights), {.columns = reversed->outputs}), {},
+           input.data<float>(), pool);
+  return true;
+}
+
 void FloatInputGradient(const Convolution& convolution, const float* filter, const float* output,
                         float* input, ThreadPool& pool) {
-  if (const std::optional<Convolution> reversed = Reversed(convolution)) {
-    const Weights weights(ReversedFilter(convolution, filter), {.columns = reversed->outputs});
-    Convolve(*reversed, output, weights, {}, input, pool);
-    return;
-  }
   if (TilesTheInput(convolution)) return SpreadLines(convolution, filter, output, input, pool);
   const bool is_channelwise = IsChannelwise(convolution);
   const Tensor panels = is_channelwise ? Tensor() : PackTransposedFilter(convolution, filter);
@@ -316,7 +327,7 @@ Status InputGradient(const Convolution& convolution, const Tensor& filter,
                      const Tensor& output_gradient, Tensor& input_gradient, ThreadPool& pool) {
   if (filter.dtype() == DType::kFloat) {
     const auto* output = output_gradient.data<float>();
-    if (!InputGradientByPhases(convolution, filter, output, input_gradient, pool)) {
+    if (!InputGradientByConvolving(convolution, filter, output, input_gradient, pool)) {
       FloatInputGradient(convolution, filter.data<float>(), output, input_gradient.data<float>(),
                          pool);
     }

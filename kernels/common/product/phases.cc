@@ -36,6 +36,8 @@ std::vector<Phase> PhasesOf(const Slide& slide) {
   return phases;
 }
 
+}  // namespace
+
 // The alternative multiplies first and adds the overlaps afterwards, which costs little beside deep
 // products. Phases multiply their padding too, and repack the filter.
 bool PhasesPay(const Convolution& convolution) {
@@ -47,11 +49,8 @@ bool PhasesPay(const Convolution& convolution) {
          inputs >= 16 && width.output >= kMinWidth && batch * convolution.output_pixels() >= 256;
 }
 
-}  // namespace
-
 bool InputGradientByPhases(const Convolution& convolution, const Tensor& filter,
                            const float* output, Tensor& input, ThreadPool& pool) {
-  if (!PhasesPay(convolution)) return false;
   const auto& [batch, depth, height, width, inputs, outputs, groups] = convolution;
   const std::vector<Phase> along_depth = PhasesOf(depth);
   const std::vector<Phase> along_height = PhasesOf(height);

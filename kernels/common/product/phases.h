@@ -7,7 +7,10 @@
 
 namespace runnel {
 
-// Fills `input` from a float filter, or returns false if the method does not apply or does not pay.
+// Whether the method suits the shapes.
+bool PhasesPay(const Convolution& convolution);
+
+// Then this fills `input` from a float filter. It returns false if some phase is no convolution.
 bool InputGradientByPhases(const Convolution& convolution, const Tensor& filter,
                            const float* output, Tensor& input, ThreadPool& pool);
 
