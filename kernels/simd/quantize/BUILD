@@ -9,3 +9,13 @@ simd_library(
     visibility = ["//kernels:__subpackages__"],
     deps = ["//kernels/simd:lanes"],
 )
+
+cc_test(
+    name = "loops_test",
+    size = "small",
+    srcs = ["loops_test.cc"],
+    deps = [
+        ":quantize",
+        "//third_party:gtest_main",
+    ],
+)
