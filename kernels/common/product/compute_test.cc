@@ -228,7 +228,7 @@ TEST_P(ComputeTest, AnInfiniteWeightReachesOnlyItsOwnPixelsOfTheGradient) {
     Tensor filter = Random({convolution.taps(), convolution.inputs, 1});
     *filter.data<float>() = std::numeric_limits<float>::infinity();
     Tensor input(DType::kFloat, {convolution.input_pixels(), convolution.inputs});
-    ASSERT_TRUE(InputGradient(convolution, filter, Random({20, 20}), input, pool_).ok());
+    ASSERT_TRUE(InputGradient(convolution, filter, Random({20, 20}), input, pool()).ok());
     EXPECT_EQ(std::ranges::count_if(input.flat<float>(), [](float x) { return !std::isfinite(x); }),
               19 * 19);
   }
