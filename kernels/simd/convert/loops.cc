@@ -1,6 +1,7 @@
 // The loops of ConversionLoops.
 #include "kernels/simd/convert/loops.h"
 
+#include <bit>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -53,6 +54,13 @@ template <typename From, typename To>
       Write(to, Abs(real) < From{0x1p31} ? real : lowest, available);
     } else if constexpr (kIsByteOfFloat) {
       // The floats beyond int32_t are multiples of 256.
+#if defined(__AVX2__) && !defined(__AVX512F__)
+      // For those and for NaN, this instruction gives a low byte of zero by itself.
+      if constexpr (std::is_unsigned_v<To>) {
+        return StoreElements(to, Shortened<To>(std::bit_cast<IntVec>(_mm256_cvttps_epi32(real))),
+                             available);
+      }
+#endif
       const V beyond = fits_int64 ? V() : lowest;
       const IntVec whole = __builtin_convertvector(Abs(real) < 0x1p31F ? real : beyond, IntVec);
       StoreElements(to, Shortened<To>(whole), available);
